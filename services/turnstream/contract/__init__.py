@@ -1,0 +1,1 @@
+"""Events, records, replies and errors: every shape that crosses a process boundary. No I/O."""

@@ -1,0 +1,62 @@
+"""Reading the files that users bring, with errors that name the file and the line."""
+
+import sys
+import tomllib
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, TypeVar
+
+from turnstream.contract.codec import decode
+from turnstream.contract.errors import InvalidInput, TurnstreamError
+
+T = TypeVar("T")
+
+
+def decode_text(data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"not UTF-8 text (byte {error.start}); save it as UTF-8") from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InvalidInput(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidInput(f"{path} is not valid TOML: {error}") from None
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    """The lines that are not blank, one at a time. The path `-` is standard input."""
+    try:
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                if content := line.removeprefix(b"\xef\xbb\xbf").strip():
+                    yield number, content
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def read_rows(path: Path, shape: type[T]) -> list[T]:
+    """A whole JSON Lines file, refused at its first bad line."""
+    rows = []
+    for number, line in numbered_lines(path):
+        try:
+            rows.append(decode(decode_text(line), shape))
+        except TurnstreamError as error:
+            raise InvalidInput(f"{path}, line {number}: {error}") from None
+    return rows
+
+
+def _unreadable(path: Path, error: OSError) -> InvalidInput:
+    return InvalidInput(f"cannot read {path}: {error.strerror}; check the path")
