@@ -1,0 +1,1 @@
+"""The skill router: catalogues of skills and MCP tools, searched and loaded on demand."""
