@@ -1,0 +1,120 @@
+"""The text of a load."""
+
+from turnstream.contract.errors import InvalidInput
+from turnstream.files import decode_text
+from turnstream.skills.arguments import Argument, arguments
+from turnstream.skills.item import Item
+from turnstream.skills.loading.brief import mechanical_brief
+from turnstream.skills.loading.lookup import find_sections
+from turnstream.skills.loading.outline import Outline
+from turnstream.skills.prose import clip
+from turnstream.text import estimate_tokens
+
+_LEAST_TOKENS = 300
+_MOST_TOKENS = 800
+_DESCRIPTION_TOKENS = 70
+_FILE_LIST_TOKENS = 160
+_ASK_FOR_MORE = (
+    "This is a brief. Before you run a command or need exact steps, call capability_load again "
+    'with section="<heading>", ref="<file>" or full=true.'
+)
+
+
+def render_load(
+    item: Item, *, section: str | None = None, full: bool = False, brief: str | None = None
+) -> str:
+    """`section` wins over `full`. A `brief` written by an LLM replaces the mechanical one."""
+    if item.kind == "mcp":
+        return _tool(item, full)
+    if section:
+        outline = Outline(item.body)
+        found = find_sections(item, outline, section)
+        return _paragraphs(_header(item), *map(outline.text, found))
+    if full or not needs_brief(item):
+        return _whole(item, complete=full)
+    if brief is None:
+        spent = _frame_tokens(item)
+        # Rounding lets the parts of a text count a token or two more than the whole.
+        least = _LEAST_TOKENS - spent + 3
+        brief = mechanical_brief(Outline(item.body).sections, least, _MOST_TOKENS - spent)
+    return _paragraphs(_introduction(item), brief, _ASK_FOR_MORE)
+
+
+def render_resource(item: Item, path: str, content: bytes) -> str:
+    try:
+        text = decode_text(content)
+    except InvalidInput:
+        text = None
+    if text is None or "\0" in text:
+        raise InvalidInput(f"{path} is not UTF-8 text; open it in {item.folder or 'its folder'}")
+    return _paragraphs(_header(item), f"File {path}:", text)
+
+
+def needs_brief(item: Item) -> bool:
+    """False for a tool, and for a skill that is no longer than a brief may be."""
+    return item.kind == "skill" and estimate_tokens(_whole(item, complete=False)) > _MOST_TOKENS
+
+
+def brief_room(item: Item) -> int:
+    """The tokens left for a brief once the load has said everything else."""
+    return _MOST_TOKENS - _frame_tokens(item)
+
+
+def _frame_tokens(item: Item) -> int:
+    return estimate_tokens(f"{_introduction(item)}\n\n\n\n{_ASK_FOR_MORE}")
+
+
+def _whole(item: Item, *, complete: bool) -> str:
+    return _paragraphs(_introduction(item, complete=complete), item.body.strip("\r\n"))
+
+
+def _introduction(item: Item, *, complete: bool = False) -> str:
+    description = item.description if complete else clip(item.description, _DESCRIPTION_TOKENS)
+    return f"{_header(item, complete=complete)}\n{description}".rstrip()
+
+
+def _header(item: Item, *, complete: bool = False) -> str:
+    lines = [f"Skill: {item.name}"]
+    if item.folder:
+        lines.append(f"Folder: {item.folder}")
+    if item.resources:
+        lines.append(f"Files: {', '.join(item.resources) if complete else _some_files(item)}")
+    return "\n".join(lines)
+
+
+def _some_files(item: Item) -> str:
+    """As many as fit; those that the skill itself mentions come first."""
+    if estimate_tokens(every := ", ".join(item.resources)) <= _FILE_LIST_TOKENS:
+        return every
+    opening = item.body[:20_000]
+    shown: list[str] = []
+    for path in sorted(item.resources, key=lambda path: (path not in opening, path.count("/"))):
+        if estimate_tokens(", ".join([*shown, path])) > _FILE_LIST_TOKENS:
+            break
+        shown.append(path)
+    return ", ".join([*shown, f"{len(item.resources) - len(shown)} more (full=true lists all)"])
+
+
+def _tool(item: Item, full: bool) -> str:
+    server = f" (server {item.server})" if item.server else ""
+    lines = "\n".join(map(_argument, arguments(item)))
+    return _paragraphs(
+        f"MCP tool: {item.name}{server}\nCall it as: {item.key}",
+        item.description.strip(),
+        f"Arguments:\n{lines}" if lines else "Arguments: none",
+        f"Input schema:\n{item.body}" if full and item.body else "",
+    )
+
+
+def _argument(argument: Argument) -> str:
+    facts = [argument.type, "required" if argument.required else "optional"]
+    if argument.choices:
+        facts.append(f"one of {' | '.join(argument.choices)}")
+    if argument.default is not None:
+        facts.append(f"default {argument.default}")
+    line = f"- {argument.path} ({', '.join(facts)})"
+    return f"{line}: {' '.join(argument.description.split())}" if argument.description else line
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))

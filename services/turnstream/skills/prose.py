@@ -1,0 +1,44 @@
+"""Names and sentences, as both the search and the load read them."""
+
+import re
+from collections.abc import Iterator
+
+from turnstream.text import CJK, estimate_tokens, fold_text
+
+_SEPARATORS = re.compile(r"[\s\-_./\\:,;!?`'\"*“”‘’「」《》。、·–—()\[\]]+")
+_CODE_SPAN = r"`[^`\n]{1,400}`"
+_SENTENCE_END = re.compile(
+    rf"(?P<code>{_CODE_SPAN})"
+    r"|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\b\d)(?<![\s.])[.!?][*\"”)]{0,2}(?=\s)"
+    r"|[。！？][*”」）]{0,2}"
+)
+_UNBREAKABLE = re.compile(rf"{_CODE_SPAN}|[{CJK}]|[^\s`{CJK}]+|`")
+
+
+def plain_name(name: str) -> str:
+    """The same for `pdf-tools`, `PDF Tools`, `pdf_tools` and `pdfTools`."""
+    return _SEPARATORS.sub("", fold_text(name))
+
+
+def sentences(text: str) -> Iterator[str]:
+    """Each on one line. A full stop inside inline code, a path or a version ends none."""
+    start = 0
+    for end in _SENTENCE_END.finditer(text):
+        if not end["code"]:
+            yield " ".join(text[start : end.end()].split())
+            start = end.end()
+    if rest := " ".join(text[start:].split()):
+        yield rest
+
+
+def clip(text: str, tokens: int) -> str:
+    """One line of at most `tokens`, cut between words and never inside inline code."""
+    line = " ".join(text[: tokens * 16].split())
+    if estimate_tokens(line) <= tokens:
+        return line
+    kept = ""
+    for piece in _UNBREAKABLE.finditer(line):
+        if estimate_tokens(line[: piece.end()]) >= tokens:
+            break
+        kept = line[: piece.end()]
+    return kept.rstrip(",;:，；：、") + "…"
