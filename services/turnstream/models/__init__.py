@@ -1,0 +1,1 @@
+"""Downloading, building and running the ONNX models that the services share."""

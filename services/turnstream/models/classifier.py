@@ -1,0 +1,69 @@
+"""Any text classifier that is a folder with an ONNX graph, a tokenizer and a config."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from turnstream.contract.codec import decode
+from turnstream.contract.errors import InvalidInput, Unavailable
+from turnstream.files import read_text
+from turnstream.models.layout import choose_graph, files_in
+from turnstream.models.network import Network
+from turnstream.models.tokens import Tokenizer
+
+
+class _Config(Struct):
+    id2label: dict[int, str]
+    max_position_embeddings: int = 512
+    model_type: str = ""
+
+    @property
+    def positions(self) -> int:
+        # The RoBERTa family counts positions from after its padding id.
+        counts_from_padding = any(kin in self.model_type for kin in ("roberta", "camem", "mpnet"))
+        return self.max_position_embeddings - (2 if counts_from_padding else 0)
+
+
+class Classifier:
+    """Safe to share between threads. Loading runs the graph once, so a bad one fails here."""
+
+    def __init__(self, folder: Path, threads: int = 1) -> None:
+        self.folder = folder
+        try:
+            graph = choose_graph(files_in(folder))
+            config = _read_config(folder)
+            self._network = Network(folder / graph, threads)
+            self._tokenizer = Tokenizer(folder)
+            self.labels = tuple(label for _, label in sorted(config.id2label.items()))
+            self.max_tokens = config.positions - self._tokenizer.frame_length
+            probe = self.logits(self.tokenize("Hello"))
+            if probe.shape != (len(self.labels),) or not np.isfinite(probe).all():
+                raise InvalidInput(
+                    f"it does not give one number for each of {len(self.labels)} labels"
+                )
+        # onnxruntime and tokenizers raise plain Exceptions.
+        except Exception as error:
+            cause = str(error).partition("\n")[0].rstrip(".")
+            raise Unavailable(
+                f"cannot load the model in {folder}: {cause}", code="model_unavailable"
+            ) from None
+
+    def tokenize(self, text: str, limit: int | None = None) -> list[int]:
+        """Ids without start and end tokens: all of them, unless there is a `limit`."""
+        return self._tokenizer.ids(text, limit)
+
+    def logits(self, ids: Sequence[int]) -> NDArray[np.float32]:
+        """One number a label, for at most `max_tokens` ids from `tokenize`."""
+        if len(ids) > self.max_tokens:
+            raise ValueError(f"{len(ids)} tokens, but the model takes {self.max_tokens}")
+        return self._network.run(self._tokenizer.framed(list(ids)))
+
+
+def _read_config(folder: Path) -> _Config:
+    try:
+        return decode(read_text(folder / "config.json"), _Config)
+    except InvalidInput as error:
+        raise InvalidInput(f"config.json: {error}") from None

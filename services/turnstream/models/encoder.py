@@ -1,0 +1,42 @@
+"""The multilingual sentence encoder that skill search and intents share."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turnstream.models.build import BUILD_REVISION, build_encoder
+from turnstream.models.network import Network
+from turnstream.models.tokens import Tokenizer
+
+ENCODER_REVISION = f"minilm-{BUILD_REVISION}"
+"""Vectors may be compared, or cached, only within one revision."""
+
+
+class Encoder:
+    """Safe to share between threads. A text's vector never depends on the texts beside it."""
+
+    revision = ENCODER_REVISION
+
+    def __init__(self, folder: Path, threads: int = 1) -> None:
+        config = json.loads((folder / "config.json").read_bytes())
+        self.dimensions: int = config["hidden_size"]
+        self._positions: int = config["max_position_embeddings"]
+        self._network = Network(folder / "model.onnx", threads)
+        self._tokenizer = Tokenizer(folder)
+
+    def encode(self, texts: Sequence[str], max_tokens: int = 128) -> NDArray[np.float32]:
+        """One row of length 1 for each text, from its first `max_tokens` tokens."""
+        room = min(max_tokens, self._positions) - self._tokenizer.frame_length
+        vectors = np.empty((len(texts), self.dimensions), np.float32)
+        for row, text in enumerate(texts):
+            ids = self._tokenizer.ids(text, max(room, 0))
+            vectors[row] = self._network.run(self._tokenizer.framed(ids))
+        return vectors
+
+
+def load_encoder(model_dir: Path, threads: int = 1) -> Encoder:
+    """Downloads and builds the encoder at first use; needs no network afterwards."""
+    return Encoder(build_encoder(model_dir), threads)

@@ -1,0 +1,114 @@
+"""A BERT encoder as an INT8 ONNX graph, written directly in onnxruntime's fused operators."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import ModelProto, TensorProto, helper, numpy_helper
+
+from turnstream.models.quantize import Floats, Quantized, quantize_columns
+
+_FUSED = "com.microsoft"
+_INPUTS = ("input_ids", "attention_mask")
+
+
+class BertGraph:
+    """Each method adds its nodes and returns the name of their result."""
+
+    def __init__(self, config: dict[str, Any], weight: Callable[[str], Floats]) -> None:
+        self._config = config
+        self._weight = weight
+        inputs = [
+            helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", "tokens"])
+            for name in _INPUTS
+        ]
+        self._model = helper.make_model(
+            helper.make_graph([], "bert", inputs, []),
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)],
+            ir_version=8,
+        )
+
+    def mean_of_tokens(self, words: Quantized) -> str:
+        hidden = self._embeddings(words)
+        mask = self._op("Cast", "attention_mask", to=TensorProto.INT32)
+        for layer in range(self._config["num_hidden_layers"]):
+            hidden = self._attention(hidden, mask, f"encoder.layer.{layer}.attention")
+            hidden = self._feed_forward(hidden, f"encoder.layer.{layer}")
+        present = self._op("Cast", "attention_mask", to=TensorProto.FLOAT)
+        tokens = np.array([1])
+        masked = self._op("Mul", hidden, self._op("Unsqueeze", present, np.array([2])))
+        total = self._op("ReduceSum", masked, tokens, keepdims=0)
+        return self._op("Div", total, self._op("ReduceSum", present, tokens))
+
+    def unit_length(self, vectors: str) -> str:
+        return self._op("LpNormalization", vectors, axis=-1, p=2)
+
+    def linear(self, vectors: str, weight: Floats, bias: Floats) -> str:
+        return self._op("Gemm", vectors, weight, bias, transB=1)
+
+    def finish(self, result: str, name: str, width: int) -> ModelProto:
+        graph = self._model.graph
+        graph.node.append(helper.make_node("Identity", [result], [name]))
+        graph.output.append(
+            helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", width])
+        )
+        return self._model
+
+    def _embeddings(self, words: Quantized) -> str:
+        table, scales = words
+        rows = self._op("Cast", self._op("Gather", table, "input_ids"), to=TensorProto.FLOAT)
+        scaled = self._op("Mul", rows, self._op("Gather", scales, "input_ids"))
+        positions = (
+            self._weight("embeddings.position_embeddings.weight")
+            + self._weight("embeddings.token_type_embeddings.weight")[0]
+        )
+        length = self._op("Shape", "input_ids", start=1)
+        placed = self._op("Add", scaled, self._op("Slice", positions, np.array([0]), length))
+        return self._normalized(placed, "embeddings")
+
+    def _attention(self, hidden: str, mask: str, name: str) -> str:
+        parts = [f"{name}.self.{part}" for part in ("query", "key", "value")]
+        packed = self._product(
+            hidden,
+            np.concatenate([self._weight(f"{part}.weight") for part in parts]),
+            np.concatenate([self._weight(f"{part}.bias") for part in parts]),
+        )
+        node = helper.make_node("Split", [packed], parts, axis=-1)
+        self._model.graph.node.append(node)
+        heads = self._config["num_attention_heads"]
+        mixed = self._op("MultiHeadAttention", *parts, "", mask, domain=_FUSED, num_heads=heads)
+        return self._residual(mixed, hidden, f"{name}.output")
+
+    def _feed_forward(self, hidden: str, name: str) -> str:
+        wide = self._dense(hidden, f"{name}.intermediate")
+        return self._residual(self._op("Gelu", wide, domain=_FUSED), hidden, f"{name}.output")
+
+    def _residual(self, values: str, skip: str, name: str) -> str:
+        return self._normalized(self._op("Add", self._dense(values, name), skip), name)
+
+    def _normalized(self, values: str, name: str) -> str:
+        scale, shift = (self._weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
+        epsilon = self._config["layer_norm_eps"]
+        return self._op("LayerNormalization", values, scale, shift, epsilon=epsilon)
+
+    def _dense(self, values: str, name: str) -> str:
+        weight, bias = (self._weight(f"{name}.dense.{part}") for part in ("weight", "bias"))
+        return self._product(values, weight, bias)
+
+    def _product(self, values: str, weight: Floats, bias: Floats) -> str:
+        matrix, scales = quantize_columns(weight.T)
+        return self._op("DynamicQuantizeMatMul", values, matrix, scales, "", bias, domain=_FUSED)
+
+    def _op(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
+        graph = self._model.graph
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        result = f"{kind}_{len(graph.node)}"
+        graph.node.append(helper.make_node(kind, names, [result], **attributes))
+        return result
+
+    def _constant(self, values: NDArray[Any]) -> str:
+        constants = self._model.graph.initializer
+        name = f"constant_{len(constants)}"
+        constants.append(numpy_helper.from_array(values, name))
+        return name

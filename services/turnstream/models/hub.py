@@ -1,0 +1,91 @@
+"""Fetching files from a model hub: Hugging Face, or the mirror that `HF_ENDPOINT` names."""
+
+import logging
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from turnstream.contract.errors import Unavailable
+from turnstream.models.folders import ensure_folder
+
+logger = logging.getLogger(__name__)
+
+BASE_REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+BASE_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+_BASE_FILES = ("config.json", "tokenizer.json", "sentencepiece.bpe.model", "model.safetensors")
+
+Progress = Callable[[float], None]
+"""Told the share of the bytes that has arrived, from 0 to 1."""
+
+
+def base_model(model_dir: Path) -> Path:
+    """The full-precision weights that the encoder and the built-in classifier are made from."""
+    return ensure_folder(
+        model_dir / f"base-{BASE_REVISION[:8]}",
+        lambda staging: download(BASE_REPOSITORY, _BASE_FILES, staging, revision=BASE_REVISION),
+    )
+
+
+def list_files(repository: str) -> list[str]:
+    from huggingface_hub import model_info
+
+    with _hub_errors(repository):
+        return [file.rfilename for file in model_info(repository, timeout=30).siblings or []]
+
+
+def download(
+    repository: str,
+    names: Sequence[str],
+    folder: Path,
+    *,
+    revision: str | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """Put the named files, all from one commit, in `folder`. A terminal gets progress bars."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub.utils.tqdm import tqdm
+
+    total = arrived = 0
+
+    class Bar(tqdm):
+        def update(self, n: Any = 1) -> Any:
+            nonlocal arrived
+            arrived += n
+            if progress and total:
+                progress(min(arrived / total, 1.0))
+            return super().update(n)
+
+    with _hub_errors(repository):
+        # Asking for the sizes also fails at once without a network, where a download would retry.
+        for name in names:
+            found = get_hf_file_metadata(hf_hub_url(repository, name, revision=revision))
+            revision = revision or found.commit_hash
+            total += found.size or 0
+        logger.info("downloading %s (%d MB)", repository, total // 10**6)
+        for name in names:
+            hf_hub_download(repository, name, revision=revision, local_dir=folder, tqdm_class=Bar)
+    shutil.rmtree(folder / ".cache", ignore_errors=True)
+
+
+@contextmanager
+def _hub_errors(repository: str) -> Iterator[None]:
+    from huggingface_hub import constants, errors
+
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
+            raise  # The disk's fault, not the hub's.
+        if isinstance(error, errors.HfHubHTTPError):
+            cause = f"it answered {error.response.status_code}"
+            advice = "check the name, set HF_TOKEN if it is private"
+        else:
+            cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
+            advice = "check the network, copy model_dir from another machine"
+        raise Unavailable(
+            f"cannot download {repository} from {constants.ENDPOINT} ({cause}); "
+            f"{advice}, or set HF_ENDPOINT to a mirror",
+            code="model_unavailable",
+        ) from None
