@@ -19,6 +19,7 @@ class BertGraph:
     def __init__(self, config: dict[str, Any], weight: Callable[[str], Floats]) -> None:
         self._config = config
         self._weight = weight
+        self._gains: dict[str, Floats] = {}
         inputs = [
             helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", "tokens"])
             for name in _INPUTS
@@ -90,13 +91,19 @@ class BertGraph:
     def _normalized(self, values: str, name: str) -> str:
         scale, shift = (self._weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
         epsilon = self._config["layer_norm_eps"]
-        return self._op("LayerNormalization", values, scale, shift, epsilon=epsilon)
+        result = self._op("LayerNormalization", values, scale, shift, epsilon=epsilon)
+        self._gains[result] = np.maximum(np.abs(scale) / np.median(np.abs(scale)), 1)
+        return result
 
     def _dense(self, values: str, name: str) -> str:
         weight, bias = (self._weight(f"{name}.dense.{part}") for part in ("weight", "bias"))
         return self._product(values, weight, bias)
 
     def _product(self, values: str, weight: Floats, bias: Floats) -> str:
+        if (gains := self._gains.get(values)) is not None:
+            # Normalization amplifies a few channels, which would then set the 8-bit scale for
+            # all. Moving that gain into the weights gives the same product with less rounding.
+            values, weight = self._op("Mul", values, 1 / gains), weight * gains
         matrix, scales = quantize_columns(weight.T)
         return self._op("DynamicQuantizeMatMul", values, matrix, scales, "", bias, domain=_FUSED)
 
