@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from pathlib import Path
 from typing import Any
 
 import httpx2
@@ -25,7 +24,9 @@ async def connect(server: Server) -> AsyncIterator[Client]:
             parameters = StdioServerParameters(
                 command=server.command, args=list(server.args), env=server.env, cwd=server.cwd
             )
-            transport = stdio_client(parameters, stack.enter_context(Path(os.devnull).open("w")))
+            # A server's log may quote its secrets.
+            discarded = stack.enter_context(open(os.devnull, "w"))  # noqa: PTH123, SIM115
+            transport = stdio_client(parameters, discarded)
         elif server.sse:
             transport = sse_client(server.url or "", server.headers)
         else:
