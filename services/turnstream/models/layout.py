@@ -33,3 +33,12 @@ def classifier_files(names: Collection[str]) -> list[str]:
     """The graph, any weights that it keeps beside it, the tokenizer and the config."""
     graph = choose_graph(names)
     return [*_COMPANIONS, *sorted(name for name in names if name.startswith(graph))]
+
+
+def checkpoint_files(names: Collection[str]) -> list[str]:
+    """What `transformers` needs of a repository: one copy of the weights, and no code."""
+    top = [name for name in names if "/" not in name]
+    weights = [name for name in top if name.endswith(".safetensors")] or [
+        name for name in top if name.startswith("pytorch_model")
+    ]
+    return sorted({*weights, *(name for name in top if name.endswith((".json", ".txt", ".model")))})

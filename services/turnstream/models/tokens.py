@@ -1,8 +1,9 @@
 """Text to token ids, never truncated or padded behind the caller's back."""
 
 import re
+from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 PIECES_FILE = "pieces.model"
 
@@ -33,24 +34,27 @@ class _Pieces:
 
 
 class _TokenizerFile:
+    """Any other vocabulary. A special token typed in a text is read as ordinary text."""
+
     def __init__(self, path: Path) -> None:
         import tokenizers
 
-        self._compiled = tokenizers.Tokenizer.from_file(str(path)).compile()
-        bare = self.ids("a")
-        framed = list(self._compiled.encode("a", padding=None, truncation=None).ids)
+        source: Any = tokenizers.Tokenizer.from_file(str(path))
+        if hasattr(source, "compile"):
+            self._encode = partial(
+                source.compile().encode, encode_special_tokens=True, padding=None, truncation=None
+            )
+        else:  # Before 1.0, which `transformers` in the train extra still requires.
+            source.no_padding()
+            source.no_truncation()
+            source.encode_special_tokens = True
+            self._encode = source.encode
+        bare, framed = self.ids("a"), list(self._encode("a").ids)
         start = next(at for at in range(len(framed)) if framed[at : at + len(bare)] == bare)
         self.prefix, self.suffix = framed[:start], framed[start + len(bare) :]
 
     def ids(self, text: str) -> list[int]:
-        encoding = self._compiled.encode(
-            text,
-            add_special_tokens=False,
-            encode_special_tokens=True,
-            padding=None,
-            truncation=None,
-        )
-        return list(encoding.ids)
+        return list(self._encode(text, add_special_tokens=False).ids)
 
 
 class Tokenizer:
