@@ -1,0 +1,77 @@
+"""The emotion service's event, record and projection."""
+
+from typing import Annotated, Literal, get_args
+
+from msgspec import Meta, Struct
+
+from turnstream.contract.limits import Id, check_text
+from turnstream.contract.log import Event, Record
+
+Dimension = Literal["pleasant", "sad", "angry", "anxious", "unwell", "confused", "neutral"]
+DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
+
+Role = Literal["assistant", "user"]
+Language = Literal["zh", "ja", "ko", "en"]
+
+
+class Scores(Struct, frozen=True, gc=False):
+    pleasant: float = 0.0
+    sad: float = 0.0
+    angry: float = 0.0
+    anxious: float = 0.0
+    unwell: float = 0.0
+    confused: float = 0.0
+    neutral: float = 0.0
+
+    def __getitem__(self, dimension: Dimension) -> float:
+        score: float = getattr(self, dimension)
+        return score
+
+    @property
+    def dominant(self) -> Dimension:
+        """The highest of the seven. Neutral wins a tie, so no signal at all is neutral."""
+        return max(reversed(DIMENSIONS), key=self.__getitem__)
+
+
+class TurnStopped(Event, frozen=True, kw_only=True, tag="turn_stopped"):
+    session_id: Id
+    text: str
+    turn: Annotated[int, Meta(ge=0, le=2**53)] | Id | None = None
+    role: Role = "assistant"
+
+    def __post_init__(self) -> None:
+        check_text("text", self.text)
+
+
+class TurnScored(Record, frozen=True, kw_only=True, tag="turn_scored"):
+    role: Role = "assistant"
+    turn: int | str | None = None
+    scores: Scores
+    dominant: Dimension
+    language: Language
+    length: int
+    """In characters."""
+    text_hash: int
+    """32-bit FNV-1a of the text as UTF-8."""
+    model: str
+    profile: str
+
+
+class TrendPoint(Struct, frozen=True, gc=False):
+    """One turn's own scores."""
+
+    time: int
+    dominant: Dimension
+    scores: Scores
+
+
+class Mood(Struct, frozen=True):
+    scores: Scores = Scores()
+    dominant: Dimension = "neutral"
+    turns: int = 0
+    trend: tuple[TrendPoint, ...] = ()
+
+
+class Moods(Struct, frozen=True):
+    assistant: Mood = Mood()
+    user: Mood = Mood()

@@ -1,0 +1,24 @@
+"""The stated limits on input."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from turnstream.contract.errors import TooLarge
+
+MIB = 1024 * 1024
+MAX_ID_CHARACTERS = 256
+MAX_TEXT_BYTES = MIB
+MAX_FILE_BYTES = 2 * MIB
+MAX_CATALOG_ITEMS = 50_000
+MAX_INBOX_EVENTS = 100_000
+# JSON may spell one byte of text in six.
+MAX_EVENT_BYTES = 6 * MAX_TEXT_BYTES + MIB
+
+Id = Annotated[str, Meta(min_length=1, max_length=MAX_ID_CHARACTERS)]
+
+
+def check_text(field: str, text: str) -> None:
+    """Refuse a text over the limit; call it from a Struct's `__post_init__`."""
+    if len(text) > MAX_TEXT_BYTES or len(text.encode(errors="replace")) > MAX_TEXT_BYTES:
+        raise TooLarge(f"`{field}` is over the limit of 1 MiB for a text; send less of it")

@@ -1,0 +1,110 @@
+"""What every event and record has, and how the log reports on itself."""
+
+from typing import Annotated, Any, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+from turnstream.contract.limits import Id
+
+VERSION = 1
+
+Inbox = Literal["turns", "queries", "intents"]
+INBOXES: tuple[Inbox, ...] = ("turns", "queries", "intents")
+
+StreamKind = Literal["session", "agent", "throwaway"]
+
+
+class Stream(NamedTuple):
+    """One ordered run of records. A throwaway is a session that is unlisted and soon expires."""
+
+    kind: StreamKind
+    id: str
+
+
+class Event(Struct, frozen=True, kw_only=True, tag_field="type"):
+    """Something that a host published. It waits in an inbox until a worker commits it."""
+
+    v: Annotated[int, Meta(ge=1)] = VERSION
+    event_id: Id | None = None
+    session_id: Id | None = None
+
+    @property
+    def stream(self) -> Stream:
+        """Where this event's records go."""
+        if self.session_id is None:
+            return Stream("throwaway", self.event_id or "")
+        return Stream("session", self.session_id)
+
+
+class Request(Event, frozen=True, kw_only=True):
+    """An event that somebody waits on. It is dropped once `timeout_ms` has passed."""
+
+    timeout_ms: Annotated[int, Meta(ge=1, le=600_000)] = 10_000
+
+
+class Record(Struct, frozen=True, kw_only=True, tag_field="type"):
+    """A fact in a stream. The worker loop fills in `event_id` and `time` (Unix milliseconds)."""
+
+    v: int = VERSION
+    event_id: str = ""
+    time: int = 0
+
+
+class Accepted(Struct, frozen=True):
+    event_id: str
+
+
+class RecordPage(Struct, frozen=True):
+    """Records with their `id`. Pass `next` as `after` for the rest; it is null at the end."""
+
+    records: list[dict[str, Any]]
+    next: str | None
+
+
+class SessionSummary(Struct, frozen=True):
+    session_id: str
+    records: int
+    last_time: int
+
+
+class DeadLetter(Struct, frozen=True):
+    """An event that could not be handled. Its text stays in Redis and is not reported."""
+
+    id: str
+    inbox: Inbox
+    reason: str
+    time: int
+    session_id: str | None
+    event_id: str | None
+
+
+class Health(Struct, frozen=True):
+    """What a replica says of itself in its heartbeat."""
+
+    ready: bool = True
+    versions: dict[str, str] = {}
+    """The shared documents that it has fully loaded, by name."""
+    details: dict[str, Any] = {}
+    note: str | None = None
+    """Why it is not ready, in one line."""
+
+
+class Replica(Struct, frozen=True):
+    id: str
+    service: str
+    health: Health
+    address: str | None = None
+    """Where its /healthz, /readyz and /metrics are."""
+    partitions: list[int] = []
+
+
+class Status(Struct, frozen=True):
+    ready: bool
+    backlog: dict[str, int]
+    oldest_seconds: dict[str, float]
+    dead_letters: dict[str, int]
+    partitions: int
+    unowned: dict[str, int]
+    replicas: list[Replica]
+    waiting_for: list[str]
+    """One line for each reason that `ready` is false."""

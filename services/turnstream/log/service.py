@@ -1,0 +1,119 @@
+"""What a service hands the one worker loop."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any, Generic, NamedTuple, TypeVar, Union
+
+import msgspec
+
+from turnstream.contract.codec import encode
+from turnstream.contract.log import VERSION, Event, Health, Inbox, Record, StreamKind
+
+State = TypeVar("State", bound=msgspec.Struct)
+
+
+class Count(NamedTuple):
+    """One move of a counter. `table` holds at most one user-given id, last."""
+
+    table: str
+    field: str | bytes
+    by: int = 1
+
+
+@dataclass(frozen=True)
+class Fold(Generic[State]):
+    """A pure step from a state and a record to a new state; states are never changed in place.
+
+    Raise `version` when `step` changes its meaning: it and `parameters` key the snapshots.
+    """
+
+    version: int
+    initial: State
+    step: Callable[[State, Any], State]
+    parameters: Any = None
+
+    @cached_property
+    def signature(self) -> str:
+        return f"{self.version}:{blake2b(encode(self.parameters), digest_size=6).hexdigest()}"
+
+
+class _RecordHeader(msgspec.Struct):
+    type: str = ""
+    v: int = VERSION
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec:
+    """The pure half of a service: all that reading, rebuilding and erasing need."""
+
+    name: str
+    inbox: Inbox
+    events: tuple[type[Event], ...]
+    records: tuple[type[Record], ...]
+    session: Fold[Any]
+    agent: Fold[Any] | None = None
+    counts: Callable[[Any], Iterable[Count]] = lambda record: ()
+
+    def fold_for(self, kind: StreamKind) -> Fold[Any] | None:
+        return self.agent if kind == "agent" else self.session
+
+    @cached_property
+    def event_type(self) -> Any:
+        return Union[self.events]  # noqa: UP007
+
+    @cached_property
+    def _record_types(self) -> dict[Any, type[Record]]:
+        return {kind.__struct_config__.tag: kind for kind in self.records}
+
+    def read_record(self, data: bytes) -> Record | None:
+        """None for a type or a version that this release does not know."""
+        header = msgspec.json.decode(data, type=_RecordHeader)
+        kind = self._record_types.get(header.type)
+        if kind is None or header.v > VERSION:
+            return None
+        return msgspec.json.decode(data, type=kind)
+
+
+class Outcome(NamedTuple):
+    """A waiting publisher gets the first record and, if there is one, `reply`."""
+
+    records: Sequence[Record]
+    reply: msgspec.Struct | None = None
+
+
+class Moment(NamedTuple):
+    now_ms: int
+    """By Redis's clock. It becomes the records' `time`."""
+    deadline: float
+    """By the event loop's clock: when the handler will be cancelled."""
+
+
+class Service(ABC):
+    """The working half of a service. Heavy work belongs in a thread, off the event loop."""
+
+    spec: Spec
+    concurrency = 256
+    """Handlers running at once. An event's timeout starts when its handler does."""
+
+    async def prepare(self) -> None:  # noqa: B027
+        """Load what handling needs. No partition is taken until it returns; it is retried."""
+
+    async def run(self) -> None:  # noqa: B027
+        """Background work after `prepare`. It is restarted if it raises."""
+
+    @abstractmethod
+    async def handle(self, event: Any, state: Any, moment: Moment) -> Outcome:
+        """Turn an event into records. It may run more than once for one event.
+
+        Raise `Unavailable` for an outage, which is waited out, and any other `TurnstreamError`
+        to refuse the event.
+        """
+
+    def committed(self, event: Any, records: Sequence[Any]) -> None:  # noqa: B027
+        """Called after this replica has appended `records`; the place for metrics."""
+
+    def health(self) -> Health:
+        return Health()

@@ -1,0 +1,8 @@
+"""Settings of how hosts connect."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostSettings:
+    pass

@@ -1,0 +1,8 @@
+"""Settings of the intent service."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class IntentSettings:
+    pass

@@ -1,0 +1,8 @@
+"""Settings of the emotion models."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings:
+    pass

@@ -1,0 +1,8 @@
+"""Settings of the skill router."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkillsSettings:
+    pass
