@@ -30,7 +30,7 @@ class _Config(Struct):
 class Classifier:
     """Safe to share between threads. Loading runs the graph once, so a bad one fails here."""
 
-    def __init__(self, folder: Path, threads: int = 1) -> None:
+    def __init__(self, folder: Path, threads: int = 1, *, name: str | None = None) -> None:
         self.folder = folder
         try:
             graph = choose_graph(files_in(folder))
@@ -48,7 +48,7 @@ class Classifier:
         except Exception as error:
             cause = str(error).partition("\n")[0].rstrip(".")
             raise Unavailable(
-                f"cannot load the model in {folder}: {cause}", code="model_unavailable"
+                f"cannot load {name or folder}: {cause}", code="model_unavailable"
             ) from None
 
     def tokenize(self, text: str, limit: int | None = None) -> list[int]:

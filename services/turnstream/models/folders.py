@@ -30,6 +30,15 @@ def ensure_folder(folder: Path, fill: Callable[[Path], None]) -> Path:
     return folder
 
 
+def has_damaged_weights(folder: Path) -> bool:
+    """Changed weights still load, and answer wrongly. Unknown for a folder made elsewhere."""
+    return any(
+        _checksum(folder / name) != value
+        for name, value in _checksums(folder).items()
+        if ".onnx" in name and (folder / name).exists()
+    )
+
+
 def remove_folder(folder: Path) -> None:
     if folder.exists():
         with _exclusive(folder) as staging:
@@ -58,16 +67,23 @@ def _exclusive(folder: Path) -> Iterator[Path]:
 
 
 def _is_intact(folder: Path) -> bool:
+    checksums = _checksums(folder).items()
+    return bool(checksums) and all(_checksum(folder / name) == value for name, value in checksums)
+
+
+def _checksums(folder: Path) -> dict[str, int]:
     try:
-        checksums = decode((folder / _CHECKSUMS).read_bytes(), dict[str, int])
-        return all(_checksum(folder / name) == value for name, value in checksums.items())
+        return decode((folder / _CHECKSUMS).read_bytes(), dict[str, int])
     except (OSError, InvalidInput):
-        return False
+        return {}
 
 
-def _checksum(path: Path) -> int:
+def _checksum(path: Path) -> int | None:
     value = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            value = zlib.crc32(block, value)
+    try:
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                value = zlib.crc32(block, value)
+    except OSError:
+        return None
     return value

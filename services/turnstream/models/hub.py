@@ -20,11 +20,13 @@ Progress = Callable[[float], None]
 """Told the share of the bytes that has arrived, from 0 to 1."""
 
 
-def base_model(model_dir: Path) -> Path:
+def base_model(model_dir: Path, progress: Progress | None = None) -> Path:
     """The full-precision weights that the encoder and the built-in classifier are made from."""
     return ensure_folder(
         model_dir / f"base-{BASE_REVISION[:8]}",
-        lambda staging: download(BASE_REPOSITORY, _BASE_FILES, staging, revision=BASE_REVISION),
+        lambda staging: download(
+            BASE_REPOSITORY, _BASE_FILES, staging, revision=BASE_REVISION, progress=progress
+        ),
     )
 
 
