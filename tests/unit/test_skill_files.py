@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.skill_files import write, write_skill
-from turnstream.contract.catalog import MAX_FILE_BYTES
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import InvalidInput, TooLarge
+from turnstream.contract.limits import MAX_FILE_BYTES
 from turnstream.skills import catalog
 from turnstream.skills.catalog import Source, replace_sources
 from turnstream.skills.sources import folders, read_local, read_path
@@ -176,7 +176,7 @@ async def test_a_file_or_root_that_breaks_keeps_its_last_good_entries(tmp_path):
 
 
 async def test_too_many_items_are_refused_by_name(tmp_path, monkeypatch):
-    monkeypatch.setattr(catalog, "MAX_ITEMS", 2)
+    monkeypatch.setattr(catalog, "MAX_CATALOG_ITEMS", 2)
     for name in "abc":
         write_skill(tmp_path, name)
     with pytest.raises(TooLarge, match="at most 2 items"):

@@ -1,4 +1,5 @@
-from turnstream.skills.warm import DAY_MS, Evidence, Standing, evaluate
+from turnstream.contract.agents import Standing
+from turnstream.skills.warm import DAY_MS, Evidence, evaluate
 
 TODAY = 20_000
 OFFERED = set("abcdefgh")

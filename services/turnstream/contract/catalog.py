@@ -1,14 +1,51 @@
 """Catalogues: what a host pushes, and what a sync, a listing and a check report."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Struct, field
+
+from turnstream.contract.limits import Id
 
 DEFAULT_CATALOG = "default"
-MAX_ITEMS = 50_000
-MAX_FILE_BYTES = 2 * 1024 * 1024
 
-Name = Annotated[str, Meta(min_length=1, max_length=256)]
+Kind = Literal["skill", "mcp"]
+Mode = Literal["routed", "native"]
+
+
+class Routing(Struct, frozen=True):
+    """`native` leaves hosts to their own skills: nothing is listed, and nothing is kept warm."""
+
+    mode: Mode
+
+
+class Tool(Struct, frozen=True):
+    """A tool as an MCP server lists it."""
+
+    name: Id
+    description: str | None = None
+    title: str | None = None
+    input_schema: dict[str, Any] | None = field(default=None, name="inputSchema")
+
+
+class PushedSkill(Struct, frozen=True):
+    name: Id
+    description: str = ""
+    trigger: str = ""
+    body: str = ""
+    folder: str | None = None
+    """Where the skill lies on the host, so that a model can run its scripts."""
+    resources: dict[str, str | None] = {}
+    """Text by path within the folder. Null names a file without sending it."""
+
+
+class Push(Struct, frozen=True, kw_only=True):
+    """Everything that one source now offers. It replaces what that source pushed before."""
+
+    catalog: Id = DEFAULT_CATALOG
+    source: Id
+    skills: tuple[PushedSkill, ...] = ()
+    tools: dict[Id, tuple[Tool, ...]] = {}
+    """By server name."""
 
 
 class Skipped(Struct, frozen=True):
@@ -19,10 +56,71 @@ class Skipped(Struct, frozen=True):
     kind: Literal["ignored", "shadowed", "unreadable"] = "ignored"
 
 
-class Tool(Struct, frozen=True):
-    """A tool as an MCP server lists it."""
+class SyncReport(Struct, frozen=True):
+    catalog: str
+    items: int
+    added: int
+    changed: int
+    removed: int
+    skipped: tuple[Skipped, ...]
+    failed_sources: tuple[str, ...] = ()
+    """Those of which nothing could be read."""
 
-    name: Name
-    description: str | None = None
-    title: str | None = None
-    input_schema: dict[str, Any] | None = field(default=None, name="inputSchema")
+
+class Savings(Struct, frozen=True):
+    """Estimated tokens in each prompt: with everything listed, and with the router instead."""
+
+    native: int
+    routed: int
+    saved: int
+
+
+class CatalogCheck(Struct, frozen=True):
+    catalog: str
+    skills: int
+    tools: int
+    sources: dict[str, int]
+    """How many items each offers. An earlier source wins a name."""
+    skipped: tuple[Skipped, ...]
+    prompt_tokens: Savings
+
+
+class Funnel(Struct, frozen=True):
+    """How often an item was among a search's matches, was loaded, and was used or failed."""
+
+    matches: int = 0
+    loads: int = 0
+    uses: int = 0
+    failures: int = 0
+
+
+class Totals(Struct, frozen=True):
+    searches: int = 0
+    misses: int = 0
+    cached: int = 0
+    loads: int = 0
+    loads_from_search: int = 0
+    uses: int = 0
+    failures: int = 0
+
+
+class CatalogItem(Struct, frozen=True):
+    name: str
+    kind: Kind
+    server: str | None
+    summary: str
+    origin: str
+    funnel: Funnel
+
+
+class CatalogPage(Struct, frozen=True):
+    """Items, the most used first. `total` counts all that the filter lets through."""
+
+    catalog: str
+    total: int
+    items: tuple[CatalogItem, ...]
+    totals: Totals
+
+
+class CatalogNames(Struct, frozen=True):
+    catalogs: tuple[str, ...]

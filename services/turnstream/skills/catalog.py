@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct, structs
 
-from turnstream.contract.catalog import MAX_ITEMS, Skipped
+from turnstream.contract.catalog import Kind, Skipped
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import TooLarge
-from turnstream.skills.item import Item, Kind
+from turnstream.contract.limits import MAX_CATALOG_ITEMS
+from turnstream.skills.item import Item
 from turnstream.text import estimate_tokens
 
 
@@ -93,7 +94,7 @@ def replace_sources(existing: Sequence[Source], synced: Sequence[Source]) -> lis
 
 
 def refuse_too_many(items: int) -> None:
-    if items > MAX_ITEMS:
+    if items > MAX_CATALOG_ITEMS:
         raise TooLarge(
-            f"a catalogue holds at most {MAX_ITEMS:,} items; split these over several catalogues"
+            f"a catalogue holds at most {MAX_CATALOG_ITEMS:,} items; use several catalogues"
         )

@@ -1,10 +1,8 @@
 """One thing that a catalogue offers: a skill, or a tool of an MCP server."""
 
-from typing import Literal
-
 from msgspec import Struct
 
-Kind = Literal["skill", "mcp"]
+from turnstream.contract.catalog import Kind
 
 
 class Item(Struct, frozen=True, omit_defaults=True):

@@ -1,28 +1,19 @@
-"""An agent's warm set: who holds a seat, and what its host must mount and unmount. Pure."""
+"""Who holds a seat in an agent's warm set. Pure."""
 
 import math
-from collections.abc import Collection, Container, Mapping
+from collections.abc import Container, Mapping
 
 from msgspec import Struct
+
+from turnstream.contract.agents import Standing
 
 SEATS = 5
 DAY_MS = 24 * 3600 * 1000
 RECENT_DAYS = 7
 IDLE_DAYS = 14
-FAILED_MOUNTS_TO_BAR = 3
-BAR_MS = 6 * 3600 * 1000
 # One use outweighs the best match to a profile only while nothing is used much more.
 _USE_WEIGHT = 0.7
 _PROFILE_WEIGHT = 0.3
-
-
-class Standing(Struct, frozen=True, omit_defaults=True):
-    # When each took its seat, strongest first.
-    seats: dict[str, int] = {}
-    # Won the last evaluation, and take a seat if they win the next.
-    challengers: tuple[str, ...] = ()
-    # Lost a seat by lying idle. The profile alone does not bring these back.
-    lapsed: tuple[str, ...] = ()
 
 
 class Evidence(Struct, frozen=True):
@@ -71,15 +62,3 @@ def _recent_uses(evidence: Evidence, now: int) -> dict[str, int]:
         for key, by_day in evidence.uses.items()
     }
     return {key: total for key, total in totals.items() if total > 0}
-
-
-def steps(
-    wanted: Collection[str], mounted: Collection[str], in_doubt: Collection[str]
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """What to unmount, and then what to mount.
-
-    A host may have carried out a plan that it never acknowledged. Whatever that plan touched is
-    in doubt, and is unmounted before it is mounted again, so nothing is ever mounted twice.
-    """
-    unmount = dict.fromkeys([*in_doubt, *(key for key in mounted if key not in wanted)])
-    return tuple(unmount), tuple(key for key in wanted if key not in mounted)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from msgspec import structs
 
-from turnstream.contract.catalog import MAX_FILE_BYTES
 from turnstream.contract.errors import InvalidInput
+from turnstream.contract.limits import MAX_FILE_BYTES
 from turnstream.files import decode_text
 from turnstream.skills.catalog import content_hash
 from turnstream.skills.sources.reading import Reading, printable

@@ -89,8 +89,9 @@ def read_document(path: Path) -> Any:
     if suffix == ".toml":
         return read_toml(path)
     text = read_text(path)
+    form = "YAML" if suffix in (".yml", ".yaml") else "JSON"
     try:
-        if suffix in (".yml", ".yaml"):
+        if form == "YAML":
             return yaml.load(text, _DshLoader)
         try:
             return json.loads(text)
@@ -104,7 +105,7 @@ def read_document(path: Path) -> Any:
     except (ValueError, RecursionError) as error:
         line = re.match(r"<string>:(\d+)", str(error))
         where = f" at line {line[1]}" if line else ""
-        raise InvalidInput(f"{path} is not valid JSON{where}") from None
+        raise InvalidInput(f"{path} is not valid {form}{where}") from None
 
 
 def servers_in(document: Any, path: Path) -> Servers:

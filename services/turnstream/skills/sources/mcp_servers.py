@@ -12,8 +12,8 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from turnstream.contract.catalog import MAX_ITEMS
 from turnstream.contract.errors import Unavailable
+from turnstream.contract.limits import MAX_CATALOG_ITEMS
 from turnstream.skills.sources.mcp_config import Server
 
 
@@ -43,7 +43,7 @@ async def list_tools(server: Server, timeout: float) -> list[dict[str, Any]]:
         async with asyncio.timeout(timeout), connect(server) as client:
             cursor: str | None = None
             followed = set()
-            while cursor not in followed and len(tools) <= MAX_ITEMS:
+            while cursor not in followed and len(tools) <= MAX_CATALOG_ITEMS:
                 followed.add(cursor)
                 page = await client.list_tools(cursor=cursor)
                 for tool in page.tools:

@@ -12,9 +12,9 @@ import yaml
 from msgspec import Struct
 
 from turnstream.contract.errors import InvalidInput
+from turnstream.contract.limits import MAX_ID_CHARACTERS
 from turnstream.skills.item import Item
 
-MAX_NAME = 256
 _MAX_GUESSED_DESCRIPTION = 1024
 
 _OPENING = re.compile(r"\s*-{3,}[ \t]*\n")
@@ -45,8 +45,8 @@ def parse_skill(text: str, default_name: str) -> SkillFile:
         return _scalar(fields.get(field, ""))
 
     name = " ".join((value("name") or default_name).split())
-    if len(name) > MAX_NAME:
-        raise InvalidInput(f"its name is over the limit of {MAX_NAME} characters; shorten it")
+    if len(name) > MAX_ID_CHARACTERS:
+        raise InvalidInput(f"its name is over the limit of {MAX_ID_CHARACTERS} characters")
     description = value("description") or _first_paragraph(body)
     if not (description or fields or body):
         raise InvalidInput("the file is empty")

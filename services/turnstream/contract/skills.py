@@ -1,0 +1,171 @@
+"""Searching, loading and using skills and MCP tools: the events, records and replies."""
+
+from typing import Annotated, Literal
+from urllib.parse import quote, unquote
+
+from msgspec import Meta, Struct
+
+from turnstream.contract.catalog import DEFAULT_CATALOG, Funnel, Kind, Totals
+from turnstream.contract.errors import InvalidInput
+from turnstream.contract.limits import MAX_ID_CHARACTERS, Id, check_text
+from turnstream.contract.log import Event, Record, Request, Stream
+
+Scope = Literal["skill", "mcp", "all"]
+# An item's own name, or a tool's `mcp__<server>__<tool>`.
+ItemName = Annotated[str, Meta(min_length=1, max_length=1024)]
+
+
+def search_id_of(search: "Search") -> str:
+    """It names the search's stream too, so a load needs nothing else to find the search."""
+    event = quote(search.event_id or "", safe="")
+    return event if search.session_id is None else f"{event}@{search.session_id}"
+
+
+def stream_of_search(search_id: str) -> Stream:
+    event, _, session = search_id.partition("@")
+    stream = Stream("session", session) if session else Stream("throwaway", unquote(event))
+    if not 0 < len(stream.id) <= MAX_ID_CHARACTERS:
+        raise InvalidInput("`search_id` is not one that a search returned; leave it out")
+    return stream
+
+
+class Search(Request, frozen=True, kw_only=True, omit_defaults=True, tag="search"):
+    query: str
+    agent_id: Id | None = None
+    catalog: Id = DEFAULT_CATALOG
+    scope: Scope = "all"
+    names_only: bool = False
+    trial: bool = False
+    """Answer, but record and count nothing."""
+
+    def __post_init__(self) -> None:
+        check_text("query", self.query)
+        if not self.query.strip():
+            raise InvalidInput("`query` is empty; say what needs doing")
+
+
+class Load(Request, frozen=True, kw_only=True, omit_defaults=True, tag="load"):
+    """`ref` wins over `section`, which wins over `full`."""
+
+    name: ItemName
+    agent_id: Id | None = None
+    catalog: Id = DEFAULT_CATALOG
+    server: Id | None = None
+    search_id: Annotated[str, Meta(max_length=4096)] | None = None
+    section: Annotated[str, Meta(max_length=4096)] | None = None
+    full: bool = False
+    ref: Annotated[str, Meta(max_length=4096)] | None = None
+
+    def __post_init__(self) -> None:
+        if self.search_id:
+            stream_of_search(self.search_id)
+
+    @property
+    def stream(self) -> Stream:
+        if self.session_id is None and self.search_id:
+            return stream_of_search(self.search_id)
+        return super().stream
+
+
+class Use(Event, frozen=True, kw_only=True, omit_defaults=True, tag="use"):
+    name: ItemName
+    ok: bool = True
+    agent_id: Id | None = None
+    catalog: Id = DEFAULT_CATALOG
+    server: Id | None = None
+
+
+class Lookup(Request, frozen=True, kw_only=True, omit_defaults=True, tag="lookup"):
+    """Describe these items, leaving out any that the catalogue lacks. Nothing is recorded."""
+
+    names: Annotated[tuple[ItemName, ...], Meta(max_length=100)]
+    catalog: Id = DEFAULT_CATALOG
+
+
+class Capability(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    name: str
+    kind: Kind
+    server: str | None = None
+    key: str
+    """Unique in its catalogue: a skill's name, or the name by which a model calls a tool."""
+    summary: str
+    warm: bool
+
+
+class Match(Capability, frozen=True, kw_only=True, omit_defaults=True):
+    score: float
+    fits: bool
+    """It fits clearly enough to be offered unasked."""
+    why: dict[str, float]
+    """The parts that add up to the score."""
+
+
+class SearchResult(Struct, frozen=True):
+    search_id: str
+    matches: tuple[Match, ...]
+    text: str
+    cached: bool
+    matched: int
+    indexed: int
+
+
+class LoadResult(Struct, frozen=True):
+    text: str
+    tokens: int
+    key: str
+
+
+class Listing(Struct, frozen=True):
+    """`text` is ready for a prompt, and empty if there is nothing to say."""
+
+    items: tuple[Capability, ...]
+    text: str
+
+
+class Ranked(Struct, frozen=True, array_like=True):
+    key: str
+    score: float
+    fits: bool
+    why: dict[str, float]
+
+
+class Searched(Record, frozen=True, kw_only=True, tag="searched"):
+    search_id: str
+    catalog: str
+    agent_id: str | None = None
+    query_hash: str
+    signature: str
+    """The state of the catalogue that answered."""
+    matches: tuple[Ranked, ...]
+    matched: int
+    cached: bool
+    tokens: int
+    vector: bytes | None = None
+    """The query's embedding, for a later load to learn from. The text is never kept."""
+    encoder: str | None = None
+
+
+class Loaded(Record, frozen=True, kw_only=True, tag="loaded"):
+    key: str
+    catalog: str
+    agent_id: str | None = None
+    group: str | None = None
+    part: Literal["brief", "full", "section", "ref"]
+    tokens: int
+    search_id: str | None = None
+    """The search that led to it, on the first load of this item that the search led to."""
+    vector: bytes | None = None
+    encoder: str | None = None
+
+
+class Used(Record, frozen=True, kw_only=True, tag="used"):
+    key: str
+    catalog: str
+    agent_id: str | None = None
+    group: str | None = None
+    ok: bool
+
+
+class SessionSkills(Struct, frozen=True):
+    totals: Totals
+    items: dict[str, Funnel]

@@ -1,0 +1,43 @@
+"""The pure half of the skills service, as the log sees it."""
+
+from turnstream.contract.agents import (
+    Acknowledge,
+    Acknowledged,
+    AgentDescribed,
+    Evaluated,
+    FetchListing,
+    FetchPlan,
+    Planned,
+)
+from turnstream.contract.skills import (
+    Load,
+    Loaded,
+    Lookup,
+    Search,
+    Searched,
+    SessionSkills,
+    Use,
+    Used,
+)
+from turnstream.log.service import Fold, Spec
+from turnstream.settings import Settings
+from turnstream.skills import agent, session
+from turnstream.skills.counters import counts
+
+SPEC = Spec(
+    name="skills",
+    inbox="queries",
+    events=(Search, Load, Use, Lookup, FetchPlan, Acknowledge, FetchListing),
+    records=(Searched, Loaded, Used, AgentDescribed, Evaluated, Planned, Acknowledged),
+    session=Fold(1, session.Session(), session.fold),
+    agent=Fold(1, agent.Agent(), agent.fold),
+    counts=counts,
+)
+
+
+def spec(settings: Settings) -> Spec:
+    return SPEC
+
+
+def view(state: session.Session) -> SessionSkills:
+    return SessionSkills(state.totals, state.items)
