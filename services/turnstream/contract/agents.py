@@ -12,7 +12,7 @@ from turnstream.contract.skills import ItemName, Listing
 Keys = Annotated[tuple[ItemName, ...], Meta(max_length=100)]
 
 
-class FetchPlan(Request, frozen=True, kw_only=True, omit_defaults=True, tag="fetch_plan"):
+class FetchPlan(Request, frozen=True, kw_only=True, tag="fetch_plan"):
     """`profile` and `group` are remembered until given again; an empty one clears it."""
 
     agent_id: Id
@@ -27,7 +27,7 @@ class FetchPlan(Request, frozen=True, kw_only=True, omit_defaults=True, tag="fet
         return Stream("agent", self.agent_id)
 
 
-class Acknowledge(Event, frozen=True, kw_only=True, omit_defaults=True, tag="acknowledge"):
+class Acknowledge(Event, frozen=True, kw_only=True, tag="acknowledge"):
     agent_id: Id
     plan_id: Id
     failed: Keys = ()
@@ -38,7 +38,7 @@ class Acknowledge(Event, frozen=True, kw_only=True, omit_defaults=True, tag="ack
         return Stream("agent", self.agent_id)
 
 
-class FetchListing(Request, frozen=True, kw_only=True, omit_defaults=True, tag="fetch_listing"):
+class FetchListing(Request, frozen=True, kw_only=True, tag="fetch_listing"):
     agent_id: Id | None = None
     catalog: Id = DEFAULT_CATALOG
 

@@ -29,7 +29,7 @@ def stream_of_search(search_id: str) -> Stream:
     return stream
 
 
-class Search(Request, frozen=True, kw_only=True, omit_defaults=True, tag="search"):
+class Search(Request, frozen=True, kw_only=True, tag="search"):
     query: str
     agent_id: Id | None = None
     catalog: Id = DEFAULT_CATALOG
@@ -44,7 +44,7 @@ class Search(Request, frozen=True, kw_only=True, omit_defaults=True, tag="search
             raise InvalidInput("`query` is empty; say what needs doing")
 
 
-class Load(Request, frozen=True, kw_only=True, omit_defaults=True, tag="load"):
+class Load(Request, frozen=True, kw_only=True, tag="load"):
     """`ref` wins over `section`, which wins over `full`."""
 
     name: ItemName
@@ -67,7 +67,7 @@ class Load(Request, frozen=True, kw_only=True, omit_defaults=True, tag="load"):
         return super().stream
 
 
-class Use(Event, frozen=True, kw_only=True, omit_defaults=True, tag="use"):
+class Use(Event, frozen=True, kw_only=True, tag="use"):
     name: ItemName
     ok: bool = True
     agent_id: Id | None = None
@@ -75,7 +75,7 @@ class Use(Event, frozen=True, kw_only=True, omit_defaults=True, tag="use"):
     server: Id | None = None
 
 
-class Lookup(Request, frozen=True, kw_only=True, omit_defaults=True, tag="lookup"):
+class Lookup(Request, frozen=True, kw_only=True, tag="lookup"):
     """Describe these items, leaving out any that the catalogue lacks. Nothing is recorded."""
 
     names: Annotated[tuple[ItemName, ...], Meta(max_length=100)]
