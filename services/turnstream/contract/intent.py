@@ -1,10 +1,17 @@
-"""What the intent service is given and what it answers."""
+"""What the intent service is given, what it records and what it answers."""
 
 from typing import Literal
 
 from msgspec import Struct
 
+from turnstream.contract.limits import Id, check_text
+from turnstream.contract.log import Event, Record, Request
+
 Engine = Literal["rules", "examples", "llm"]
+LlmSkipped = Literal[
+    "mode_off", "path_closed", "breaker_open", "busy", "timeout", "error", "unparsable", "no_worker"
+]
+BreakerState = Literal["closed", "open", "half_open"]
 
 
 class Intent(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -19,6 +26,116 @@ class Intent(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     capabilities: tuple[str, ...] = ()
 
 
+class IntentSet(Struct, frozen=True):
+    """The intents that every replica follows. Their order breaks ties."""
+
+    intents: dict[str, Intent]
+    v: int = 1
+
+
+class IntentsSynced(Struct, frozen=True):
+    version: str
+    intents: int
+    examples: int
+
+
+class IntentRequest(Request, frozen=True, kw_only=True, tag="intent"):
+    """A text to classify. `path` says how the caller waits, which decides if the LLM may run."""
+
+    text: str
+    path: Id = "stream"
+
+    def __post_init__(self) -> None:
+        check_text("text", self.text)
+
+
 class Candidate(Struct, frozen=True):
     intent: str
     confidence: float
+
+
+class IntentRouted(Record, frozen=True, kw_only=True, tag="intent_routed"):
+    """A classified request. `intent` is null when none fits, `llm_skipped` when the LLM answered.
+
+    `path` is `other` for one that is not configured. `rules` holds ids such as
+    `mail.keywords[2]`, never the words that matched.
+    """
+
+    intent: str | None
+    confidence: float
+    engine: Engine
+    llm_skipped: LlmSkipped | None
+    runners_up: tuple[Candidate, ...]
+    rules: tuple[str, ...]
+    capabilities: tuple[str, ...]
+    path: str
+    latency_ms: float
+    intents_version: str
+
+
+class ShadowFinished(Event, frozen=True, kw_only=True, tag="intent_shadow"):
+    """A worker's report that the LLM has classified a request that was already answered."""
+
+    path: Id
+    served: str | None
+    llm_intent: str | None
+    llm_skipped: LlmSkipped | None
+    latency_ms: int
+
+
+class IntentShadowed(Record, frozen=True, kw_only=True, tag="intent_shadowed"):
+    path: str
+    served: str | None
+    llm_intent: str | None
+    llm_skipped: LlmSkipped | None
+    latency_ms: int
+
+
+class RecentIntent(Struct, frozen=True):
+    intent: str | None
+    confidence: float
+    engine: Engine
+    time: int
+
+
+class SessionIntents(Struct, frozen=True):
+    """A session's latest intents, oldest first, and how often each has occurred."""
+
+    requests: int = 0
+    recent: tuple[RecentIntent, ...] = ()
+    counts: dict[str, int] = {}
+
+
+class Shadow(Struct, frozen=True):
+    """What opening a closed path would do, judged from its sampled requests."""
+
+    samples: int
+    failures: int
+    disagreement: float | None
+    """The share of the LLM's answers that differed from the one served."""
+    added_latency_ms: float
+    """The mean over all samples, the failed ones included."""
+
+
+class Gate(Struct, frozen=True):
+    """Who serves a path now, and who has served it so far."""
+
+    path: str
+    engine: Engine
+    llm_skipped: LlmSkipped | None
+    setting: str
+    """What decides `engine`, such as `intent_llm_in_stream = false`."""
+    requests: int
+    share: float
+    engines: dict[str, int]
+    skipped: dict[str, int]
+    shadow: Shadow | None
+
+
+class Gates(Struct, frozen=True):
+    paths: list[Gate]
+    workers: int
+    llm_model: str | None
+    breaker: BreakerState
+    warnings: list[str]
+    """One line for each setting or fault that keeps the LLM from doing what was asked of it."""
