@@ -1,0 +1,89 @@
+"""Emotion models: what operators ask for, what replicas report, and what scripts are told."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from turnstream.contract.emotion import Scores
+
+BUILTIN = "builtin"
+
+ModelId = Annotated[str, Meta(min_length=1, max_length=256)]
+ProfileData = dict[str, Any]
+"""A whole profile, since replicas share no disk from which to read its file."""
+
+
+class Order(Struct, frozen=True):
+    """The last thing asked about one model: to have it or to delete it, and when."""
+
+    wanted: bool
+    at: float
+    profile: ProfileData | None = None
+
+
+class ModelPlan(Struct, frozen=True):
+    """Shared state that every emotion replica follows."""
+
+    format: Literal[1] = 1
+    selected: str | None = None
+    orders: dict[str, Order] = {}
+
+
+class Holding(Struct, frozen=True, omit_defaults=True):
+    """One model on one replica."""
+
+    size_bytes: int = 0
+    percent: float | None = None
+    error: str | None = None
+    broken: bool = False
+    obeyed: float = 0.0  # The time of the last order that the replica has taken up.
+
+
+class ModelReport(Struct, frozen=True):
+    """A replica's part of its heartbeat."""
+
+    active: str | None = None
+    wanted: str = BUILTIN
+    falling_back: bool = False
+    holdings: dict[str, Holding] = {}
+
+
+class DownloadProgress(Struct, frozen=True):
+    percent: float
+
+
+class ModelInfo(Struct, frozen=True, rename="camel"):
+    id: str
+    source: str
+    description: str
+    license: str
+    notice: str | None
+    size_bytes: int
+    mapping_profile: str
+    downloaded: bool
+    downloading: bool
+    progress: DownloadProgress
+    error: str | None
+    needs_export: bool
+
+
+class ModelsState(Struct, frozen=True, rename="camel"):
+    active_model_id: str | None
+    selected_model_id: str
+    fallback_active: bool
+    replicas: int
+    models: list[ModelInfo]
+
+
+class ModelRequest(Struct, frozen=True):
+    id: ModelId
+
+
+class TrialRequest(Struct, frozen=True):
+    text: Annotated[str, Meta(min_length=1)]
+
+
+class Trial(Struct, frozen=True, rename="camel"):
+    scores: Scores
+    model_id: str
+    latency_ms: float

@@ -1,0 +1,165 @@
+"""One replica's models: following the plan, falling back, and saying what it has."""
+
+import logging
+import threading
+import time
+from dataclasses import dataclass
+
+from turnstream.contract.errors import Conflict, TurnstreamError, Unavailable
+from turnstream.contract.models import BUILTIN, Holding, ModelPlan, ModelReport, ProfileData
+from turnstream.emotion.plan import listed, profile_of
+from turnstream.emotion.presets import PREFERRED, spec_of
+from turnstream.emotion.shelf import LoadedModel, Shelf, Stamp
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_PAUSE = 60.0
+
+_Version = tuple[str, Stamp, ProfileData | None]
+"""Everything that a load depends on: while this is the same, so is the outcome."""
+
+
+@dataclass
+class _Errand:
+    """The fetching and deleting of one model, which happen in a thread of its own."""
+
+    obeyed: float = 0.0
+    running: bool = False
+    percent: float | None = None
+    error: str | None = None
+    pause: float = 1.0
+    retry_at: float = 0.0
+
+
+class ReplicaModels:
+    """`model` blocks while it loads, and is called from one thread at a time."""
+
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._plan = ModelPlan()
+        self._errands: dict[str, _Errand] = {}
+        self._loaded: tuple[_Version, LoadedModel] | None = None
+        self._failures: dict[str, tuple[_Version, str]] = {}
+        self._replaced: str | None = None
+
+    @property
+    def falling_back(self) -> bool:
+        return self._replaced is not None
+
+    def model(self, plan: ModelPlan) -> LoadedModel:
+        """The model that the plan wants, or else `builtin`. With neither, an outage."""
+        self._follow(plan)
+        wanted = self._wanted()
+        try:
+            model = self._load(wanted)
+            self._replaced = None
+        except Unavailable as error:
+            if wanted == BUILTIN:
+                self._loaded = self._replaced = None
+                raise
+            if self._replaced != wanted:
+                logger.warning("%s; falling back to %s", error, BUILTIN)
+                self._replaced, self._loaded = wanted, self._loaded_builtin()
+            model = self._load(BUILTIN)
+        return model
+
+    def report(self) -> ModelReport:
+        loaded = self._loaded
+        holdings = {model: self._holding(model) for model in {*listed(self._plan), *self._errands}}
+        return ModelReport(
+            active=loaded[1].id if loaded else None,
+            wanted=self._wanted(),
+            falling_back=self.falling_back,
+            holdings={model: each for model, each in holdings.items() if each != Holding()},
+        )
+
+    def _wanted(self) -> str:
+        return self._plan.selected or (PREFERRED if self._stamp(PREFERRED).size_bytes else BUILTIN)
+
+    def _loaded_builtin(self) -> tuple[_Version, LoadedModel] | None:
+        return self._loaded if self._loaded and self._loaded[1].id == BUILTIN else None
+
+    def _stamp(self, model: str) -> Stamp:
+        """A deleted model is gone at once, even from a disk that cannot be written."""
+        stamp, order = self._shelf.stamp(spec_of(model)), self._plan.orders.get(model)
+        return Stamp() if order and not order.wanted and stamp.modified < order.at else stamp
+
+    def _version(self, model: str) -> _Version:
+        return model, self._stamp(model), profile_of(self._plan, model)
+
+    def _failure(self, version: _Version) -> str | None:
+        failed, cause = self._failures.get(version[0], (None, None))
+        return cause if failed == version else None
+
+    def _load(self, model: str) -> LoadedModel:
+        _, stamp, profile = version = self._version(model)
+        # Once loaded, builtin outlives its files, since there is nothing to fall back to.
+        identity = (model, Stamp(), profile) if model == BUILTIN else version
+        if self._loaded and self._loaded[0] == identity:
+            return self._loaded[1]
+        cause = self._failure(version) if stamp.size_bytes else f"{model} is not here yet"
+        if cause is None:
+            try:
+                self._loaded = identity, self._shelf.load(spec_of(model), profile)
+                logger.info("scoring with %s", model)
+                return self._loaded[1]
+            except TurnstreamError as error:
+                cause = error.message
+                self._failures[model] = version, cause
+        if model == BUILTIN or not stamp.size_bytes:
+            self._fetch_when_due(model)
+        raise Unavailable(cause, code="model_unavailable")
+
+    def _holding(self, model: str) -> Holding:
+        # The errand is read first: one that has ended has already put its files in place.
+        errand = self._errands.get(model, _Errand())
+        obeyed, percent, error = errand.obeyed, errand.percent, errand.error
+        version = self._version(model)
+        failure = self._failure(version)
+        return Holding(version[1].size_bytes, percent, error or failure, bool(failure), obeyed)
+
+    def _follow(self, plan: ModelPlan) -> None:
+        first, self._plan = not self._errands, plan
+        self._errands.setdefault(BUILTIN, _Errand())
+        for model, order in plan.orders.items():
+            errand = self._errands.setdefault(model, _Errand())
+            if errand.running or errand.obeyed == order.at:
+                continue
+            # At a start, files newer than an order show that it was obeyed, or overruled by hand.
+            if not first or self._shelf.stamp(spec_of(model)).modified < order.at:
+                errand.error = None
+                self._start(model, errand, wanted=order.wanted)
+            errand.obeyed = order.at
+
+    def _fetch_when_due(self, model: str) -> None:
+        errand = self._errands.setdefault(model, _Errand())
+        if not errand.running and time.monotonic() >= errand.retry_at:
+            self._start(model, errand, wanted=True)
+
+    def _start(self, model: str, errand: _Errand, *, wanted: bool) -> None:
+        errand.running, errand.percent = True, 0.0 if wanted else None
+        # A daemon, so that stopping the worker never waits for a download.
+        threading.Thread(target=self._run, args=(model, errand, wanted), daemon=True).start()
+
+    def _run(self, model: str, errand: _Errand, wanted: bool) -> None:
+        def progress(share: float) -> None:
+            order = self._plan.orders.get(model)
+            if order and not order.wanted:
+                raise Conflict("it was deleted meanwhile")
+            errand.percent = round(share * 100, 1)
+
+        try:
+            if wanted:
+                self._shelf.download(spec_of(model), progress)
+            else:
+                self._shelf.delete(spec_of(model))
+            self._failures.pop(model, None)
+            errand.error, errand.pause = None, 1.0
+        except TurnstreamError as error:
+            # A model that is being replaced by builtin has had its one warning.
+            if error.message != errand.error and model != self._replaced:
+                logger.warning("%s", error)
+            errand.error, errand.pause = error.message, min(errand.pause * 2, _LONGEST_PAUSE)
+        finally:
+            errand.retry_at = time.monotonic() + errand.pause
+            errand.percent, errand.running = None, False
