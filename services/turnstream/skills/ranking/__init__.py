@@ -1,0 +1,22 @@
+"""`capability_search`: an index of items, the rankers over it, and the text of a result."""
+
+from turnstream.skills.ranking.index import Index
+from turnstream.skills.ranking.meaning import embedding_texts, pack_query
+from turnstream.skills.ranking.query import Options, query_text
+from turnstream.skills.ranking.render import render_search, summary
+from turnstream.skills.ranking.rerank import Usage
+from turnstream.skills.ranking.search import Hit, Ranking, search
+
+__all__ = [
+    "Hit",
+    "Index",
+    "Options",
+    "Ranking",
+    "Usage",
+    "embedding_texts",
+    "pack_query",
+    "query_text",
+    "render_search",
+    "search",
+    "summary",
+]

@@ -1,0 +1,109 @@
+"""BM25 over an item's metadata and its body, saturating together as in BM25F."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turnstream.skills.arguments import arguments
+from turnstream.skills.item import Item
+from turnstream.skills.ranking.postings import Postings, Rows, Scores, item_postings
+from turnstream.skills.ranking.query import Query
+from turnstream.skills.ranking.terms import UNSPACED, count_terms
+
+_SATURATION = 3.0
+_LENGTH_EFFECT = 0.75
+_METADATA_OVER_BODY = 5.0
+# Rarity is judged as if the catalogue had this many more items, so that a small one behaves.
+_UNSEEN_ITEMS = 30
+# Between a sum over the query's terms (0), which favours long queries, and their mean (1).
+_QUERY_LENGTH_EFFECT = 0.4
+_PHRASE_WORDS = 300
+_READ_CHARACTERS = 100_000
+# A query reads its rarest terms first and stops here; the commonest hardly move a score.
+_MOST_POSTINGS = 150_000
+
+
+class WordScores(NamedTuple):
+    total: Scores
+    # The part of the total that the body gave.
+    body: Scores
+    # What an item would score if it were about every word of the query.
+    attainable: float
+
+
+def word_postings(row: int, item: Item) -> NDArray[np.void]:
+    metadata: Counter[str] = Counter()
+    for weight, text in weighted_fields(item):
+        counts = count_terms(text, _PHRASE_WORDS)
+        metadata.update({term: weight * times for term, times in counts.items()})
+    return item_postings(row, metadata, count_terms(_body(item)[:_READ_CHARACTERS], _PHRASE_WORDS))
+
+
+def weighted_fields(item: Item) -> list[tuple[int, str]]:
+    name = f"{item.server} {item.name}" if item.server else item.name
+    fields = [(3, name), (2, item.trigger), (1, item.description)]
+    return [(weight, text[:_READ_CHARACTERS]) for weight, text in fields]
+
+
+class Bm25:
+    def __init__(self, postings: Postings, items: Sequence[Item]) -> None:
+        self.postings = postings
+        self._size = len(items)
+        self._unspaced_size = sum(1 for item in items if UNSPACED.search(item.description))
+        self._metadata_scale = _METADATA_OVER_BODY * self._length_scale("metadata")
+        self._body_scale = self._length_scale("body")
+
+    def score(self, query: Query) -> WordScores:
+        starts, sizes = self.postings.spans(query.terms)
+        # A Chinese word is not rare just because most of the catalogue is in English.
+        among = np.array(
+            [self._unspaced_size if UNSPACED.match(term) else self._size for term in query.terms]
+        )
+        rarity = self._rarity(sizes, among)
+        own_weights = np.array([query.own_terms.get(term, 0.0) for term in query.terms])
+        mass = max(float(own_weights @ rarity), 1.0)
+        scale = mass**-_QUERY_LENGTH_EFFECT
+
+        read = sizes.argsort(kind="stable")
+        read = read[(sizes[read] > 0) & (sizes[read].cumsum() <= _MOST_POSTINGS)]
+        sizes = sizes[read]
+        found = self.postings.gather(starts[read], sizes)
+        rows = found["row"].astype(np.intp)
+        # Long bodies mention most words in passing, so metadata has half the say on rarity.
+        described = np.add.reduceat(found["metadata"] > 0, sizes.cumsum() - sizes, dtype=np.intp)
+        weights = np.array(list(query.terms.values()))[read] * scale
+        weights *= (rarity[read] + self._rarity(described, among[read])) / 2
+
+        in_body = found["body"] * self._body_scale[rows]
+        count = found["metadata"] * self._metadata_scale[rows] + in_body
+        each = weights.astype(np.float32).repeat(sizes) / (count + _SATURATION)
+        return WordScores(
+            np.bincount(rows, each * count, self._size),
+            np.bincount(rows, each * in_body, self._size),
+            mass * scale,
+        )
+
+    def _rarity(self, holders: Rows, among: Rows) -> Scores:
+        """Inverse document frequency, scaled to be 1 for an unknown word in any catalogue."""
+        odds = (np.maximum(among, holders) + _UNSEEN_ITEMS) / (holders + 0.5)
+        rarity: Scores = np.log(odds) / np.log((self._size + _UNSEEN_ITEMS) / 0.5)
+        return rarity
+
+    def _length_scale(self, field: str) -> NDArray[np.float32]:
+        every = self.postings.every
+        lengths = np.bincount(every["row"], every[field], self._size)
+        usual = max(lengths.sum() / max(np.count_nonzero(lengths), 1), 1)
+        scale = 1 / (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths / usual)
+        return np.asarray(scale, np.float32)
+
+
+def _body(item: Item) -> str:
+    if item.kind == "skill":
+        return item.body
+    return " ".join(
+        f"{argument.path} {argument.description} {' '.join(argument.choices)}"
+        for argument in arguments(item)
+    )

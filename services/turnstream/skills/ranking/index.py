@@ -1,0 +1,84 @@
+"""Everything that a search reads about one catalogue."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turnstream.contract.errors import TooLarge
+from turnstream.skills.item import Item
+from turnstream.skills.prose import plain_name
+from turnstream.skills.ranking.bigram import bigram_postings
+from turnstream.skills.ranking.bm25 import Bm25, word_postings
+from turnstream.skills.ranking.meaning import Meanings
+from turnstream.skills.ranking.postings import MOST_ROWS, Postings, Rows
+
+
+class Index:
+    """Words are searchable at once; vectors and learned queries are added as they come.
+
+    What `previous` knows of an unchanged item is reused, its vectors too, but not what it learned.
+    """
+
+    def __init__(self, items: Sequence[Item], previous: "Index | None" = None) -> None:
+        self.items = {item.key: item for item in items}
+        if len(self.items) > MOST_ROWS:
+            raise TooLarge(f"an index holds at most {MOST_ROWS:,} items; split the catalogue")
+        # In order of key, so that ties fall alike on every replica.
+        self.keys = sorted(self.items)
+        self._rows = {key: row for row, key in enumerate(self.keys)}
+        is_tool = np.array([self.items[key].kind == "mcp" for key in self.keys], np.bool_)
+        self.scopes = {"all": np.ones_like(is_tool), "mcp": is_tool, "skill": ~is_tool}
+        self._named: dict[str, list[int]] = defaultdict(list)
+        for row, key in enumerate(self.keys):
+            for name in {plain_name(spelling) for spelling in {key, self.items[key].name}} - {""}:
+                self._named[name].append(row)
+
+        self.meanings = Meanings(len(self))
+        moves = np.full(len(previous or ()), -1)
+        if previous:
+            for old_row, key in enumerate(previous.keys):
+                if self.items.get(key) == previous.items[key]:
+                    moves[old_row] = self._rows[key]
+                    self.meanings.adopt(self._rows[key], previous.meanings, old_row)
+        postings = self._postings(
+            word_postings, previous.bm25.postings if previous else None, moves
+        )
+        self.bm25: Bm25 = Bm25(postings, items)
+        self._bigrams: Postings | None = None
+        if previous and previous._bigrams:
+            self._bigrams = self._postings(bigram_postings, previous._bigrams, moves)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def bigrams(self) -> Postings:
+        """Built at first use, since few catalogues are searched by the bigram ranker."""
+        if self._bigrams is None:
+            self._bigrams = self._postings(bigram_postings, None, np.empty(0, np.intp))
+        return self._bigrams
+
+    def rows_named(self, name: str) -> list[int]:
+        return self._named.get(plain_name(name), [])
+
+    def set_vectors(self, key: str, vectors: NDArray[np.floating]) -> None:
+        """`vectors` has a row for each of the item's `embedding_texts`."""
+        if key in self._rows:
+            self.meanings.embed(self._rows[key], vectors)
+
+    def set_learned(self, key: str, total: NDArray[np.integer] | None, count: int) -> None:
+        """`total` is the sum of the `count` packed queries that led to a load of the item."""
+        if key in self._rows:
+            self.meanings.learn(self._rows[key], total, count)
+
+    def unembedded(self) -> list[Item]:
+        return [self.items[self.keys[row]] for row in np.flatnonzero(~self.meanings.embedded)]
+
+    def _postings(
+        self, analyse: Callable[[int, Item], NDArray[np.void]], old: Postings | None, moves: Rows
+    ) -> Postings:
+        fresh = set(range(len(self))).difference(moves.tolist())
+        parts = [analyse(row, self.items[self.keys[row]]) for row in fresh]
+        return Postings([old.moved(moves), *parts] if old else parts)
