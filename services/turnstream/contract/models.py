@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from turnstream.contract.emotion import Scores
+from turnstream.contract.limits import check_text
+from turnstream.contract.log import Request
 
 BUILTIN = "builtin"
 
@@ -81,6 +83,15 @@ class ModelRequest(Struct, frozen=True):
 
 class TrialRequest(Struct, frozen=True):
     text: Annotated[str, Meta(min_length=1)]
+
+
+class TrialRequested(Request, frozen=True, kw_only=True, tag="trial_requested"):
+    """Asks a worker to score a text and to record nothing."""
+
+    text: str
+
+    def __post_init__(self) -> None:
+        check_text("text", self.text)
 
 
 class Trial(Struct, frozen=True, rename="camel"):

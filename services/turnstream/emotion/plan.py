@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from turnstream.contract.codec import decode
 from turnstream.contract.errors import Conflict, InvalidInput, NotFound, Unavailable
 from turnstream.contract.models import (
     BUILTIN,
@@ -19,15 +20,36 @@ from turnstream.contract.models import (
 from turnstream.emotion.presets import PRESETS, ModelSpec, spec_of
 
 
-def listed(plan: ModelPlan) -> list[str]:
-    added = (model for model, order in plan.orders.items() if order.wanted)
-    return list(dict.fromkeys([*PRESETS, *added]))
+PLAN_DOCUMENT = "emotion/models"
+MAX_ADDED_MODELS = 100
 
 
-def require_listed(plan: ModelPlan, model: str) -> None:
-    if model not in listed(plan):
+def read_plan(data: bytes | None) -> ModelPlan:
+    try:
+        return decode(data or b"{}", ModelPlan)
+    except InvalidInput:
+        raise Unavailable(
+            "the models were chosen by a newer turnstream; upgrade this one"
+        ) from None
+
+
+def listed(plan: ModelPlan, reports: Sequence[ModelReport] = ()) -> list[str]:
+    """The presets, what was ordered, and what a replica has without an order."""
+    ordered = (model for model, order in plan.orders.items() if order.wanted)
+    held = {
+        model
+        for report in reports
+        for model in report.holdings
+        if any(each.size_bytes for each in _holdings(plan, reports, model))
+    }
+    wanted = {report.wanted for report in reports} - plan.orders.keys()
+    return list(dict.fromkeys([*PRESETS, *ordered, *sorted(held | wanted)]))
+
+
+def require_listed(plan: ModelPlan, reports: Sequence[ModelReport], model: str) -> None:
+    if model not in (known := listed(plan, reports)):
         raise NotFound(
-            f"there is no model {model!r}; choose one of {', '.join(listed(plan))}, "
+            f"there is no model {model!r}; choose one of {', '.join(known)}, "
             "or add it with `turnstream model download`",
             code="unknown_model",
         )
@@ -52,7 +74,7 @@ def require_deletable(spec: ModelSpec) -> None:
 
 def require_usable(plan: ModelPlan, reports: Sequence[ModelReport], model: str) -> None:
     """A model may be chosen once any replica has it; the others then fetch it."""
-    require_listed(plan, model)
+    require_listed(plan, reports, model)
     if model == BUILTIN:
         return
     held = [each for each in _holdings(plan, reports, model) if each.size_bytes]
@@ -60,7 +82,12 @@ def require_usable(plan: ModelPlan, reports: Sequence[ModelReport], model: str) 
         require_downloadable(spec_of(model))
         advice = f"run `turnstream model download {model}`" if reports else "start one"
         raise Conflict(f"no emotion worker has {model}; {advice}", code="not_downloaded")
-    if all(each.broken for each in held):
+
+
+def require_loadable(plan: ModelPlan, reports: Sequence[ModelReport], model: str) -> None:
+    """Refuse a model that every replica which has it has failed to load."""
+    held = [each for each in _holdings(plan, reports, model) if each.size_bytes]
+    if held and all(each.broken for each in held):
         raise Unavailable(f"{held[0].error}", code="model_unavailable")
 
 
@@ -82,7 +109,6 @@ def with_selection(
 
 
 def with_deletion(plan: ModelPlan, model: str, now: float) -> ModelPlan:
-    require_listed(plan, model)
     require_deletable(spec_of(model))
     selected = None if plan.selected == model else plan.selected
     return replace(_with_order(plan, model, Order(False, now)), selected=selected)
@@ -97,12 +123,19 @@ def overview(plan: ModelPlan, reports: Sequence[ModelReport]) -> ModelsState:
         selected_model_id=wanted,
         fallback_active=any(each.falling_back for each in reports),
         replicas=len(reports),
-        models=[_info(plan, reports, spec_of(model)) for model in listed(plan)],
+        models=[_info(plan, reports, spec_of(model)) for model in listed(plan, reports)],
     )
 
 
 def _with_order(plan: ModelPlan, model: str, order: Order) -> ModelPlan:
-    return replace(plan, orders={**plan.orders, model: order})
+    orders = {**plan.orders, model: order}
+    added = orders.keys() - PRESETS.keys()
+    if len(added) > MAX_ADDED_MODELS:
+        deleted = [each for each in added if not orders[each].wanted]
+        if not deleted:
+            raise Conflict(f"{MAX_ADDED_MODELS} added models are the limit; delete one first")
+        del orders[min(deleted, key=lambda each: orders[each].at)]
+    return replace(plan, orders=orders)
 
 
 def _holdings(plan: ModelPlan, reports: Sequence[ModelReport], model: str) -> list[Holding]:

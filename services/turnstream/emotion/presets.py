@@ -83,13 +83,17 @@ PRESETS = {
 }
 
 
+def is_repository(name: str) -> bool:
+    return _REPOSITORY.fullmatch(name) is not None
+
+
 def spec_of(model_id: str) -> ModelSpec:
     """A preset's id, an absolute folder, or a hub repository as `owner/name`."""
     if model_id in PRESETS:
         return PRESETS[model_id]
     if Path(model_id).is_absolute():
         return ModelSpec(model_id, model_id, "A folder")
-    if _REPOSITORY.fullmatch(model_id):
+    if is_repository(model_id):
         return ModelSpec(model_id, model_id, "A hub repository")
     raise NotFound(
         f"there is no model {model_id!r}; give one of {', '.join(PRESETS)}, "

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from turnstream.contract.errors import Conflict, TurnstreamError, Unavailable
 from turnstream.contract.models import BUILTIN, Holding, ModelPlan, ModelReport, ProfileData
 from turnstream.emotion.plan import listed, profile_of
-from turnstream.emotion.presets import PREFERRED, spec_of
+from turnstream.emotion.presets import PREFERRED, spec_of, spec_typed
 from turnstream.emotion.shelf import LoadedModel, Shelf, Stamp
+from turnstream.settings import Settings
 
 logger = logging.getLogger(__name__)
 
@@ -32,24 +33,34 @@ class _Errand:
 
 
 class ReplicaModels:
-    """`model` blocks while it loads, and is called from one thread at a time."""
+    """Safe to share between threads, which wait for one another while a model loads."""
 
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
-        self._plan = ModelPlan()
+    def __init__(self, settings: Settings) -> None:
+        self.plan = self._followed = ModelPlan()
+        self._shelf = Shelf(settings.model_dir)
+        self._configured = settings.emotion_model and spec_typed(settings.emotion_model).id
+        self._lock = threading.RLock()
         self._errands: dict[str, _Errand] = {}
         self._loaded: tuple[_Version, LoadedModel] | None = None
         self._failures: dict[str, tuple[_Version, str]] = {}
         self._replaced: str | None = None
 
-    @property
-    def falling_back(self) -> bool:
-        return self._replaced is not None
+    def model(self) -> LoadedModel:
+        """The model that `plan` wants, or else `builtin`. With neither, an outage."""
+        with self._lock:
+            self._follow(self.plan)
+            return self._load_or_fall_back(self._wanted())
 
-    def model(self, plan: ModelPlan) -> LoadedModel:
-        """The model that the plan wants, or else `builtin`. With neither, an outage."""
-        self._follow(plan)
-        wanted = self._wanted()
+    def survey(self) -> tuple[ModelReport, str | None]:
+        """Follow `plan`, and say what is here now, and why there is no model if there is none."""
+        with self._lock:
+            try:
+                self.model()
+            except Unavailable as outage:
+                return self._report(), outage.message
+            return self._report(), None
+
+    def _load_or_fall_back(self, wanted: str) -> LoadedModel:
         try:
             model = self._load(wanted)
             self._replaced = None
@@ -63,41 +74,49 @@ class ReplicaModels:
             model = self._load(BUILTIN)
         return model
 
-    def report(self) -> ModelReport:
-        loaded = self._loaded
-        holdings = {model: self._holding(model) for model in {*listed(self._plan), *self._errands}}
+    def _report(self) -> ModelReport:
+        models = {*listed(self._followed), *self._errands, *self._shelf.added(), self._wanted()}
+        holdings = {model: self._holding(model) for model in models}
         return ModelReport(
-            active=loaded[1].id if loaded else None,
+            active=self._loaded[1].id if self._loaded else None,
             wanted=self._wanted(),
-            falling_back=self.falling_back,
+            falling_back=self._replaced is not None,
             holdings={model: each for model, each in holdings.items() if each != Holding()},
         )
 
     def _wanted(self) -> str:
-        return self._plan.selected or (PREFERRED if self._stamp(PREFERRED).size_bytes else BUILTIN)
+        chosen = self._followed.selected or self._configured
+        if chosen and self._is_deleted(chosen) and not self._stamp(chosen).size_bytes:
+            chosen = None
+        return chosen or (PREFERRED if self._stamp(PREFERRED).size_bytes else BUILTIN)
+
+    def _is_deleted(self, model: str) -> bool:
+        order = self._followed.orders.get(model)
+        return order is not None and not order.wanted
 
     def _loaded_builtin(self) -> tuple[_Version, LoadedModel] | None:
         return self._loaded if self._loaded and self._loaded[1].id == BUILTIN else None
 
     def _stamp(self, model: str) -> Stamp:
         """A deleted model is gone at once, even from a disk that cannot be written."""
-        stamp, order = self._shelf.stamp(spec_of(model)), self._plan.orders.get(model)
+        stamp, order = self._shelf.stamp(spec_of(model)), self._followed.orders.get(model)
         return Stamp() if order and not order.wanted and stamp.modified < order.at else stamp
 
     def _version(self, model: str) -> _Version:
-        return model, self._stamp(model), profile_of(self._plan, model)
+        return model, self._stamp(model), profile_of(self._followed, model)
 
     def _failure(self, version: _Version) -> str | None:
         failed, cause = self._failures.get(version[0], (None, None))
         return cause if failed == version else None
 
     def _load(self, model: str) -> LoadedModel:
-        _, stamp, profile = version = self._version(model)
         # Once loaded, builtin outlives its files, since there is nothing to fall back to.
-        identity = (model, Stamp(), profile) if model == BUILTIN else version
+        profile = profile_of(self._followed, model)
+        identity = (model, Stamp(), profile) if model == BUILTIN else self._version(model)
         if self._loaded and self._loaded[0] == identity:
             return self._loaded[1]
-        cause = self._failure(version) if stamp.size_bytes else f"{model} is not here yet"
+        _, stamp, _ = version = self._version(model)
+        cause = self._failure(version) if stamp.size_bytes else self._absence(model)
         if cause is None:
             try:
                 self._loaded = identity, self._shelf.load(spec_of(model), profile)
@@ -110,6 +129,12 @@ class ReplicaModels:
             self._fetch_when_due(model)
         raise Unavailable(cause, code="model_unavailable")
 
+    def _absence(self, model: str) -> str:
+        errand = self._errands.get(model, _Errand())
+        if errand.percent:
+            return f"{model} is being downloaded ({errand.percent:.0f}%)"
+        return errand.error or f"{model} is not on this machine"
+
     def _holding(self, model: str) -> Holding:
         # The errand is read first: one that has ended has already put its files in place.
         errand = self._errands.get(model, _Errand())
@@ -119,7 +144,7 @@ class ReplicaModels:
         return Holding(version[1].size_bytes, percent, error or failure, bool(failure), obeyed)
 
     def _follow(self, plan: ModelPlan) -> None:
-        first, self._plan = not self._errands, plan
+        first, self._followed = not self._errands, plan
         self._errands.setdefault(BUILTIN, _Errand())
         for model, order in plan.orders.items():
             errand = self._errands.setdefault(model, _Errand())
@@ -143,8 +168,7 @@ class ReplicaModels:
 
     def _run(self, model: str, errand: _Errand, wanted: bool) -> None:
         def progress(share: float) -> None:
-            order = self._plan.orders.get(model)
-            if order and not order.wanted:
+            if self._is_deleted(model):
                 raise Conflict("it was deleted meanwhile")
             errand.percent = round(share * 100, 1)
 

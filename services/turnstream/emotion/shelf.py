@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from turnstream.contract.errors import Conflict, InvalidInput, TurnstreamError, Unavailable
 from turnstream.contract.models import BUILTIN, ProfileData, Trial
+from turnstream.emotion import metrics
 from turnstream.emotion.builtin import ADAPTER, builtin_folder
 from turnstream.emotion.plan import require_deletable, require_downloadable
-from turnstream.emotion.presets import PREFERRED, PRESETS, ModelSpec
+from turnstream.emotion.presets import PREFERRED, PRESETS, ModelSpec, is_repository, spec_typed
 from turnstream.emotion.profiles import PROFILES, Profile, load_profile
 from turnstream.emotion.scorer import Scorer
 from turnstream.models import hub
@@ -22,6 +25,7 @@ from turnstream.models.classifier import Classifier
 from turnstream.models.export import export_classifier
 from turnstream.models.folders import ensure_folder, has_damaged_weights, remove_folder
 from turnstream.models.layout import classifier_files, files_in
+from turnstream.settings import Settings
 
 
 class Stamp(NamedTuple):
@@ -42,10 +46,15 @@ class LoadedModel(NamedTuple):
         return Trial(scores, self.id, round((time.perf_counter() - started) * 1000, 2))
 
 
+class _MeteredClassifier(Classifier):
+    def logits(self, ids: Sequence[int]) -> NDArray[np.float32]:
+        metrics.TOKENS.inc(len(ids))
+        return super().logits(ids)
+
+
 class Shelf:
-    def __init__(self, model_dir: Path, threads: int = 1) -> None:
+    def __init__(self, model_dir: Path) -> None:
         self._model_dir = model_dir
-        self._threads = threads
         self._builtin = classifier_folder(model_dir, ADAPTER)
 
     def folder(self, spec: ModelSpec) -> Path:
@@ -64,6 +73,11 @@ class Shelf:
         return Stamp(
             sum(each.st_size for each in found), max((each.st_mtime for each in found), default=0)
         )
+
+    def added(self) -> list[str]:
+        """The hub repositories that are here."""
+        names = (f"{each.parent.name}/{each.name}" for each in self._model_dir.glob("hub/*/*"))
+        return sorted(filter(is_repository, names))
 
     def default(self) -> ModelSpec:
         return PRESETS[PREFERRED if self.stamp(PRESETS[PREFERRED]).size_bytes else BUILTIN]
@@ -102,14 +116,15 @@ class Shelf:
             remove_folder(self.folder(spec))
 
     def load(self, spec: ModelSpec, profile: ProfileData | None = None) -> LoadedModel:
-        """`builtin` is built or mended on the way; any other model must be here already."""
-        folder = builtin_folder(self._model_dir) if spec.id == BUILTIN else self._require(spec)
-        if spec.id != BUILTIN and has_damaged_weights(folder):
+        """Never downloads, so that no turn waits for the network."""
+        folder = self._require(spec)
+        if has_damaged_weights(folder):
+            remedy = "export" if spec.needs_export or spec.is_folder else "download"
             raise Unavailable(
-                f"cannot load {spec.id}: its weights in {folder} are damaged",
+                f"cannot load {spec.id}: its weights in {folder} are damaged; {remedy} it again",
                 code="model_unavailable",
             )
-        classifier = Classifier(folder, self._threads, name=spec.id)
+        classifier = _MeteredClassifier(folder, name=spec.id)
         if profile:
             chosen = msgspec.convert(profile, Profile)
         else:
@@ -124,6 +139,17 @@ class Shelf:
             "check the path" if spec.is_folder else f"run `turnstream model download {spec.id}`"
         )
         raise Conflict(f"{spec.id} is not on this machine; {advice}", code="not_downloaded")
+
+
+def local_model(
+    settings: Settings, name: str | None = None, profile: ProfileData | None = None
+) -> LoadedModel:
+    """A model for this process: the one named, else the default. `builtin` is built if need be."""
+    shelf, name = Shelf(settings.model_dir), name or settings.emotion_model
+    spec = spec_typed(name) if name else shelf.default()
+    if spec.id == BUILTIN:
+        shelf.download(spec)
+    return shelf.load(spec, profile)
 
 
 def _files_to_fetch(repository: str) -> list[str]:

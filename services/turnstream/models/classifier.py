@@ -39,11 +39,9 @@ class Classifier:
             self._tokenizer = Tokenizer(folder)
             self.labels = tuple(label for _, label in sorted(config.id2label.items()))
             self.max_tokens = config.positions - self._tokenizer.frame_length
-            probe = self.logits(self.tokenize("Hello"))
-            if probe.shape != (len(self.labels),) or not np.isfinite(probe).all():
-                raise InvalidInput(
-                    f"it does not give one number for each of {len(self.labels)} labels"
-                )
+            # Two lengths, since a graph that was traced at one may take no other.
+            for probe in ("Hello", "Hello again, and thanks"):
+                self.logits(self.tokenize(probe, self.max_tokens))
         # onnxruntime and tokenizers raise plain Exceptions.
         except Exception as error:
             cause = str(error).partition("\n")[0].rstrip(".")
@@ -59,7 +57,10 @@ class Classifier:
         """One number a label, for at most `max_tokens` ids from `tokenize`."""
         if len(ids) > self.max_tokens:
             raise ValueError(f"{len(ids)} tokens, but the model takes {self.max_tokens}")
-        return self._network.run(self._tokenizer.framed(list(ids)))
+        logits = self._network.run(self._tokenizer.framed(list(ids)))
+        if logits.shape != (len(self.labels),) or not np.isfinite(logits).all():
+            raise ValueError(f"it does not give one number for each of {len(self.labels)} labels")
+        return logits
 
 
 def _read_config(folder: Path) -> _Config:

@@ -5,4 +5,4 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
-    pass
+    emotion_model: str | None = None

@@ -1,0 +1,97 @@
+"""The emotion worker: one record for each turn, from the model that the plan asks for."""
+
+import asyncio
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import msgspec
+
+from turnstream.contract.emotion import Moods, TurnScored, TurnStopped
+from turnstream.contract.log import Health
+from turnstream.contract.models import TrialRequested
+from turnstream.cpus import usable_cpus
+from turnstream.emotion import fold, metrics
+from turnstream.emotion.language import fnv1a, language_of
+from turnstream.emotion.plan import PLAN_DOCUMENT, read_plan
+from turnstream.emotion.replica import ReplicaModels
+from turnstream.log import Log
+from turnstream.log.service import Moment, Outcome, Service
+from turnstream.log.shared import ABSENT
+from turnstream.settings import Settings
+
+_FOLLOW_SECONDS = 0.25
+
+
+class EmotionService(Service):
+    def __init__(self, settings: Settings, log: Log) -> None:
+        self.spec = fold.spec(settings)
+        self._shared = log.shared
+        self._models = ReplicaModels(settings)
+        self._plan_version = ABSENT
+        self._health = Health(ready=False, note="loading the emotion model")
+        # Texts side by side, each on one thread, use cores better than threads within a text.
+        threads = settings.threads or usable_cpus()
+        self._pool = ThreadPoolExecutor(threads, "emotion")
+        # Enough to keep the pool fed, and so few that none times out while it waits there.
+        self.concurrency = 4 * threads
+
+    async def prepare(self) -> None:
+        while not await self._follow():
+            await asyncio.sleep(_FOLLOW_SECONDS)
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(_FOLLOW_SECONDS)
+            await self._follow()
+
+    async def handle(
+        self, event: TurnStopped | TrialRequested, state: Moods, moment: Moment
+    ) -> Outcome:
+        # Asked for every turn, so that one published after a choice never meets the old model.
+        await self._read_plan()
+        return await asyncio.get_running_loop().run_in_executor(self._pool, self._score, event)
+
+    def committed(self, event: TurnStopped | TrialRequested, records: Sequence[TurnScored]) -> None:
+        for record in records:
+            metrics.observe(record)
+
+    def health(self) -> Health:
+        return self._health
+
+    async def _read_plan(self) -> None:
+        if await self._shared.version(PLAN_DOCUMENT) != self._plan_version:
+            version, data = await self._shared.get(PLAN_DOCUMENT) or (ABSENT, None)
+            self._plan_version, self._models.plan = version, read_plan(data)
+
+    async def _follow(self) -> bool:
+        """Act on the plan and on what the disk now holds. True if there is a model."""
+        await self._read_plan()
+        version = self._plan_version
+        report, outage = await asyncio.to_thread(self._models.survey)
+        metrics.FALLBACK.set(report.falling_back)
+        self._health = Health(
+            ready=outage is None,
+            versions={PLAN_DOCUMENT: version},
+            details={"models": msgspec.to_builtins(report)},
+            note=outage,
+        )
+        return outage is None
+
+    def _score(self, event: TurnStopped | TrialRequested) -> Outcome:
+        model = self._models.model()
+        with metrics.INFERENCE_SECONDS.time():
+            trial = model.trial(event.text)
+        if isinstance(event, TrialRequested):
+            return Outcome([], trial)
+        record = TurnScored(
+            role=event.role,
+            turn=event.turn,
+            scores=trial.scores,
+            dominant=trial.scores.dominant,
+            language=language_of(event.text),
+            length=len(event.text),
+            text_hash=fnv1a(event.text),
+            model=model.id,
+            profile=model.profile.name,
+        )
+        return Outcome([record])
