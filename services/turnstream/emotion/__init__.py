@@ -1,0 +1,1 @@
+"""The emotion service: turns in, seven scores out."""

@@ -1,0 +1,65 @@
+"""Scoring a turn of any length at a bounded cost."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from turnstream.contract.emotion import DIMENSIONS, Scores
+from turnstream.emotion.doubt import doubt
+from turnstream.emotion.picker import load_picker
+from turnstream.emotion.profiles import Profile
+from turnstream.emotion.prose import prose
+from turnstream.emotion.sentences import sentences
+
+if TYPE_CHECKING:
+    from turnstream.models.classifier import Classifier
+
+TOKEN_BUDGET = 64
+MOST_SENTENCES = 4
+# Below these log odds of feeling, a sentence is not worth a run of the model.
+LEAST_ODDS = -3.0
+
+
+class Scorer:
+    """Safe to share between threads."""
+
+    def __init__(self, classifier: "Classifier", profile: Profile) -> None:
+        self._classifier = classifier
+        self._read = profile.reader(classifier.labels)
+        self._picker = load_picker()
+        self._budget = min(TOKEN_BUDGET, classifier.max_tokens)
+
+    def score(self, text: str) -> Scores:
+        """A turn has each feeling of its strongest sentence, and is as neutral as its least."""
+        if not text.strip():
+            return Scores(**dict.fromkeys(DIMENSIONS, 0.0))
+        spoken = prose(text)
+        found = [self._read(self._classifier.logits(ids)) for ids in self._passages(spoken)]
+        by_dimension = dict(
+            zip(DIMENSIONS, np.reshape(found, (-1, len(DIMENSIONS))).T, strict=True)
+        )
+        unsure = doubt(spoken)
+        scores = {name: values.max(initial=0) for name, values in by_dimension.items()}
+        scores["confused"] = max(scores["confused"], unsure)
+        scores["neutral"] = by_dimension["neutral"].min(initial=1 - unsure)
+        return Scores(**{name: round(float(value), 4) for name, value in scores.items()})
+
+    def _passages(self, spoken: str) -> list[list[int]]:
+        """Token ids: the whole of a short text, or else its most telling sentences."""
+        candidates = sentences(spoken)
+        if not candidates:
+            return []
+        whole = self._classifier.tokenize(spoken, self._budget + 1)
+        if len(whole) <= self._budget:
+            return [whole]
+
+        odds = self._picker.odds(candidates)
+        best, *others = np.argsort(-odds, kind="stable")[: 2 * MOST_SENTENCES]
+        passages = [self._classifier.tokenize(candidates[best], self._budget)]
+        for at in others:
+            if odds[at] < LEAST_ODDS or len(passages) == MOST_SENTENCES:
+                break
+            ids = self._classifier.tokenize(candidates[at])
+            if sum(map(len, passages)) + len(ids) <= self._budget:
+                passages.append(ids)
+        return passages

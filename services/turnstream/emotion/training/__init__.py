@@ -1,0 +1,1 @@
+"""Making the built-in model: its adapter and its sentence picker. Needs the `train` extra."""

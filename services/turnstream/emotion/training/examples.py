@@ -1,0 +1,42 @@
+"""What the model learns from: a text, and what is known about it."""
+
+from collections.abc import Collection, Mapping
+
+from msgspec import Struct
+
+from turnstream.emotion.labelled import DIMENSION_OF, GROUPS
+
+LABELS = sorted(label for group in GROUPS.values() for label in group)
+
+
+class Example(Struct, frozen=True):
+    """Targets from 0 to 1. A label or dimension that is left out is unknown, and costs nothing."""
+
+    text: str
+    labels: Mapping[str, float] = {}
+    dimensions: Mapping[str, float] = {}
+
+    @property
+    def is_neutral(self) -> bool:
+        return bool(self.labels.get("neutral") or self.dimensions.get("neutral"))
+
+
+class Stage(Struct, frozen=True):
+    """One rise and fall of the learning rate, over shuffled passes through some examples."""
+
+    name: str
+    passes: list[list[Example]]
+    rate: float
+
+
+def with_labels(text: str, labels: Collection[str]) -> Example:
+    return Example(text, labels={label: float(label in labels) for label in LABELS})
+
+
+def with_dimensions(text: str, dimensions: Collection[str]) -> Example:
+    return Example(text, dimensions={name: float(name in dimensions) for name in GROUPS})
+
+
+def with_best_label(text: str, label: str) -> Example:
+    """Other labels of its dimension may fit too, so they are left unknown."""
+    return Example(text, {label: 1.0}, with_dimensions(text, [DIMENSION_OF[label]]).dimensions)

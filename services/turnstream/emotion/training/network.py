@@ -1,0 +1,109 @@
+"""The base encoder in plain PyTorch, frozen, with a low-rank adapter and a head to train."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save
+from torch.nn import functional
+
+RANK = 16
+FROZEN_LAYERS = 3
+ADAPTED = (
+    "attention.self.query",
+    "attention.self.key",
+    "attention.self.value",
+    "attention.output.dense",
+    "intermediate.dense",
+    "output.dense",
+)
+
+
+class Network:
+    """`adapter` holds every trained tensor, under the name that it has in the adapter file."""
+
+    def __init__(self, base: Path, labels: Sequence[str], seed: int) -> None:
+        config = json.loads((base / "config.json").read_bytes())
+        self.labels = labels
+        self._layers = config["num_hidden_layers"]
+        self._heads = config["num_attention_heads"]
+        self._epsilon = config["layer_norm_eps"]
+        self._base = load_file(base / "model.safetensors")
+        # Half-width products are over twice as fast on a processor that has them, and slow elsewhere.
+        native = torch.cpu.get_capabilities().get("avx512_bf16")
+        self._product_type = torch.bfloat16 if native else torch.float32
+        for name, tensor in self._base.items():
+            if name.startswith("encoder") and "LayerNorm" not in name:
+                self._base[name] = tensor.to(self._product_type)
+
+        torch.manual_seed(seed)
+        self.adapter = {
+            "head.weight": torch.randn(len(labels), config["hidden_size"]) * 0.02,
+            "head.bias": torch.full((len(labels),), -3.5),  # most labels are rare
+        }
+        for layer in range(FROZEN_LAYERS, self._layers):
+            for part in ADAPTED:
+                name = f"encoder.layer.{layer}.{part}.weight"
+                outputs, inputs = self._base[name].shape
+                self.adapter[f"{name}.lora_a"] = torch.randn(RANK, inputs) / inputs**0.5
+                self.adapter[f"{name}.lora_b"] = torch.zeros(outputs, RANK)
+        for tensor in self.adapter.values():
+            tensor.requires_grad_()
+
+    @property
+    def word_vectors(self) -> torch.Tensor:
+        return self._base["embeddings.word_embeddings.weight"]
+
+    def load(self, path: Path) -> None:
+        self.adapter = {name: t.float().requires_grad_() for name, t in load_file(path).items()}
+
+    def dump(self) -> bytes:
+        tensors = {name: tensor.detach().half() for name, tensor in self.adapter.items()}
+        return save(tensors, metadata={"format": "1", "labels": json.dumps(list(self.labels))})
+
+    def logits(self, texts: Sequence[Sequence[int]], dropout: float = 0.0) -> torch.Tensor:
+        width = max(map(len, texts))
+        ids = torch.tensor([[*text, *[0] * (width - len(text))] for text in texts])
+        present = torch.arange(width) < torch.tensor([len(text) for text in texts])[:, None]
+
+        hidden = (
+            self.word_vectors[ids]
+            + self._base["embeddings.position_embeddings.weight"][:width]
+            + self._base["embeddings.token_type_embeddings.weight"][0]
+        )
+        hidden = functional.dropout(self._norm(hidden, "embeddings"), dropout)
+        for layer in range(self._layers):
+            hidden = self._layer(hidden, present, f"encoder.layer.{layer}")
+
+        pooled = (hidden * present[..., None]).sum(1) / present.sum(1, keepdim=True)
+        pooled = functional.dropout(pooled, dropout)
+        return functional.linear(pooled, self.adapter["head.weight"], self.adapter["head.bias"])
+
+    def _layer(self, hidden: torch.Tensor, present: torch.Tensor, name: str) -> torch.Tensor:
+        query, key, value = (
+            self._dense(hidden, f"{name}.attention.self.{part}")
+            .float()
+            .unflatten(-1, (self._heads, -1))
+            .transpose(1, 2)
+            for part in ("query", "key", "value")
+        )
+        # Written out, because the fused operator's backward pass is slow on short texts.
+        affinity = query @ key.mT * query.shape[-1] ** -0.5
+        attended = affinity.masked_fill(~present[:, None, None, :], -torch.inf).softmax(-1) @ value
+        mixed = self._dense(attended.transpose(1, 2).flatten(2), f"{name}.attention.output.dense")
+        hidden = self._norm(hidden + mixed, f"{name}.attention.output")
+        widened = functional.gelu(self._dense(hidden, f"{name}.intermediate.dense"))
+        return self._norm(hidden + self._dense(widened, f"{name}.output.dense"), f"{name}.output")
+
+    def _dense(self, hidden: torch.Tensor, name: str) -> torch.Tensor:
+        rows = hidden.flatten(0, 1).to(self._product_type)
+        result = functional.linear(rows, self._base[f"{name}.weight"], self._base[f"{name}.bias"])
+        if (down := self.adapter.get(f"{name}.weight.lora_a")) is not None:
+            up = self.adapter[f"{name}.weight.lora_b"]
+            result.addmm_(rows @ down.to(rows.dtype).T, up.to(rows.dtype).T)
+        return result.unflatten(0, hidden.shape[:2])
+
+    def _norm(self, hidden: torch.Tensor, name: str) -> torch.Tensor:
+        weight, bias = (self._base[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        return functional.layer_norm(hidden, weight.shape, weight, bias, self._epsilon)

@@ -1,0 +1,45 @@
+"""The public sets, read from the folder that docs/model-card.md lays out."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from turnstream.files import read_rows
+
+BRIGHTER_DIMENSIONS = {
+    "joy": "pleasant",
+    "sadness": "sad",
+    "anger": "angry",
+    "fear": "anxious",
+    "disgust": "unwell",
+    "surprise": "confused",
+}
+# One Chinese training row in so many is never trained on, and is there to choose thresholds.
+HELD_OUT_EVERY = 7
+
+
+class Row(Struct, frozen=True):
+    text: str
+    labels: list[str] = []
+
+
+def goemotions(data: Path, split: str) -> list[Row]:
+    return read_rows(data / "emotion" / "goemotions" / f"{split}.jsonl", Row)
+
+
+def brighter(data: Path, language: str, split: str) -> list[Row]:
+    """Rows labelled with dimensions, in place of BRIGHTER's names for them."""
+    rows = read_rows(data / "emotion" / "brighter" / f"{language}_{split}.jsonl", Row)
+    return [
+        Row(row.text, [BRIGHTER_DIMENSIONS[label] for label in row.labels] or ["neutral"])
+        for row in rows
+    ]
+
+
+def brighter_chinese(data: Path, *, held_out: bool) -> list[Row]:
+    rows = brighter(data, "chn", "train")
+    return [row for at, row in enumerate(rows) if (at % HELD_OUT_EVERY == 0) == held_out]
+
+
+def replies(data: Path, split: str) -> list[str]:
+    return [row.text for row in read_rows(data / "emotion" / "replies" / f"{split}.jsonl", Row)]

@@ -1,0 +1,92 @@
+"""Which examples the model sees, in which stage. docs/model-card.md gives the results."""
+
+import random
+import re
+from collections import Counter
+from pathlib import Path
+
+from turnstream.emotion.labelled import Labelled
+from turnstream.emotion.prose import prose
+from turnstream.emotion.sentences import sentences
+from turnstream.emotion.training import public
+from turnstream.emotion.training.examples import Example, Stage, with_dimensions, with_labels
+from turnstream.emotion.training.written import framed_feelings, passages, written_sentences
+
+OTHER_LANGUAGES = ("deu", "esp", "hin", "ptbr", "ron", "rus", "ukr")
+ENOUGH_ROWS = 1500
+
+# The replies have no labels. What is left of them without these signs is taken as neutral.
+_PERSONAL = re.compile(
+    r"(?i)\b(?:i|me|my|he|she|his|her|him|sorry|apolog\w+|thanks?|happy|glad|hope|luck)\b"
+    r"|[!！?？\"“”]|我(?!们)|[她谢歉祝]|(?<!其)他|希望|高兴"
+)
+
+
+class Corpus:
+    def __init__(self, data: Path) -> None:
+        self.goemotions = [with_labels(r.text, r.labels) for r in public.goemotions(data, "train")]
+        self.chinese = [
+            with_dimensions(row.text, row.labels)
+            for row in public.brighter_chinese(data, held_out=False)
+        ]
+        self.other_languages = [
+            with_dimensions(row.text, row.labels)
+            for language in OTHER_LANGUAGES
+            for row in public.brighter(data, language, "train")
+            if len(row.text) <= 120
+        ]
+        self.plain = [
+            with_dimensions(sentence, ["neutral"])
+            for reply in public.replies(data, "train")
+            for sentence in sentences(prose(reply))
+            if not _PERSONAL.search(sentence)
+        ]
+
+
+def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
+    chance = random.Random(seed)
+    first = [
+        _thinned(corpus.goemotions, chance)
+        + corpus.chinese * copies
+        + chance.sample(corpus.other_languages, 2000)
+        for copies in (1, 2)
+    ]
+
+    written, framed = written_sentences(), framed_feelings()
+    short_plain = [row for row in corpus.plain + written if row.is_neutral and _is_short(row)]
+    second = [
+        *_thinned(corpus.goemotions, chance),
+        *corpus.chinese,
+        *chance.sample(corpus.other_languages, 1500),
+        *chance.sample(corpus.plain, 2500),
+        *chance.sample(framed, 2500),
+        *written * 3,
+        *passages(written * 4 + framed, short_plain, 2000, chance),
+    ]
+    return [Stage("public", first, 1.2e-3), Stage("assistant", [second], 6e-4)]
+
+
+def own_stage(rows: list[Labelled], seed: int) -> Stage:
+    """A user's rows, beside as many shipped sentences so that those are not forgotten."""
+    chance = random.Random(seed)
+    own = [with_dimensions(prose(row.text) or row.text, row.dimensions) for row in rows]
+    # A small file is repeated, or it would be over in a few steps.
+    own *= max(1, 128 // len(own))
+    shipped = written_sentences()
+    passes = [own + chance.sample(shipped, min(len(own), len(shipped))) for _ in range(4)]
+    return Stage("your file", passes, 6e-4)
+
+
+def _thinned(examples: list[Example], chance: random.Random) -> list[Example]:
+    """All rows with a rare label and a draw of the rest, which have less left to teach."""
+    given = [[label for label, value in row.labels.items() if value] for row in examples]
+    counts = Counter(label for labels in given for label in labels)
+    return [
+        row
+        for row, labels in zip(examples, given, strict=True)
+        if chance.random() ** 2 < ENOUGH_ROWS / min(counts[label] for label in labels)
+    ]
+
+
+def _is_short(example: Example) -> bool:
+    return 20 <= len(example.text.encode()) <= 130

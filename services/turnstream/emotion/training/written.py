@@ -1,0 +1,67 @@
+"""The model-labelled sentences that ship in the package, and texts put together from them."""
+
+import random
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from turnstream.emotion.training.examples import Example, with_best_label, with_dimensions
+from turnstream.files import read_toml
+
+
+class _Language(Struct):
+    frames: str
+    feelings: dict[str, str]
+    sentences: dict[str, str]
+
+
+def written_sentences() -> list[Example]:
+    return [
+        with_best_label(text, label)
+        for language in _languages()
+        for label, lines in language.sentences.items()
+        for text in lines.splitlines()
+    ]
+
+
+def framed_feelings() -> list[Example]:
+    """Every word for a feeling, in every frame of its language."""
+    return [
+        with_best_label(frame.format(word), label)
+        for language in _languages()
+        for label, words in language.feelings.items()
+        for word in words.split("|")
+        for frame in language.frames.splitlines()
+    ]
+
+
+def passages(
+    sentences: list[Example], plain: list[Example], count: int, chance: random.Random
+) -> list[Example]:
+    """One sentence or two among plain ones, which must not drown them."""
+    plain_by_script, by_script = _by_script(plain), _by_script(sentences)
+    made = []
+    for first in chance.choices(sentences, k=count):
+        chinese = _is_chinese(first)
+        parts = [first, *chance.sample(plain_by_script[chinese], chance.choice((1, 1, 2)))]
+        if chance.random() < 0.25:
+            parts[-1] = chance.choice(by_script[chinese])
+        chance.shuffle(parts)
+        felt = {name for part in parts for name, value in part.dimensions.items() if value}
+        text = ("" if chinese else " ").join(part.text for part in parts)
+        made.append(with_dimensions(text, felt - {"neutral"} or felt))
+    return made
+
+
+def _languages() -> list[_Language]:
+    paths = sorted((Path(__file__).parent / "sentences").glob("*.toml"))
+    return [msgspec.convert(read_toml(path), _Language) for path in paths]
+
+
+def _by_script(examples: list[Example]) -> dict[bool, list[Example]]:
+    return {side: [row for row in examples if _is_chinese(row) == side] for side in (False, True)}
+
+
+def _is_chinese(example: Example) -> bool:
+    return len(example.text.encode()) > 1.5 * len(example.text)

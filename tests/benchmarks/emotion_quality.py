@@ -1,0 +1,141 @@
+"""The emotion model's quality and cost, as the table in docs/model-card.md.
+
+python -m tests.benchmarks.emotion_quality --data DIR [--model FOLDER] [--only PART]...
+"""
+
+import argparse
+import random
+import time
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from tests.support.emotion_sentences import held_out_sentences, plant
+from turnstream.emotion.builtin import BUILTIN_PROFILE, builtin_folder
+from turnstream.emotion.profiles import load_profile
+from turnstream.emotion.scorer import Scorer
+from turnstream.emotion.training import public
+from turnstream.models.classifier import Classifier
+
+FELT = 0.2
+THRESHOLDS = np.arange(0.05, 0.96, 0.05)
+
+
+def f1(predicted, truth):
+    return 2 * (predicted & truth).sum(0) / np.maximum(predicted.sum(0) + truth.sum(0), 1)
+
+
+def macro_f1(score, labels, tuning, reported):
+    """With each label's best threshold on the `tuning` rows."""
+
+    def tables(rows):
+        truth = [[label in row.labels for label in labels] for row in rows]
+        return np.array([score(row.text) for row in rows]), np.array(truth)
+
+    scores, truth = tables(tuning)
+    best = THRESHOLDS[np.argmax([f1(scores >= level, truth) for level in THRESHOLDS], axis=0)]
+    scores, truth = tables(reported)
+    return f1(scores >= best, truth).mean()
+
+
+def milliseconds(work, text):
+    start = time.process_time()
+    work(text)
+    return (time.process_time() - start) * 1000
+
+
+class Benchmark:
+    """Each part yields rows of (measure, floor, result)."""
+
+    PARTS = ("goemotions", "brighter", "sentences", "replies", "speed")
+
+    def __init__(self, data, folder):
+        self.data = data
+        self.classifier = Classifier(folder)
+        self.profile = load_profile(BUILTIN_PROFILE)
+        self.score = Scorer(self.classifier, self.profile).score
+        self.test_replies = public.replies(data, "test")
+
+    def first_512_tokens(self, text):
+        logits = self.classifier.logits(self.classifier.tokenize(text, 510))
+        return self.profile.probabilities(logits)
+
+    def goemotions(self):
+        dev, test = (public.goemotions(self.data, split) for split in ("dev", "test"))
+        result = macro_f1(self.first_512_tokens, self.classifier.labels, dev, test)
+        yield "GoEmotions test, macro-F1", "0.52", f"{result:.3f}"
+
+    def brighter(self):
+        names = list(public.BRIGHTER_DIMENSIONS.values())
+
+        def score(text):
+            scores = self.score(text)
+            return [getattr(scores, name) for name in names]
+
+        held_out = public.brighter_chinese(self.data, held_out=True)
+        result = macro_f1(score, names, held_out, public.brighter(self.data, "chn", "dev"))
+        yield "BRIGHTER Chinese dev, macro-F1", "0.58", f"{result:.3f}"
+
+    def sentences(self):
+        for language in ("en", "zh"):
+            rows = [row for row in held_out_sentences() if row[0] == language]
+            right = [self.score(text).dominant == dimension for _, dimension, text in rows]
+            yield f"dominant dimension, {len(rows)} {language} sentences", "95%", share(right)
+
+    def replies(self):
+        before = [self.score(reply) for reply in self.test_replies]
+        upset = [
+            max(scores.angry, scores.anxious, scores.unwell) >= FELT
+            for reply, scores in zip(self.test_replies, before, strict=True)
+            if "```" in reply
+        ]
+        yield f"{len(upset)} replies with code: angry, anxious or unwell", "<= 5%", share(upset)
+
+        chance = random.Random(0)
+        emotional = [row for row in held_out_sentences() if row[1] != "neutral"]
+        lifted = []
+        for reply, scores in zip(self.test_replies, before, strict=True):
+            _, dimension, sentence = chance.choice(
+                [row for row in emotional if getattr(scores, row[1]) < FELT]
+            )
+            lifted.append(getattr(self.score(plant(sentence, reply, chance)), dimension) >= FELT)
+        yield "a planted sentence lifts its dimension", "85%", share(lifted)
+
+    def speed(self):
+        ours, theirs = np.transpose(
+            [
+                (milliseconds(self.score, reply), milliseconds(self.first_512_tokens, reply))
+                for reply in self.test_replies
+            ]
+        )
+        ratio = theirs.sum() / ours.sum()
+        yield "replies a second, against the first 512 tokens", "4x", f"{ratio:.1f}x"
+        single = [milliseconds(self.score, text) for _, _, text in held_out_sentences()]
+        yield "one sentence, median", "20 ms", f"{np.median(single):.0f} ms"
+        yield "a real reply, p95", "200 ms", f"{np.percentile(ours, 95):.0f} ms"
+        everything = "\n\n".join(self.test_replies + public.replies(self.data, "train"))
+        largest = everything.encode()[: 2**20].decode(errors="ignore")
+        yield "a 1 MiB reply", "1000 ms", f"{milliseconds(self.score, largest):.0f} ms"
+
+
+def share(outcomes):
+    return f"{np.mean(outcomes):.1%}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--model", type=Path, help="a folder with GoEmotions' labels")
+    parser.add_argument("--only", action="append", choices=Benchmark.PARTS)
+    arguments = parser.parse_args()
+    folder = arguments.model or builtin_folder(user_cache_path("turnstream") / "models")
+    benchmark = Benchmark(arguments.data, folder)
+    print("| measure | floor | result |\n|---|---|---|")
+    for part in arguments.only or Benchmark.PARTS:
+        for row in getattr(benchmark, part)():
+            print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
