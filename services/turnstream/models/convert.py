@@ -20,6 +20,7 @@ from turnstream.models.tokens import PIECES_FILE
 
 _WORDS = "embeddings.word_embeddings.weight"
 _ROWS_AT_ONCE = 4096
+_MIDDLE = 8  # of 12 layers; chosen on the intent sets' dev splits
 
 
 class _Weights:
@@ -52,8 +53,10 @@ class _Weights:
 
 def write_encoder(base: Path, folder: Path) -> None:
     config = json.loads((base / "config.json").read_bytes())
-    graph, mean = _pooled(config, _Weights(base, {}))
-    model = graph.finish(graph.unit_length(mean), "sentence_embedding", config["hidden_size"])
+    graph, layers = _layered(config, _Weights(base, {}))
+    for name, hidden in {"sentence_embedding": layers[-1], "middle": layers[_MIDDLE - 1]}.items():
+        mean = graph.mean_of_tokens(hidden)
+        model = graph.output(graph.unit_length(mean), name, config["hidden_size"])
     _write(base, folder, model.SerializeToString(), config)
 
 
@@ -65,12 +68,14 @@ def write_classifier(base: Path, adapter: Path, folder: Path) -> None:
         raise _bad_adapter(adapter, f"its head does not fit its {len(labels)} labels")
     weights = _Weights(base, changes)
     try:
-        graph, mean = _pooled(config, weights)
+        graph, layers = _layered(config, weights)
     except ValueError:
         raise _bad_adapter(adapter, "its shapes do not fit the base model") from None
     if weights.unused:
         raise _bad_adapter(adapter, f"{min(weights.unused)} fits no weight of the base model")
-    model = graph.finish(graph.linear(mean, *head), "logits", len(labels))
+    model = graph.output(
+        graph.linear(graph.mean_of_tokens(layers[-1]), *head), "logits", len(labels)
+    )
     config |= {
         "architectures": ["BertForSequenceClassification"],
         "problem_type": "multi_label_classification",
@@ -80,9 +85,9 @@ def write_classifier(base: Path, adapter: Path, folder: Path) -> None:
     _write(base, folder, model.SerializeToString(), config)
 
 
-def _pooled(config: dict[str, Any], weights: _Weights) -> tuple[BertGraph, str]:
+def _layered(config: dict[str, Any], weights: _Weights) -> tuple[BertGraph, list[str]]:
     graph = BertGraph(config, weights.merged)
-    return graph, graph.mean_of_tokens(weights.words(config["vocab_size"], config["hidden_size"]))
+    return graph, graph.layers(weights.words(config["vocab_size"], config["hidden_size"]))
 
 
 def _read_adapter(adapter: Path) -> tuple[list[str], dict[str, Floats]]:

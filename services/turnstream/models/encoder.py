@@ -29,12 +29,19 @@ class Encoder:
 
     def encode(self, texts: Sequence[str], max_tokens: int = 128) -> NDArray[np.float32]:
         """One row of length 1 for each text, from its first `max_tokens` tokens."""
-        room = min(max_tokens, self._positions) - self._tokenizer.frame_length
         vectors = np.empty((len(texts), self.dimensions), np.float32)
         for row, text in enumerate(texts):
-            ids = self._tokenizer.ids(text, max(room, 0))
-            vectors[row] = self._network.run(self._tokenizer.framed(ids))
+            vectors[row] = self._network.run(self._ids(text, max_tokens))
         return vectors
+
+    def encode_with_middle(self, text: str, max_tokens: int = 128) -> NDArray[np.float32]:
+        """Two rows of length 1: the text's vector, and a middle layer's, which keeps phrasing."""
+        ids = self._ids(text, max_tokens)
+        return np.stack(self._network.outputs(ids, ["sentence_embedding", "middle"]))
+
+    def _ids(self, text: str, max_tokens: int) -> list[int]:
+        room = min(max_tokens, self._positions) - self._tokenizer.frame_length
+        return self._tokenizer.framed(self._tokenizer.ids(text, max(room, 0)))
 
 
 def load_encoder(model_dir: Path, threads: int = 1) -> Encoder:

@@ -30,12 +30,18 @@ class BertGraph:
             ir_version=8,
         )
 
-    def mean_of_tokens(self, words: Quantized) -> str:
+    def layers(self, words: Quantized) -> list[str]:
+        """Each layer's token vectors, from the first layer to the last."""
+        layers = []
         hidden = self._embeddings(words)
         mask = self._op("Cast", "attention_mask", to=TensorProto.INT32)
         for layer in range(self._config["num_hidden_layers"]):
             hidden = self._attention(hidden, mask, f"encoder.layer.{layer}.attention")
             hidden = self._feed_forward(hidden, f"encoder.layer.{layer}")
+            layers.append(hidden)
+        return layers
+
+    def mean_of_tokens(self, hidden: str) -> str:
         present = self._op("Cast", "attention_mask", to=TensorProto.FLOAT)
         tokens = np.array([1])
         masked = self._op("Mul", hidden, self._op("Unsqueeze", present, np.array([2])))
@@ -48,7 +54,7 @@ class BertGraph:
     def linear(self, vectors: str, weight: Floats, bias: Floats) -> str:
         return self._op("Gemm", vectors, weight, bias, transB=1)
 
-    def finish(self, result: str, name: str, width: int) -> ModelProto:
+    def output(self, result: str, name: str, width: int) -> ModelProto:
         graph = self._model.graph
         graph.node.append(helper.make_node("Identity", [result], [name]))
         graph.output.append(

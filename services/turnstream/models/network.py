@@ -28,10 +28,13 @@ class Network:
         self._output = "logits" if "logits" in outputs else outputs[0]
 
     def run(self, ids: Sequence[int]) -> NDArray[np.float32]:
+        return self.outputs(ids, [self._output])[0]
+
+    def outputs(self, ids: Sequence[int], names: Sequence[str]) -> list[NDArray[np.float32]]:
         feed = {
             name: np.array([ids], kind)
             if name == "input_ids"
             else np.full((1, len(ids)), name == "attention_mask", kind)
             for name, kind in self._inputs.items()
         }
-        return np.asarray(self._session.run([self._output], feed)[0][0], np.float32)
+        return [np.asarray(batch[0], np.float32) for batch in self._session.run(names, feed)]
