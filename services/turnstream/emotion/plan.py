@@ -19,7 +19,6 @@ from turnstream.contract.models import (
 )
 from turnstream.emotion.presets import PRESETS, ModelSpec, spec_of
 
-
 PLAN_DOCUMENT = "emotion/models"
 MAX_ADDED_MODELS = 100
 
@@ -106,6 +105,14 @@ def with_selection(
         order = Order(True, now if order else 0.0)
     order = replace(order, profile=profile or order.profile)
     return replace(_with_order(plan, model, order), selected=model)
+
+
+def without_selection(plan: ModelPlan, model: str, before: ModelPlan) -> ModelPlan:
+    """Take back the choice of `model` and of its profile, unless another has been made since."""
+    if plan.selected != model:
+        return plan
+    order = replace(plan.orders[model], profile=profile_of(before, model))
+    return replace(_with_order(plan, model, order), selected=before.selected)
 
 
 def with_deletion(plan: ModelPlan, model: str, now: float) -> ModelPlan:

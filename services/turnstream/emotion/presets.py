@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from turnstream.contract.errors import NotFound
-from turnstream.contract.models import BUILTIN
+from turnstream.contract.models import BUILTIN, ProfileData
 from turnstream.models.hub import BASE_REPOSITORY
 
 PREFERRED = "horizon-small"
@@ -109,3 +109,14 @@ def spec_typed(name: str) -> ModelSpec:
         return spec_of(str(folder.resolve()))
     by_source = {spec.source.casefold(): spec for spec in PRESETS.values() if spec.id != BUILTIN}
     return by_source.get(name.casefold()) or spec_of(name)
+
+
+def profile_data(name_or_path: str | Path | None) -> ProfileData | None:
+    """A profile in the form in which it travels to replicas."""
+    if name_or_path is None:
+        return None
+    # Imported here because it brings NumPy, which most uses of the client never need.
+    from turnstream.emotion.profiles import load_profile
+
+    data: ProfileData = to_builtins(load_profile(name_or_path))
+    return data

@@ -28,7 +28,7 @@ class EmotionService(Service):
         self._shared = log.shared
         self._models = ReplicaModels(settings)
         self._plan_version = ABSENT
-        self._health = Health(ready=False, note="loading the emotion model")
+        self._health = Health(ready=False)
         # Texts side by side, each on one thread, use cores better than threads within a text.
         threads = settings.threads or usable_cpus()
         self._pool = ThreadPoolExecutor(threads, "emotion")

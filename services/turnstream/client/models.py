@@ -1,0 +1,100 @@
+"""Seeing, fetching, choosing and trying the emotion workers' models."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from turnstream.client.base import BaseClient
+from turnstream.contract.codec import encode
+from turnstream.contract.errors import Unavailable
+from turnstream.contract.models import ModelPlan, ModelReport, ModelsState, Trial, TrialRequested
+from turnstream.emotion import plan as plans
+from turnstream.emotion.presets import profile_data, spec_of
+from turnstream.log.shared import ABSENT
+
+_SETTLE_SECONDS = 15.0
+_POLL_SECONDS = 0.05
+
+
+class ModelsClient(BaseClient):
+    """A `model` is a preset's id, `owner/name` on the hub, or a folder's absolute path.
+
+    A `profile` is a shipped one's name or a TOML file, and is remembered for that model.
+    """
+
+    async def models(self) -> ModelsState:
+        return plans.overview(await self._model_plan(), await self._model_reports())
+
+    async def download_model(self, model: str, *, profile: str | Path | None = None) -> ModelsState:
+        """Ask every worker to fetch or mend `model`. Returns at once; `models` shows progress."""
+        spec, data = spec_of(model), profile_data(profile)
+        if not any(each.id == model and each.downloaded for each in (await self.models()).models):
+            plans.require_downloadable(spec)
+        await self._change_plan(lambda plan: plans.with_download(plan, model, time.time(), data))
+        return await self.models()
+
+    async def select_model(self, model: str, *, profile: str | Path | None = None) -> ModelsState:
+        """Score all later turns with `model`. A choice that no worker can load is taken back."""
+        data, before = profile_data(profile), await self._model_plan()
+        reports = await self._model_reports()
+        plans.require_usable(before, reports, model)
+        if data is None:
+            plans.require_loadable(before, reports, model)
+        await self._change_plan(lambda plan: plans.with_selection(plan, model, time.time(), data))
+        plan, reports = await self._settled()
+        try:
+            plans.require_loadable(plan, reports, model)
+        except Unavailable:
+            await self._change_plan(lambda plan: plans.without_selection(plan, model, before))
+            await self._settled()
+            raise
+        return plans.overview(plan, reports)
+
+    async def delete_model(self, model: str) -> ModelsState:
+        """Remove `model` from every worker. A folder of your own is only taken off the list."""
+        plans.require_listed(await self._model_plan(), await self._model_reports(), model)
+        await self._change_plan(lambda plan: plans.with_deletion(plan, model, time.time()))
+        return plans.overview(*await self._settled())
+
+    async def try_model(self, text: str) -> Trial:
+        """Score `text` with the model in use, and record nothing."""
+        request = TrialRequested(text=text)
+        if (await self.models()).active_model_id is None:
+            raise Unavailable(
+                "no emotion worker has a model loaded; `turnstream status` shows why",
+                code="model_unavailable",
+            )
+        return (await self.log.publisher.request("turns", request)).reply_as(Trial)
+
+    async def _model_plan(self) -> ModelPlan:
+        document = await self.log.shared.get(plans.PLAN_DOCUMENT)
+        return plans.read_plan(document.data if document else None)
+
+    async def _model_reports(self) -> list[ModelReport]:
+        replicas = await self.log.leases.replicas("emotion")
+        return [
+            msgspec.convert(replica.health.details["models"], ModelReport)
+            for replica in replicas
+            if "models" in replica.health.details
+        ]
+
+    async def _change_plan(self, change: Callable[[ModelPlan], ModelPlan]) -> None:
+        while True:
+            version, data = await self.log.shared.get(plans.PLAN_DOCUMENT) or (ABSENT, None)
+            changed = encode(change(plans.read_plan(data)))
+            if await self.log.shared.put(plans.PLAN_DOCUMENT, changed, if_version=version):
+                return
+
+    async def _settled(self) -> tuple[ModelPlan, list[ModelReport]]:
+        """The plan and the reports, once every worker has acted on it or too long has passed."""
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        while time.monotonic() < deadline:
+            version = await self.log.shared.version(plans.PLAN_DOCUMENT)
+            replicas = await self.log.leases.replicas("emotion")
+            if all(each.health.versions.get(plans.PLAN_DOCUMENT) == version for each in replicas):
+                break
+            await asyncio.sleep(_POLL_SECONDS)
+        return await self._model_plan(), await self._model_reports()
