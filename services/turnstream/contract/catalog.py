@@ -1,8 +1,8 @@
 """Catalogues: what a host pushes, and what a sync, a listing and a check report."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from turnstream.contract.limits import Id
 
@@ -10,6 +10,7 @@ DEFAULT_CATALOG = "default"
 
 Kind = Literal["skill", "mcp"]
 Mode = Literal["routed", "native"]
+SourceName = Annotated[str, Meta(min_length=1, max_length=4096)]
 
 
 class Routing(Struct, frozen=True):
@@ -27,6 +28,14 @@ class Tool(Struct, frozen=True):
     input_schema: dict[str, Any] | None = field(default=None, name="inputSchema")
 
 
+class Skipped(Struct, frozen=True):
+    """A file, folder or server that is not in the catalogue as it now stands, and why."""
+
+    origin: str
+    reason: str
+    kind: Literal["ignored", "shadowed", "unreadable"] = "ignored"
+
+
 class PushedSkill(Struct, frozen=True):
     name: Id
     description: str = ""
@@ -36,24 +45,20 @@ class PushedSkill(Struct, frozen=True):
     """Where the skill lies on the host, so that a model can run its scripts."""
     resources: dict[str, str | None] = {}
     """Text by path within the folder. Null names a file without sending it."""
+    origin: str | None = None
+    """The file that it came from, for reports."""
 
 
 class Push(Struct, frozen=True, kw_only=True):
     """Everything that one source now offers. It replaces what that source pushed before."""
 
     catalog: Id = DEFAULT_CATALOG
-    source: Id
+    source: SourceName
     skills: tuple[PushedSkill, ...] = ()
     tools: dict[Id, tuple[Tool, ...]] = {}
     """By server name."""
-
-
-class Skipped(Struct, frozen=True):
-    """A file, folder or server that is not in the catalogue as it now stands, and why."""
-
-    origin: str
-    reason: str
-    kind: Literal["ignored", "shadowed", "unreadable"] = "ignored"
+    skipped: tuple[Skipped, ...] = ()
+    """An `unreadable` origin, or `<source>#<server>`, keeps what it gave before."""
 
 
 class SyncReport(Struct, frozen=True):

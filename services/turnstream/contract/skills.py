@@ -138,6 +138,9 @@ class Searched(Record, frozen=True, kw_only=True, tag="searched"):
     """The state of the catalogue that answered."""
     matches: tuple[Ranked, ...]
     matched: int
+    indexed: int = 0
+    popular: tuple[str, ...] = ()
+    """What was offered instead, when nothing matched."""
     cached: bool
     tokens: int
     vector: bytes | None = None

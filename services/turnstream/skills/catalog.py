@@ -43,6 +43,9 @@ class Source(Struct, frozen=True):
     entries: tuple[Entry, ...] = ()
     skipped: tuple[Skipped, ...] = ()
 
+    def blobs(self) -> set[str]:
+        return {blob for entry in self.entries for blob in entry.blobs()}
+
 
 class Merged(Struct, frozen=True):
     entries: dict[str, Entry]

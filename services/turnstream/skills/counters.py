@@ -1,6 +1,7 @@
 """Which counters a record moves: all that the router knows across sessions. Pure."""
 
 from collections.abc import Iterator
+from zlib import crc32
 
 from turnstream.contract.codec import encode
 from turnstream.contract.log import Record
@@ -23,8 +24,12 @@ def funnel_table(catalog: str, stage: str) -> str:
 
 
 def lessons_table(catalog: str, encoder: str) -> str:
-    """How many queries each item has learned."""
+    """By item key, the sum of its lessons' marks: it changes whenever its lessons do."""
     return f"skills:lessons:{_one_id(catalog, encoder)}"
+
+
+def mark(vector: bytes) -> int:
+    return 1 + crc32(vector) % 2**20
 
 
 def learned_table(catalog: str, encoder: str, key: str) -> str:
@@ -81,5 +86,5 @@ def counts(record: Record) -> Iterator[Count]:
     if record.group:
         yield Count(group_table(catalog, record.group), record.key)
     if isinstance(record, Loaded) and record.vector and record.encoder:
-        yield Count(lessons_table(catalog, record.encoder), record.key)
+        yield Count(lessons_table(catalog, record.encoder), record.key, mark(record.vector))
         yield Count(learned_table(catalog, record.encoder, record.key), record.vector)

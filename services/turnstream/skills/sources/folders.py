@@ -146,6 +146,10 @@ def _skill_file(children: list[os.DirEntry[str]]) -> os.DirEntry[str] | None:
     return next((child for child in children if child.name.lower() == SKILL_FILE), None)
 
 
+def is_passed_over(name: str) -> bool:
+    return _is_hidden(name) or name in _GENERATED
+
+
 def _is_hidden(name: str) -> bool:
     return name.startswith(".")
 

@@ -60,6 +60,7 @@ async def read_path(
         if previous is None:
             raise InvalidInput(str(reason)) from None
         reading.fail(path, str(reason))
+        reading.failed = True
     return reading
 
 

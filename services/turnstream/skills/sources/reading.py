@@ -13,11 +13,12 @@ OnItem = Callable[[], object]
 class Reading:
     def __init__(self, previous: Source, on_item: OnItem | None = None) -> None:
         self.blobs: dict[str, bytes] = {}
-        self.parsed = 0
+        # Nothing at all could be read.
+        self.failed = False
         self._previous = previous
         self._on_item = on_item
         self._by_stamp = {entry.stamp: entry for entry in previous.entries}
-        self._stored = {blob for entry in previous.entries for blob in entry.blobs()}
+        self._stored = previous.blobs()
         self._entries: list[Entry] = []
         self._skipped: list[Skipped] = []
 
@@ -26,7 +27,6 @@ class Reading:
 
     def entry(self, item: Item, origin: str, stamp: str = "") -> Entry:
         entry, content = entry_for(item, origin, stamp)
-        self.parsed += entry.content not in self._stored
         self.store(content)
         return entry
 

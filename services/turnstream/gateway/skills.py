@@ -1,0 +1,126 @@
+"""Routes of the skill router."""
+
+from litestar import delete, get, post, put
+from msgspec import structs
+
+from turnstream.client import Client
+from turnstream.client.skills import ask
+from turnstream.contract.agents import Acknowledge, FetchPlan, Mounted, Plan
+from turnstream.contract.catalog import (
+    DEFAULT_CATALOG,
+    CatalogCheck,
+    CatalogNames,
+    CatalogPage,
+    Push,
+    Routing,
+    SyncReport,
+)
+from turnstream.contract.limits import MIB
+from turnstream.contract.log import Accepted
+from turnstream.contract.skills import Listing, Load, LoadResult, Search, SearchResult, Use
+
+MAX_PUSH_BYTES = 128 * MIB
+
+
+@post("/v1/search", status_code=200)
+async def search(client: Client, data: Search) -> SearchResult:
+    """Find the skills and MCP tools that fit a query."""
+    return await ask(client.log, data, SearchResult)
+
+
+@post("/v1/load", status_code=200)
+async def load(client: Client, data: Load) -> LoadResult:
+    """Read a skill (its brief, a section, a file or all of it), or a tool's arguments."""
+    return await ask(client.log, data, LoadResult)
+
+
+@post("/v1/use", status_code=200)
+async def use(client: Client, data: Use) -> Accepted:
+    """Report that an item was used, and whether it worked."""
+    return await ask(client.log, data, Accepted)
+
+
+@get("/v1/listing")
+async def listing(
+    client: Client, agent_id: str | None = None, catalog: str = DEFAULT_CATALOG
+) -> Listing:
+    """What to put in a prompt: the agent's warm set and the most used items."""
+    return await client.listing(agent_id, catalog=catalog)
+
+
+@post("/v1/plan", status_code=200)
+async def plan(client: Client, data: FetchPlan) -> Plan:
+    """Evaluate an agent's warm set, and get what to unmount and mount."""
+    # A repeated id would be answered with a plan that is never recorded.
+    return await ask(client.log, structs.replace(data, event_id=None), Plan)
+
+
+@post("/v1/plan/acknowledge", status_code=200)
+async def acknowledge(client: Client, data: Acknowledge) -> Mounted:
+    """Report that a plan was carried out."""
+    return await ask(client.log, data, Mounted)
+
+
+@get("/v1/routing")
+async def routing(client: Client) -> Routing:
+    """Whether hosts are routed, or left to their own skills."""
+    return await client.routing()
+
+
+@put("/v1/routing")
+async def set_routing(client: Client, data: Routing) -> Routing:
+    """Switch between routed and native."""
+    return await client.set_routing(data.mode)
+
+
+@get("/v1/catalogs")
+async def catalogs(client: Client) -> CatalogNames:
+    """The names of the catalogues."""
+    return await client.catalogs()
+
+
+@get("/v1/catalog")
+async def catalog_items(
+    client: Client,
+    catalog: str = DEFAULT_CATALOG,
+    containing: str = "",
+    offset: int = 0,
+    limit: int = 100,
+) -> CatalogPage:
+    """A catalogue's items, the most used first, with their funnels."""
+    return await client.catalog_items(catalog, containing=containing, offset=offset, limit=limit)
+
+
+@get("/v1/catalog/check")
+async def check_catalog(client: Client, catalog: str = DEFAULT_CATALOG) -> CatalogCheck:
+    """What was skipped or shadowed, and the prompt tokens saved."""
+    return await client.check_catalog(catalog)
+
+
+@post("/v1/catalog", status_code=200, request_max_body_size=MAX_PUSH_BYTES)
+async def push_catalog(client: Client, data: Push) -> SyncReport:
+    """Replace what one source offers in a catalogue."""
+    return await client.push_catalog(data)
+
+
+@delete("/v1/catalog", status_code=200)
+async def remove_catalog(client: Client, catalog: str, source: str | None = None) -> SyncReport:
+    """Remove one source, or else the whole catalogue."""
+    return await client.remove_catalog(catalog, source=source)
+
+
+ROUTES = [
+    search,
+    load,
+    use,
+    listing,
+    plan,
+    acknowledge,
+    routing,
+    set_routing,
+    catalogs,
+    catalog_items,
+    check_catalog,
+    push_catalog,
+    remove_catalog,
+]

@@ -1,0 +1,110 @@
+"""The skills service: it wires the handlers to the catalogues, and keeps both up to date."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from turnstream.contract.agents import Acknowledge, FetchListing, FetchPlan
+from turnstream.contract.log import Event, Health, Record
+from turnstream.contract.skills import Load, Loaded, Lookup, Search, Searched, Use, Used
+from turnstream.log import Log
+from turnstream.log.service import Moment, Outcome, Service
+from turnstream.settings import Settings
+from turnstream.skills import metrics, upkeep
+from turnstream.skills.briefs import Briefs
+from turnstream.skills.embedding import Embedder
+from turnstream.skills.fold import SPEC
+from turnstream.skills.library import Library
+from turnstream.skills.loader import Loader
+from turnstream.skills.planner import Planner
+from turnstream.skills.ranking import Options
+from turnstream.skills.searcher import Searcher
+from turnstream.skills.storage import DOCUMENTS
+
+# An encoder that is on disk loads within this. For a download, words serve meanwhile.
+_ENCODER_SECONDS = 5.0
+
+_Query = Search | Load | Use | Lookup | FetchPlan | Acknowledge | FetchListing
+
+
+class SkillsService(Service):
+    spec = SPEC
+
+    def __init__(self, settings: Settings, log: Log) -> None:
+        options = Options(settings.ranker, settings.synonyms)
+        self._wants_encoder = settings.ranker == "hybrid"
+        self.library = library = Library(settings, log)
+        self._embedder = Embedder(settings, library)
+        self._briefs = Briefs.configured(settings, library)
+        self._planner = Planner(log, library, self._embedder, options)
+        self._searcher = Searcher(settings, options, library, self._embedder, self._planner)
+        self._loader = Loader(log, library, self._planner, self._briefs, settings.learning)
+
+    async def prepare(self) -> None:
+        """A new replica takes no partition until it answers as well as the others do."""
+        await self.library.load_all()
+        if self._wants_encoder:
+            for edition in list(self.library.editions.values()):
+                await self._embedder.restore(edition)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._embedder.try_loading(), _ENCODER_SECONDS)
+
+    async def run(self) -> None:
+        library, embedder = self.library, self._embedder
+        chores = [library.follow(), upkeep.follow_counters(library)]
+        chores += [upkeep.keep_sweeping(library, self._briefs)]
+        chores += [embedder.keep_loading(), embedder.embed_all()] if self._wants_encoder else []
+        chores += [self._briefs.write_all()] if self._briefs else []
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for chore in chores:
+                    tasks.create_task(chore)
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    async def handle(self, event: _Query, state: Any, moment: Moment) -> Outcome:
+        match event:
+            case Search():
+                with metrics.SEARCH_SECONDS.time():
+                    return await self._searcher.search(event, state)
+            case Load():
+                return await self._loader.load(event, state, moment.now_ms)
+            case Use():
+                return await self._loader.use(event)
+            case Lookup():
+                return await self._planner.lookup(event)
+            case FetchPlan():
+                return await self._planner.plan(event, state, moment.now_ms)
+            case Acknowledge():
+                return self._planner.acknowledge(event, state)
+            case FetchListing():
+                return await self._planner.listing(event)
+
+    def committed(self, event: Event, records: Sequence[Record]) -> None:
+        for record in records:
+            if isinstance(record, Searched | Loaded | Used):
+                metrics.observe(record)
+            if isinstance(record, Loaded | Used) and record.catalog in self.library.editions:
+                self.library.editions[record.catalog].statistics.apply(record)
+
+    def health(self) -> Health:
+        editions, wanted = self.library.editions, self._wants_encoder
+        items = sum(len(edition.index) for edition in editions.values())
+        waiting = sum(map(self._embedder.unembedded, editions.values())) if wanted else 0
+        words_only = wanted and self._embedder.encoder is None
+        metrics.ITEMS.set(items)
+        metrics.UNEMBEDDED.set(waiting)
+        metrics.WORDS_ONLY.set(words_only)
+        metrics.TOKENS_SAVED.set(sum(edition.tokens_saved for edition in editions.values()))
+        note = f"{waiting:,} of {items:,} items are still to be embedded" if waiting else None
+        return Health(
+            ready=not (words_only or waiting),
+            versions={
+                DOCUMENTS + catalog: edition.version
+                for catalog, edition in editions.items()
+                if edition.embedded or not wanted
+            },
+            details={"items": items, "unembedded": waiting},
+            note=self._embedder.trouble if words_only else note,
+        )
