@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from turnstream.contract.errors import TooLarge
+from turnstream.contract.errors import InvalidInput, TooLarge
 
 MIB = 1024 * 1024
 MAX_ID_CHARACTERS = 256
@@ -22,3 +22,11 @@ def check_text(field: str, text: str) -> None:
     """Refuse a text over the limit; call it from a Struct's `__post_init__`."""
     if len(text) > MAX_TEXT_BYTES or len(text.encode(errors="replace")) > MAX_TEXT_BYTES:
         raise TooLarge(f"`{field}` is over the limit of 1 MiB for a text; send less of it")
+
+
+def check_id(field: str, value: str) -> None:
+    """For an id that did not arrive inside a Struct."""
+    if not 1 <= len(value) <= MAX_ID_CHARACTERS:
+        raise InvalidInput(f"`{field}` must have from 1 to {MAX_ID_CHARACTERS} characters")
+    if value.encode(errors="replace").decode() != value:
+        raise InvalidInput(f"`{field}` is not valid Unicode")

@@ -108,3 +108,23 @@ class Status(Struct, frozen=True):
     replicas: list[Replica]
     waiting_for: list[str]
     """One line for each reason that `ready` is false."""
+
+
+class Rebuilt(Struct, frozen=True):
+    streams: int
+    records: int
+    differences: list[str]
+    """What was stored, and was not what the records add up to."""
+
+
+class Transferred(Struct):
+    """What an export wrote, or an import added."""
+
+    streams: int = 0
+    records: int = 0
+    waiting_events: int = 0
+    dead_letters: int = 0
+    documents: int = 0
+    blobs: int = 0
+    kept: int = 0
+    """Streams and documents that were already there, and which an import left as they were."""

@@ -57,8 +57,8 @@ class Spec:
     agent: Fold[Any] | None = None
     counts: Callable[[Any], Iterable[Count]] = lambda record: ()
 
-    def fold_for(self, kind: StreamKind) -> Fold[Any] | None:
-        return self.agent if kind == "agent" else self.session
+    def fold_for(self, kind: StreamKind) -> Fold[Any]:
+        return self.agent if kind == "agent" and self.agent else self.session
 
     @cached_property
     def event_type(self) -> Any:

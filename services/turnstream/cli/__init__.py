@@ -1,0 +1,1 @@
+"""The `turnstream` command."""

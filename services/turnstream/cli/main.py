@@ -1,0 +1,81 @@
+"""The commands. Each is imported only when it runs, so that `--help` answers at once."""
+
+import os
+import sys
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError
+
+from turnstream.cli.flags import take_settings
+from turnstream.contract.errors import TurnstreamError
+
+app = App(
+    name="turnstream",
+    help="Emotion, skill routing and intent for AI agent hosts.",
+    help_epilogue=(
+        "Every setting is also a flag of every command, such as --redis-url, --port or --token. "
+        "--config names a settings file other than ./turnstream.toml."
+    ),
+    version=lambda: version("turnstream"),
+    result_action="return_none",
+)
+evaluations = App(
+    name="eval", help="Measure a service on your own labelled file.", group="Services"
+)
+
+
+def _add(parent: App, group: str | None, *commands: tuple[str, str, str]) -> None:
+    for name, target, summary in commands:
+        parent.command(f"turnstream.cli.{target}", name=name, help=summary, group=group)
+
+
+_add(
+    app,
+    "Run",
+    ("up", "up:up", "Run the gateway, one worker of each kind and, if none is set, a Redis."),
+    ("worker", "serve:worker", "Run one replica of a service."),
+    ("gateway", "serve:gateway", "Run one gateway."),
+)
+_add(
+    app,
+    "Services",
+    ("publish", "publish:publish", "Publish turns from a JSON Lines file."),
+    ("search", "skills:search", "Find the skills and MCP tools that fit a query."),
+    ("load", "skills:load", "Read a skill, or an MCP tool's arguments."),
+    ("catalog", "catalog:app", "Sync, list, check and remove catalogues of skills and tools."),
+    ("intent", "intent:app", "Classify a text, sync an intents file, or show the LLM's gates."),
+    ("model", "model:app", "List, download, select and train emotion models."),
+)
+_add(
+    app,
+    "The log",
+    ("status", "status:status", "Show the backlog and the workers."),
+    ("session", "session:app", "List, show, fork and erase sessions."),
+    ("dead", "dead:app", "List, retry and drop the events that could not be handled."),
+    ("rebuild", "archive:rebuild", "Recreate counters and snapshots from the records."),
+    ("export", "archive:export", "Write everything out as JSON Lines."),
+    ("import", "archive:import_", "Read an export in."),
+)
+_add(
+    evaluations,
+    None,
+    ("emotion", "eval_emotion:evaluate", "Accuracy, F1 and confusions of the emotion model."),
+    ("skills", "eval_skills:evaluate", "Hit@1 and Hit@5 of a catalogue on labelled queries."),
+    ("intent", "eval_intent:evaluate", "Accuracy by engine, confusions, and a threshold."),
+)
+app.command(evaluations)
+
+
+def main() -> None:
+    try:
+        app(take_settings(sys.argv[1:]), exit_on_error=False, print_error=False)
+    except TurnstreamError as error:
+        sys.exit(f"error: {error.message}")
+    except CycloptsError as error:
+        print(f"error: {' '.join(str(error).split())} See --help.", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough; Python would complain again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,71 @@
+"""Publishing turns from a file."""
+
+import asyncio
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+from msgspec import Struct
+
+from turnstream.cli.common import Json, console, counted, errors, print_json
+from turnstream.client import Client
+from turnstream.contract.codec import decode
+from turnstream.contract.emotion import TurnStopped
+from turnstream.contract.errors import InboxFull, InvalidInput, TooLarge, Unavailable
+from turnstream.files import decode_text, numbered_lines
+
+_FULL_SECONDS = 60
+
+
+class _Refusal(Struct):
+    line: int
+    message: str
+
+
+class _Report(Struct):
+    published: int = 0
+    refused: list[_Refusal] = []
+
+
+async def publish(
+    file: Annotated[Path, Parameter(allow_leading_hyphen=True)], /, *, json: Json = False
+) -> None:
+    """Publish turns, one JSON object a line: session_id, text, and optionally event_id, turn, role.
+
+    A bad line is reported by its number, and the rest go through.
+
+    Parameters
+    ----------
+    file
+        A JSON Lines file, or - for standard input.
+    """
+    report = _Report()
+    async with Client() as client:
+        for number, line in numbered_lines(file):
+            try:
+                await _publish_patiently(client, decode(decode_text(line), TurnStopped))
+                report.published += 1
+            except (InvalidInput, TooLarge) as error:
+                report.refused.append(_Refusal(number, error.message))
+                errors.print(f"line {number}: {error.message}")
+            except (Unavailable, InboxFull) as error:
+                raise Unavailable(f"stopped at line {number}: {error.message}") from None
+    if json:
+        print_json(report)
+    else:
+        refused = f", refused {counted(len(report.refused), 'line')}" if report.refused else ""
+        console.print(f"published {counted(report.published, 'turn')}{refused}")
+    if report.refused:
+        sys.exit(1)
+
+
+async def _publish_patiently(client: Client, turn: TurnStopped) -> None:
+    """A long file may well outrun the workers."""
+    for _ in range(_FULL_SECONDS):
+        with suppress(InboxFull):
+            await client.log.publisher.publish("turns", turn)
+            return
+        await asyncio.sleep(1)
+    await client.log.publisher.publish("turns", turn)

@@ -1,0 +1,95 @@
+"""Running one worker, or one gateway."""
+
+import asyncio
+import logging
+import random
+import signal
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from importlib import import_module
+from typing import Literal
+
+import uvloop
+
+from turnstream.cli.logs import configure_logs
+from turnstream.client import Client
+from turnstream.contract.errors import Unavailable
+from turnstream.log.running import locate_redis
+from turnstream.log.service import Service
+from turnstream.network import url_of
+from turnstream.settings import Settings, load_settings
+
+logger = logging.getLogger(__name__)
+
+ServiceName = Literal["emotion", "skills", "intent"]
+
+_TIDY_SECONDS = 60
+
+
+def run_until_signal(main: Callable[[asyncio.Event], Awaitable[None]]) -> None:
+    async def watched() -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        await main(stop)
+
+    uvloop.run(watched())
+
+
+def worker(service: ServiceName, /) -> None:
+    """Run one replica of a service. Any number may run, on one machine or many.
+
+    It serves /healthz, /readyz and /metrics on --worker-port (by default, any free port).
+    """
+    settings = load_settings()
+    configure_logs(service, settings.log_level)
+    locate_redis(settings)
+    kind = getattr(import_module(f"turnstream.{service}.worker"), f"{service.title()}Service")
+    client = Client(settings=settings)
+    run_until_signal(lambda stop: run_worker(kind(settings, client.log), client, stop))
+
+
+async def run_worker(service: Service, client: Client, stop: asyncio.Event) -> None:
+    from turnstream.log.worker.probes import serving_probes
+    from turnstream.log.worker.replica import Worker
+
+    settings = client.settings
+    async with client:
+        replica = Worker(service, settings, client.log)
+        with serving_probes(settings.host, settings.worker_port, replica.readiness) as url:
+            replica.address = url
+            tidying = asyncio.create_task(_keep_tidy(client))
+            try:
+                await replica.run(stop)
+            finally:
+                tidying.cancel()
+
+
+async def _keep_tidy(client: Client) -> None:
+    while True:
+        try:
+            with suppress(Unavailable):
+                await client.tidy()
+        except Exception:
+            logger.exception("expiring old data failed")
+        await asyncio.sleep(_TIDY_SECONDS * random.uniform(0.8, 1.2))
+
+
+def gateway() -> None:
+    """Run one gateway, on --host (127.0.0.1) and --port (8400). Any number may run."""
+    settings = load_settings()
+    configure_logs("gateway", settings.log_level)
+    run_until_signal(lambda stop: _run_gateway(settings, stop))
+
+
+async def _run_gateway(settings: Settings, stop: asyncio.Event) -> None:
+    from turnstream.gateway.server import bind, serve
+
+    with bind(settings) as listener:
+        locate_redis(settings)
+        # A Redis that is down may come back; one that is wrongly configured will not.
+        async with Client(settings=settings) as client:
+            with suppress(Unavailable):
+                await client.log.store.connect()
+        logger.info("the gateway is at %s", url_of(listener))
+        await serve(settings, listener, stop)

@@ -1,0 +1,1 @@
+"""The HTTP face of the pipeline. It keeps no state, so any number may run."""

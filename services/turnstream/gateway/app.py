@@ -1,0 +1,48 @@
+"""The gateway's routes, put together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from litestar import Litestar
+from litestar.di import Provide
+from litestar.types import ASGIApp
+
+from turnstream.client import Client
+from turnstream.contract.limits import MAX_EVENT_BYTES
+from turnstream.gateway import health, intent, models, openapi, sessions, skills
+from turnstream.gateway.errors import answer_error
+from turnstream.gateway.guard import guarded
+from turnstream.gateway.requests import StrictRequest, decode_path_parameters, route_by_raw_path
+from turnstream.settings import Settings
+
+
+def create_routes(settings: Settings) -> Litestar:
+    client = Client(settings=settings)
+
+    @asynccontextmanager
+    async def closing_client(_: Litestar) -> AsyncIterator[None]:
+        async with client:
+            yield
+
+    return Litestar(
+        route_handlers=[
+            *sessions.ROUTES,
+            *skills.ROUTES,
+            *intent.ROUTES,
+            *models.ROUTES,
+            *health.ROUTES,
+            *openapi.ROUTES,
+        ],
+        lifespan=[closing_client],
+        dependencies={"client": Provide(lambda: client, sync_to_thread=False)},
+        exception_handlers={Exception: answer_error},
+        middleware=[decode_path_parameters],
+        request_class=StrictRequest,
+        request_max_body_size=MAX_EVENT_BYTES,
+        logging_config=None,
+        openapi_config=None,
+    )
+
+
+def create_app(settings: Settings) -> ASGIApp:
+    return route_by_raw_path(guarded(create_routes(settings), settings))

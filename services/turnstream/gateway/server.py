@@ -1,0 +1,56 @@
+"""Running the gateway."""
+
+import asyncio
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from turnstream.contract.errors import InvalidInput
+from turnstream.gateway.app import create_app
+from turnstream.network import is_loopback, listen
+from turnstream.settings import Settings
+
+_GRACE_SECONDS = 3
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals belong to the command, which may have more than the gateway to stop."""
+        yield
+
+
+def bind(settings: Settings) -> socket.socket:
+    if not (settings.token or is_loopback(settings.host)):
+        raise InvalidInput(
+            f"the gateway would be open to anyone on {settings.host}; "
+            "set `token`, or leave `host` at 127.0.0.1",
+            code="invalid_setting",
+        )
+    return listen(settings.host, settings.port, "port")
+
+
+async def serve(settings: Settings, listener: socket.socket, stop: asyncio.Event) -> None:
+    config = uvicorn.Config(
+        create_app(settings),
+        interface="asgi3",
+        log_config=None,
+        # A path holds ids and a query may hold a token.
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    server = _Server(config)
+
+    async def exit_on_stop() -> None:
+        await stop.wait()
+        server.should_exit = True
+
+    watching = asyncio.create_task(exit_on_stop())
+    try:
+        await server.serve([listener])
+    finally:
+        watching.cancel()

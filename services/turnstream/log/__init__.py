@@ -1,0 +1,28 @@
+"""The event log on Redis Streams. It knows no service; see `service.py` for how one plugs in."""
+
+from turnstream.log.counters import Counters
+from turnstream.log.leases import Leases
+from turnstream.log.projections import Projections
+from turnstream.log.publish import Publisher
+from turnstream.log.shared import Blobs, SharedState
+from turnstream.log.store import Store
+from turnstream.log.streams import Streams
+from turnstream.settings import Settings
+
+
+class Log:
+    """One process's access to the log. Nothing connects until it is used."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.store = Store(settings)
+        self.publisher = Publisher(self.store, settings)
+        self.streams = Streams(self.store)
+        self.projections = Projections(self.store)
+        self.counters = Counters(self.store)
+        self.shared = SharedState(self.store)
+        self.blobs = Blobs(self.store)
+        self.leases = Leases(self.store, settings.lease_seconds)
+
+    async def close(self) -> None:
+        await self.publisher.close()
+        await self.store.close()

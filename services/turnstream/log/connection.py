@@ -1,0 +1,79 @@
+"""Opening Redis, single or Cluster, and telling its outages from other errors."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from redis import exceptions
+from redis.asyncio import ConnectionPool, Redis, RedisCluster
+from redis.asyncio.connection import parse_url
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from turnstream.contract.errors import InvalidInput, Unavailable
+
+OUTAGES = (
+    OSError,
+    exceptions.ConnectionError,
+    exceptions.TimeoutError,
+    exceptions.OutOfMemoryError,
+    exceptions.ReadOnlyError,
+    exceptions.NoPermissionError,
+    exceptions.AskError,
+    exceptions.TryAgainError,
+    exceptions.ClusterError,
+    exceptions.RedisClusterException,
+)
+_OUTAGE_REPLIES = ("BUSY", "MISCONF", "NOREPLICAS", "UNBLOCKED", "PAUSED", "OOM", "ACL failure")
+
+
+def connection_options(url: str) -> dict[str, Any]:
+    """No silent retry, which could store an event twice; callers set their own time limits."""
+    return {
+        "protocol": 2,
+        "retry": Retry(NoBackoff(), 0),
+        "socket_timeout": None,
+        "socket_connect_timeout": 3,
+        "max_connections": 10_000,
+        **({} if url.startswith("unix:") else {"socket_keepalive": True}),
+    }
+
+
+def open_node(url: str, **address: Any) -> Redis:
+    """One server. `address` points the URL's credentials at another node of its cluster."""
+    try:
+        options = {**parse_url(url), **connection_options(url), **address}
+    except ValueError as error:
+        raise InvalidInput(f"`redis_url` is not valid: {error}", code="invalid_setting") from None
+    return Redis.from_pool(ConnectionPool(**options))
+
+
+def open_cluster(url: str) -> RedisCluster:
+    return RedisCluster.from_url(url, require_full_coverage=False, **connection_options(url))
+
+
+def address_of(node: Redis) -> str:
+    options = node.connection_pool.connection_kwargs
+    return options.get("path") or f"{options.get('host', 'localhost')}:{options.get('port', 6379)}"
+
+
+def is_outage(error: BaseException) -> bool:
+    return isinstance(error, OUTAGES) or (
+        isinstance(error, exceptions.ResponseError) and str(error).startswith(_OUTAGE_REPLIES)
+    )
+
+
+def describe_outage(error: BaseException, url: str) -> Unavailable:
+    parts = urlsplit(url)
+    where = f"Redis at {parts.netloc.rpartition('@')[2] or parts.path}"
+    if isinstance(error, exceptions.OutOfMemoryError) or str(error).startswith("OOM"):
+        advice = "let the workers drain it, erase sessions, or raise its maxmemory"
+        return Unavailable(f"{where} is out of memory; {advice}", code="out_of_memory")
+    if isinstance(error, exceptions.AuthenticationError):
+        return Unavailable(f"{where} refused the password; check `redis_url`")
+    if isinstance(error, exceptions.NoPermissionError):
+        return Unavailable(f"{where} denies a needed permission; run `turnstream doctor`")
+    if isinstance(error, exceptions.ResponseError):
+        return Unavailable(f"{where} cannot serve now ({error}); try again")
+    if isinstance(error, TimeoutError | exceptions.TimeoutError):
+        return Unavailable(f"{where} did not answer in time; check that it is running")
+    return Unavailable(f"cannot reach {where}; start it or `turnstream up`, or check `redis_url`")

@@ -1,0 +1,107 @@
+"""Folding a stream into a state, from a snapshot plus the tail."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import msgspec
+from redis.exceptions import ResponseError
+
+from turnstream import metrics
+from turnstream.contract.codec import encode
+from turnstream.contract.errors import Unavailable
+from turnstream.contract.log import Stream
+from turnstream.log.keys import PartitionKeys
+from turnstream.log.script import lua
+from turnstream.log.service import Fold, Spec
+from turnstream.log.store import Store
+from turnstream.log.streams import Entry, pages
+
+SNAPSHOT_EVERY = 64
+_FIRST_PAGE = 2 * SNAPSHOT_EVERY
+_READ, _SAVE = lua("read_projection"), lua("save_snapshot")
+
+
+class Projection(NamedTuple):
+    state: Any
+    head: bytes = b""
+    """The service's last record: its id, its token, and the stream's length at that time."""
+
+
+def snapshot_due(before: bytes, after: bytes) -> bool:
+    """Going by the whole stream's length bounds the tail, however the services interleave."""
+    lengths = [int(head.rpartition(b" ")[2] or 0) for head in (before, after)]
+    return lengths[0] // SNAPSHOT_EVERY != lengths[1] // SNAPSHOT_EVERY
+
+
+class Projections:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def state(self, spec: Spec, stream: Stream) -> Any:
+        return (await self.read(spec, stream)).state
+
+    async def read(
+        self, spec: Spec, stream: Stream, keys: PartitionKeys | None = None
+    ) -> Projection:
+        """`keys` is for a throwaway stream, which lives wherever its event was added."""
+        started, fold = perf_counter(), spec.fold_for(stream.kind)
+        await self._store.connect()
+        keys = keys or self._store.partition_for(stream.id)
+        names = [keys.records(stream), keys.heads(stream), keys.snapshots(stream)]
+        head, saved, page = await self._store.run(
+            _READ, names, spec.name, _snapshot_name(spec, stream), _FIRST_PAGE
+        )
+        try:
+            state = msgspec.json.decode(saved, type=type(fold.initial)) if saved else fold.initial
+        except msgspec.DecodeError:
+            state, page = await self.from_nothing(spec, stream, head), []
+        tail = [(id_, dict(zip(flat[::2], flat[1::2], strict=True))) for id_, flat in page]
+        state = _apply(spec, fold, state, tail)
+        if len(tail) == _FIRST_PAGE:
+            state = await self._fold_range(spec, stream, state, b"(" + tail[-1][0], head)
+        projection = Projection(state, head)
+        if len(tail) > SNAPSHOT_EVERY:
+            await self.save(spec, stream, projection)
+        metrics.FOLD_SECONDS.labels(spec.name).observe(perf_counter() - started)
+        return projection
+
+    async def from_nothing(self, spec: Spec, stream: Stream, head: bytes) -> Any:
+        """The state at `head`, with no snapshot involved."""
+        initial = spec.fold_for(stream.kind).initial
+        return await self._fold_range(spec, stream, initial, b"-", head) if head else initial
+
+    async def _fold_range(
+        self, spec: Spec, stream: Stream, state: Any, start: bytes, head: bytes
+    ) -> Any:
+        key = self._store.partition_for(stream.id).records(stream)
+        async for page in pages(self._store, key, start, head.split()[0]):
+            state = _apply(spec, spec.fold_for(stream.kind), state, page)
+        return state
+
+    async def save(self, spec: Spec, stream: Stream, projection: Projection) -> None:
+        """A snapshot only saves time, so failing to write one is no error."""
+        if stream.kind == "throwaway" or not projection.head:
+            return
+        keys = self._store.partition_for(stream.id)
+        with suppress(Unavailable, ResponseError):
+            await self._store.run(
+                _SAVE,
+                [keys.records(stream), keys.snapshots(stream)],
+                _snapshot_name(spec, stream),
+                projection.head,
+                encode(projection.state),
+            )
+
+
+def _snapshot_name(spec: Spec, stream: Stream) -> str:
+    return f"{spec.name}:{spec.fold_for(stream.kind).signature}"
+
+
+def _apply(spec: Spec, fold: Fold[Any], state: Any, entries: Iterable[Entry]) -> Any:
+    service = spec.name.encode()
+    for _, fields in entries:
+        if fields.get(b"service") == service and (record := spec.read_record(fields[b"data"])):
+            state = fold.step(state, record)
+    return state

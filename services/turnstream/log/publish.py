@@ -1,0 +1,122 @@
+"""Putting events into inboxes."""
+
+import asyncio
+import secrets
+from typing import Any, TypeVar
+
+from msgspec import structs
+
+from turnstream.contract.codec import decode, encode
+from turnstream.contract.errors import InboxFull, InvalidInput, NoAnswer, Unavailable, error_from
+from turnstream.contract.log import VERSION, Event, Inbox, Request
+from turnstream.log.replies import Answer, Replies
+from turnstream.log.script import lua
+from turnstream.log.store import Store
+from turnstream.settings import Settings
+
+E = TypeVar("E", bound=Event)
+
+WAIT_SECONDS = 30.0
+_REPLICA_WAIT_MS = 2000
+_PUBLISH = lua("publish")
+
+
+def identified(event: E) -> E:
+    """With an `event_id`, an event that is sent twice still counts once."""
+    return event if event.event_id is not None else structs.replace(event, event_id=new_id())
+
+
+def new_id() -> str:
+    return secrets.token_hex(12)
+
+
+class Publisher:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store = store
+        self._settings = settings
+        self._replies = Replies(store)
+
+    async def publish(self, inbox: Inbox, event: Event) -> str:
+        """Returns the event's id once Redis has it."""
+        event = identified(event)
+        await self.add(inbox, event.stream.id, checked(event))
+        return str(event.event_id)
+
+    async def request(self, inbox: Inbox, event: Event, seconds: float = WAIT_SECONDS) -> Answer:
+        """Publish, and wait for the commit: a `Request` for its own duration, else `seconds`."""
+        event = identified(event)
+        data = checked(event)
+        if isinstance(event, Request):
+            seconds = event.timeout_ms / 1000
+        await self._replies.listen()
+        with self._replies.ticket() as (ticket, waiter):
+            route = ("reply_to", self._replies.address, "ticket", ticket)
+            await self.add(inbox, event.stream.id, data, *route)
+            try:
+                async with asyncio.timeout(seconds):
+                    answer = await waiter
+            except TimeoutError:
+                fate = "dropped" if isinstance(event, Request) else "kept for a worker"
+                raise NoAnswer(
+                    f"no worker answered in {seconds:g} s, and the event is {fate}; "
+                    "`turnstream status` shows why"
+                ) from None
+        if isinstance(answer, Unavailable):
+            raise answer
+        if answer.error:
+            raise error_from(answer.error, answer.status)
+        return answer
+
+    async def add(self, inbox: Inbox, stream_id: str, data: bytes, *route: str) -> None:
+        """Store bytes as they are, in the partition of `stream_id`."""
+        await self._store.connect()
+        key = self._store.partition_for(stream_id).inbox(inbox)
+        limit = self._settings.inbox_limit
+        arguments = (limit, "data", data, *route)
+        if self._settings.wait_replicas:
+            stored = await self._add_replicated(key, arguments)
+        else:
+            stored = await self._store.run(_PUBLISH, [key], *arguments)
+        if not stored:
+            raise InboxFull(
+                f"the {inbox} inbox is at its limit of {limit:,} events; "
+                "try again shortly, or add workers"
+            )
+
+    async def _add_replicated(self, key: str, arguments: tuple[Any, ...]) -> Any:
+        wanted = self._settings.wait_replicas
+        # WAIT speaks only of the writes of its own connection.
+        pipeline = (await self._store.node_for(key)).pipeline(transaction=False)
+        pipeline.eval(_PUBLISH.source, 1, key, *arguments)
+        pipeline.wait(wanted, _REPLICA_WAIT_MS)
+        stored, copies = await self._store.guard(pipeline.execute(raise_on_error=False))
+        if isinstance(stored, Exception):
+            await self._store.guard(_raise(stored))
+        if stored and copies < wanted:
+            raise Unavailable(
+                f"only {copies} of {wanted} Redis replicas confirmed the event; "
+                "send it again with the same event_id",
+                code="not_replicated",
+            )
+        return stored
+
+    async def close(self) -> None:
+        await self._replies.close()
+
+
+async def _raise(error: Exception) -> None:
+    # Raised here, not by the pipeline, whose message would quote the event.
+    raise error
+
+
+def checked(event: Event) -> bytes:
+    """A Struct built in Python has not been validated; what a worker would refuse stops here."""
+    try:
+        data = encode(event)
+    except UnicodeError:
+        raise InvalidInput("a string holds half of a surrogate pair; send valid Unicode") from None
+    except TypeError as error:
+        raise InvalidInput(str(error)) from None
+    if decode(data, type(event)).v > VERSION:
+        raise InvalidInput(f"`v` is newer than {VERSION}, the version that this release speaks")
+    return data

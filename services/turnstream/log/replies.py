@@ -1,0 +1,101 @@
+"""Waiting for workers' replies, all on one subscription."""
+
+import asyncio
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any, TypeVar
+
+import msgspec
+from redis.asyncio.client import PubSub
+
+from turnstream.contract.errors import Problem, Unavailable
+from turnstream.log.store import Store
+
+T = TypeVar("T")
+
+_NULL = msgspec.Raw(b"null")
+
+
+class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a commit publishes: the event's first record, the service's reply, or an error."""
+
+    ticket: str
+    id: str | None = None
+    record: msgspec.Raw = _NULL
+    reply: msgspec.Raw = _NULL
+    error: Problem | None = None
+    status: int = 200
+
+    def record_as(self, shape: type[T]) -> T:
+        return msgspec.json.decode(self.record, type=shape)
+
+    def reply_as(self, shape: type[T]) -> T:
+        return msgspec.json.decode(self.reply, type=shape)
+
+
+class Replies:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._tickets = count()
+        self._waiting: dict[str, asyncio.Future[Answer | Unavailable]] = {}
+        self._listener: asyncio.Task[None] | None = None
+        self._subscribing = asyncio.Lock()
+        self.address = secrets.token_hex(12)
+
+    async def listen(self) -> None:
+        """Returns once Redis has confirmed the subscription, so that no reply can be missed."""
+        if self._listener is None or self._listener.done():
+            await self._store.guard(self._subscribe())
+
+    async def _subscribe(self) -> None:
+        async with self._subscribing:
+            if self._listener is not None and not self._listener.done():
+                return
+            await self._store.connect()
+            node = await self._store.node_for(self._store.keys.shared("partitions"))
+            pubsub = node.pubsub()
+            try:
+                await pubsub.subscribe(self._store.keys.reply_channel(self.address))
+                await pubsub.get_message(timeout=None)
+            except BaseException:
+                await _close(pubsub)
+                raise
+            self._listener = asyncio.create_task(self._deliver(pubsub))
+
+    async def _deliver(self, pubsub: PubSub) -> None:
+        decode = msgspec.json.Decoder(Answer).decode
+        connection: Any = pubsub.connection
+        try:
+            while True:
+                _, _, payload = await connection.read_response()
+                answer = decode(payload)
+                if (waiter := self._waiting.get(answer.ticket)) and not waiter.done():
+                    waiter.set_result(answer)
+        except Exception:
+            lost = Unavailable("the connection to Redis was lost while waiting; try again")
+            for waiter in self._waiting.values():
+                if not waiter.done():
+                    waiter.set_result(lost)
+        finally:
+            self._listener = None
+            await _close(pubsub)
+
+    @contextmanager
+    def ticket(self) -> Iterator[tuple[str, asyncio.Future[Answer | Unavailable]]]:
+        ticket = str(next(self._tickets))
+        self._waiting[ticket] = asyncio.get_running_loop().create_future()
+        try:
+            yield ticket, self._waiting[ticket]
+        finally:
+            del self._waiting[ticket]
+
+    async def close(self) -> None:
+        if listener := self._listener:
+            listener.cancel()
+            await asyncio.wait([listener])
+
+
+async def _close(pubsub: Any) -> None:
+    await pubsub.aclose()

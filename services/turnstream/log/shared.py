@@ -1,0 +1,118 @@
+"""What all replicas share: versioned documents, and blobs named after their content."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from hashlib import blake2b
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
+
+from turnstream.contract.errors import Unavailable
+from turnstream.log.script import lua
+from turnstream.log.store import Store
+
+T = TypeVar("T")
+
+ABSENT = ""
+"""The version of a document that does not exist."""
+_ANY_VERSION = "*"
+_WATCH_SECONDS = 0.2
+_RELEASED_BLOB_SECONDS = 3600
+
+_PUT, _GET = lua("put_document"), lua("get_document")
+EACH_KEY = lua("each_key")
+
+
+def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+class Document(NamedTuple):
+    version: str
+    data: bytes
+
+
+class SharedState:
+    """A version is a digest of the content, so that it is never reused for other content."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def _keys(self) -> list[str]:
+        await self._store.connect()
+        return [self._store.keys.shared("versions"), self._store.keys.shared("documents")]
+
+    async def get(self, name: str) -> Document | None:
+        version, data = await self._store.run(_GET, await self._keys(), name)
+        return None if version is None else Document(version.decode(), data)
+
+    async def put(self, name: str, data: bytes, *, if_version: str = _ANY_VERSION) -> str | None:
+        """The new version, or None when the stored one is not `if_version`."""
+        version = blake2b(data, digest_size=10).hexdigest()
+        stored = await self._store.run(_PUT, await self._keys(), name, if_version, version, data)
+        return version if stored else None
+
+    async def delete(self, name: str, *, if_version: str = _ANY_VERSION) -> bool:
+        return bool(await self._store.run(_PUT, await self._keys(), name, if_version, ABSENT, ""))
+
+    async def version(self, name: str) -> str:
+        versions, _ = await self._keys()
+        version: bytes = await self._store.call("HGET", versions, name) or b""
+        return version.decode()
+
+    async def versions(self, prefix: str = "") -> dict[str, str]:
+        versions, _ = await self._keys()
+        stored = await self._store.call("HGETALL", versions)
+        named = ((name.decode(), version.decode()) for name, version in stored.items())
+        return {name: version for name, version in named if name.startswith(prefix)}
+
+    async def watch(self, prefix: str) -> AsyncIterator[dict[str, str]]:
+        """The versions under `prefix`: now, then after each change. Outages are waited out."""
+        known = None
+        while True:
+            current = known
+            with suppress(Unavailable):
+                current = await self.versions(prefix)
+            if current is not None and current != known:
+                known = current
+                yield current
+            await asyncio.sleep(_WATCH_SECONDS)
+
+
+class Blobs:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def _keys(self, names: Iterable[str]) -> list[str]:
+        await self._store.connect()
+        return [self._store.keys.shared(f"blob:{name}") for name in names]
+
+    async def _each(self, names: Iterable[str], *command: Any) -> list[Any]:
+        keys = batches(await self._keys(names), 1000)
+        return [reply for some in keys for reply in await self._store.run(EACH_KEY, some, *command)]
+
+    async def put(self, blobs: Mapping[str, bytes]) -> None:
+        pairs = list(zip(await self._keys(blobs), blobs.values(), strict=True))
+        for some in batches(pairs, 100):
+            await self._store.call("MSET", *chain.from_iterable(some))
+
+    async def get(self, names: Iterable[str]) -> list[bytes | None]:
+        keys = batches(await self._keys(names), 200)
+        return [blob for some in keys for blob in await self._store.call("MGET", *some)]
+
+    async def missing(self, names: Sequence[str]) -> list[str]:
+        found = await self._each(names, "EXISTS")
+        return [name for name, exists in zip(names, found, strict=True) if not exists]
+
+    async def release(self, names: Iterable[str]) -> None:
+        """Let them expire, late enough that a replica still on the old version can read them."""
+        await self._each(names, "EXPIRE", _RELEASED_BLOB_SECONDS, "NX")
+
+    async def keep(self, names: Iterable[str]) -> None:
+        """Undo `release`, as `put` does."""
+        await self._each(names, "PERSIST")
+
+    async def names(self) -> AsyncIterator[str]:
+        (prefix,) = await self._keys([""])
+        async for key in self._store.scan(prefix):
+            yield key.removeprefix(prefix)

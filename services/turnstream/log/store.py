@@ -1,0 +1,158 @@
+"""The one door to Redis. It connects on first use, and reports every outage as `Unavailable`."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Sequence
+from typing import Any, TypeVar
+
+from redis.asyncio import Redis, RedisCluster
+from redis.exceptions import NoScriptError
+
+from turnstream.contract.errors import Conflict, Unavailable
+from turnstream.log import connection
+from turnstream.log.keys import Keys, PartitionKeys, partition_of
+from turnstream.log.running import locate_redis
+from turnstream.log.script import Script, lua
+from turnstream.settings import Settings
+
+T = TypeVar("T")
+
+DEFAULT_PARTITIONS = 16
+CALL_SECONDS = 5.0
+_CALLS_AT_ONCE = 64
+_SETTLE = lua("settle_partitions")
+
+
+class Store:
+    """`keys` and `partitions` are known once `connect` has returned."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._redis: Redis | RedisCluster | None = None
+        self._nodes: dict[str, Redis] = {}
+        self._connecting = asyncio.Lock()
+        self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
+        self.url = ""
+        self.keys = Keys(settings.namespace)
+        self.partitions: list[PartitionKeys] = []
+
+    @property
+    def is_cluster(self) -> bool:
+        return isinstance(self._redis, RedisCluster)
+
+    async def connect(self) -> Redis | RedisCluster:
+        if self._redis is None:
+            return await self.guard(self._open())
+        return self._redis
+
+    async def _open(self) -> Redis | RedisCluster:
+        async with self._connecting:
+            if self._redis is not None:
+                return self._redis
+            self.url, namespace = locate_redis(self._settings)
+            self.keys = Keys(namespace)
+            redis: Redis | RedisCluster = connection.open_node(self.url)
+            try:
+                info = await redis.info()
+                _require_scripts_with_flags(info)
+                if info.get("cluster_enabled"):
+                    await redis.aclose()
+                    redis = connection.open_cluster(self.url)
+                await self._settle_partitions(redis)
+            except BaseException:
+                await redis.aclose()
+                raise
+            self._redis = redis
+            return redis
+
+    async def _settle_partitions(self, redis: Any) -> None:
+        wanted = self._settings.partitions
+        key = self.keys.shared("partitions")
+        stored = int(await redis.eval(_SETTLE.source, 1, key, wanted or DEFAULT_PARTITIONS))
+        if wanted not in (None, stored):
+            raise Conflict(
+                f"`partitions` is {wanted}, but this Redis holds {stored}; set it to {stored}, "
+                "or export and import into a new namespace",
+                code="partitions_differ",
+            )
+        self.partitions = [self.keys.partition(number) for number in range(stored)]
+
+    def partition_for(self, stream_id: str) -> PartitionKeys:
+        return self.partitions[partition_of(stream_id, len(self.partitions))]
+
+    async def guard(self, work: Awaitable[T], seconds: float = CALL_SECONDS) -> T:
+        """Bound direct use of a connection in time, and translate its outages."""
+        try:
+            async with asyncio.timeout(seconds):
+                return await work
+        except Exception as error:
+            if connection.is_outage(error):
+                raise connection.describe_outage(error, self.url) from None
+            raise
+
+    async def call(self, *command: Any) -> Any:
+        """One command. Replies are shaped as redis-py shapes them, with bytes for strings."""
+        return await self.guard(self._call(command))
+
+    async def _call(self, command: tuple[Any, ...]) -> Any:
+        redis: Any = self._redis or await self._open()
+        async with self._calls:
+            return await redis.execute_command(*command)
+
+    async def run(self, script: Script, keys: Sequence[str | bytes], *args: Any) -> Any:
+        try:
+            return await self.call("EVALSHA", script.sha, len(keys), *keys, *args)
+        except NoScriptError:
+            return await self.call("EVAL", script.source, len(keys), *keys, *args)
+
+    async def now_ms(self) -> int:
+        await self.connect()
+        node = await self.node_for(self.keys.shared("partitions"))
+        seconds, microseconds = await self.guard(node.time())
+        return int(seconds * 1000 + microseconds // 1000)
+
+    async def servers(self) -> dict[str, Redis]:
+        """By address: the one server, or the masters that hold this namespace's keys."""
+        await self.connect()
+        keys = [self.keys.shared("partitions"), *(keys.sessions for keys in self.partitions)]
+        nodes = [await self.node_for(key) for key in keys]
+        return {connection.address_of(node): node for node in nodes}
+
+    async def server_facts(self) -> dict[str, dict[str, Any]]:
+        """Each server's INFO."""
+        servers = await self.servers()
+        return {name: await self.guard(node.info()) for name, node in servers.items()}
+
+    async def node_for(self, key: str) -> Redis:
+        """The server that holds `key`, for what must stay on one connection."""
+        redis = await self.connect()
+        if isinstance(redis, Redis):
+            return redis
+        # A routed command first, so that a moved slot or a failover is known.
+        await self.call("EXISTS", key)
+        node = redis.get_node_from_key(key)
+        if node is None:
+            raise Unavailable("the Redis Cluster has no node for a slot; try again")
+        if node.name not in self._nodes:
+            self._nodes[node.name] = connection.open_node(self.url, host=node.host, port=node.port)
+        return self._nodes[node.name]
+
+    async def scan(self, prefix: str) -> AsyncIterator[str]:
+        """Keys that start with `prefix`, which names one slot and holds no user text."""
+        node, cursor = await self.node_for(prefix), 0
+        while True:
+            cursor, keys = await self.guard(node.scan(cursor, match=prefix + "*", count=2000))
+            for key in keys:
+                yield key.decode()
+            if not cursor:
+                return
+
+    async def close(self) -> None:
+        for redis in filter(None, [self._redis, *self._nodes.values()]):
+            await redis.aclose()
+        self._redis, self._nodes = None, {}
+
+
+def _require_scripts_with_flags(info: dict[str, Any]) -> None:
+    version = str(info["redis_version"])
+    if int(version.split(".")[0]) < 7:
+        raise Conflict(f"this Redis is {version}; upgrade to 7.0 or later", code="redis_too_old")

@@ -1,0 +1,1 @@
+"""The one worker loop: leases -> partitions -> a lane for each stream -> commits."""

@@ -1,0 +1,154 @@
+"""From one arrival to the step that finishes it: the handler, its retries, and giving up."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from turnstream.contract.codec import encode
+from turnstream.contract.errors import TurnstreamError, Unavailable
+from turnstream.contract.log import Event, Record
+from turnstream.log.commit import Step
+from turnstream.log.keys import PartitionKeys
+from turnstream.log.projections import Projection
+from turnstream.log.replies import Answer
+from turnstream.log.service import Moment
+from turnstream.log.shared import EACH_KEY
+from turnstream.log.streams import time_of
+from turnstream.log.worker.context import Context
+from turnstream.log.worker.intake import Arrival
+
+logger = logging.getLogger(__name__)
+
+MAX_FAILURES = 3
+MAX_CRASHES = 5
+
+
+class Prepared(NamedTuple):
+    step: Step
+    before: Projection | None = None
+    state: Any = None
+    """The projection's state once the records are appended."""
+    records: Sequence[Record] = ()
+
+
+class Handling:
+    """Outlives a partition's restarts, so that they do not reset an event's failures."""
+
+    def __init__(self, context: Context, keys: PartitionKeys, inherited_ms: int) -> None:
+        self._context, self._keys = context, keys
+        self._inherited_ms = inherited_ms
+        self._failures: Counter[tuple[bytes, str]] = Counter()
+
+    def doubt(self, arrival: Arrival) -> None:
+        """Its commit was refused, so its stream is not as new as it looked."""
+        self._failures[arrival.id, arrival.sha] += 0
+
+    def forget(self, arrival: Arrival) -> None:
+        self._failures.pop((arrival.id, arrival.sha), None)
+
+    async def attempt(
+        self, arrival: Arrival, projection: Projection | None, first_in_lane: bool
+    ) -> Prepared | None:
+        """None when it should be tried again."""
+        if arrival.deadline_ms and self._context.now_ms() > arrival.deadline_ms:
+            return Prepared(self._step(arrival)._replace(channel=None))
+        if arrival.problem:
+            return self.give_up(arrival, arrival.problem)
+        if arrival.event is None:
+            return None
+        try:
+            if first_in_lane and time_of(arrival.id) <= self._inherited_ms:
+                return await self._handle_inherited(arrival, arrival.event, projection)
+            return await self._handle(arrival, arrival.event, projection)
+        except Unavailable:
+            return None
+        except TurnstreamError as refusal:
+            if arrival.deadline_ms:
+                return Prepared(self._step(arrival, error=refusal), projection)
+            return self.give_up(arrival, refusal)
+        except Exception as error:
+            return self._failed(arrival, error)
+
+    def give_up(self, arrival: Arrival, error: TurnstreamError) -> Prepared:
+        step = self._step(arrival, error=error)
+        return Prepared(step._replace(reason=error.message, deadline_ms=None))
+
+    def _failed(self, arrival: Arrival, error: Exception) -> Prepared | None:
+        if isinstance(error, TimeoutError) and arrival.deadline_ms:
+            return None
+        logger.error("the handler failed on inbox entry %s", arrival.id.decode(), exc_info=error)
+        self._failures[arrival.id, arrival.sha] += 1
+        if self._failures[arrival.id, arrival.sha] < MAX_FAILURES:
+            return None
+        # Only the exception's type: its message might quote the conversation.
+        what = "timed out" if isinstance(error, TimeoutError) else f"raised {type(error).__name__}"
+        reason = f"the handler {what} on the last of {MAX_FAILURES} attempts"
+        return self.give_up(arrival, TurnstreamError(reason, code="handler_failed"))
+
+    async def _handle_inherited(
+        self, arrival: Arrival, event: Event, projection: Projection | None
+    ) -> Prepared:
+        """The last owner died, perhaps of this event, so attempts are counted where they last."""
+        store, key = self._context.log.store, [self._keys.attempts(self._context.spec.inbox)]
+        seen_here = (arrival.id, arrival.sha) in self._failures
+        self.doubt(arrival)
+        if seen_here or await store.run(EACH_KEY, key, "HSETNX", arrival.id, 1) == [1]:
+            return await self._handle(arrival, event, projection)
+        async with self._context.suspects:
+            (attempts,) = await store.run(EACH_KEY, key, "HINCRBY", arrival.id, 1)
+            if attempts <= MAX_CRASHES:
+                return await self._handle(arrival, event, projection)
+        reason = f"a worker died while handling it, {MAX_CRASHES} times over"
+        return self.give_up(arrival, TurnstreamError(reason, code="handler_failed"))
+
+    async def _handle(self, arrival: Arrival, event: Event, before: Projection | None) -> Prepared:
+        context, stream, event_id = self._context, arrival.stream, str(event.event_id)
+        spec, fold = context.spec, context.spec.fold_for(stream.kind)
+        if before is None:
+            # A request's own throwaway stream is all but surely empty; the commit checks.
+            new = stream == ("throwaway", event_id)
+            if new and (arrival.id, arrival.sha) not in self._failures:
+                before = Projection(fold.initial)
+            else:
+                before = await context.log.projections.read(spec, stream, self._keys)
+
+        now_ms, seconds = context.now_ms(), context.settings.handler_timeout
+        if arrival.deadline_ms:
+            seconds = (arrival.deadline_ms - now_ms) / 1000
+        moment = Moment(now_ms, asyncio.get_running_loop().time() + seconds)
+        async with asyncio.timeout_at(moment.deadline):
+            outcome = await context.service.handle(event, before.state, moment)
+
+        records = [replace(record, event_id=event_id, time=now_ms) for record in outcome.records]
+        state = before.state
+        for record in records:
+            state = fold.step(state, record)
+        step = self._step(arrival, reply=outcome.reply)._replace(
+            records=list(map(encode, records)),
+            head=before.head,
+            event_id=event_id,
+            counts=[count for record in records for count in spec.counts(record)],
+        )
+        return Prepared(step, before, state, records)
+
+    def _step(
+        self,
+        arrival: Arrival,
+        reply: msgspec.Struct | None = None,
+        error: TurnstreamError | None = None,
+    ) -> Step:
+        address = (arrival.id, arrival.sha, arrival.stream, arrival.deadline_ms)
+        if arrival.reply_to is None:
+            return Step(*address)
+        answer = Answer(arrival.ticket)
+        if error:
+            answer = Answer(arrival.ticket, error=error.problem, status=error.status)
+        elif reply is not None:
+            answer = Answer(arrival.ticket, reply=msgspec.Raw(encode(reply)))
+        channel = self._context.log.store.keys.reply_channel(arrival.reply_to)
+        return Step(*address, channel, encode(answer))

@@ -1,0 +1,104 @@
+"""Making sense of an inbox entry."""
+
+from dataclasses import dataclass
+from hashlib import sha1
+
+import msgspec
+
+from turnstream.contract.codec import decode
+from turnstream.contract.errors import InvalidInput, TooLarge, TurnstreamError
+from turnstream.contract.limits import MAX_EVENT_BYTES
+from turnstream.contract.log import VERSION, Event, Request, Stream
+from turnstream.log.keys import partition_of
+from turnstream.log.service import Spec
+from turnstream.log.streams import time_of
+
+_OVERHEAD_BYTES = 500
+
+
+class Envelope(msgspec.Struct):
+    """What can be read of an event of any version or type."""
+
+    v: int = VERSION
+    event_id: str | None = None
+    session_id: str | None = None
+    agent_id: str | None = None
+    timeout_ms: int | None = None
+
+    @property
+    def stream_id(self) -> str:
+        return self.session_id or self.agent_id or self.event_id or ""
+
+
+def envelope_of(data: bytes) -> Envelope:
+    try:
+        return decode(data, Envelope)
+    except InvalidInput:
+        return Envelope()
+
+
+@dataclass(slots=True)
+class Arrival:
+    id: bytes
+    sha: str
+    size: int
+    stream: Stream
+    """Its lane. An entry that is no event has one to itself, and so holds up nothing."""
+    event: Event | None = None
+    problem: TurnstreamError | None = None
+    """With neither, it is of a newer version, and its lane waits for a newer worker."""
+    deadline_ms: int | None = None
+    reply_to: str | None = None
+    ticket: str = ""
+
+
+def receive(
+    spec: Spec, entry_id: bytes, fields: dict[bytes, bytes], partition: int, partitions: int
+) -> Arrival:
+    data = fields.get(b"data", b"")
+    sha = sha1(data).hexdigest()
+    arrival = Arrival(
+        entry_id, sha, len(data) + _OVERHEAD_BYTES, Stream("throwaway", f"\n{entry_id!r}")
+    )
+    if reply_to := fields.get(b"reply_to"):
+        arrival.reply_to = reply_to.decode(errors="replace")
+        arrival.ticket = fields.get(b"ticket", b"").decode(errors="replace")
+    try:
+        event = _decode(spec, data)
+        if event.event_id is None:
+            event = msgspec.structs.replace(event, event_id=f"{entry_id.decode()}-{sha[:8]}")
+        stream = event.stream
+        home = partition_of(stream.id, partitions)
+        if home != partition and stream.kind != "throwaway":
+            raise InvalidInput(f"added to partition {partition}, but its id belongs in {home}")
+    except TurnstreamError as problem:
+        envelope = envelope_of(data) if len(data) <= MAX_EVENT_BYTES else Envelope()
+        if envelope.v > VERSION:
+            _hold_for_newer_worker(arrival, envelope)
+        else:
+            arrival.problem = problem.with_traceback(None)
+        return arrival
+    arrival.event, arrival.stream = event, stream
+    if isinstance(event, Request):
+        arrival.deadline_ms = time_of(entry_id) + event.timeout_ms
+    return arrival
+
+
+def _decode(spec: Spec, data: bytes) -> Event:
+    if not data:
+        raise InvalidInput("the entry has no `data` field holding a JSON object")
+    if len(data) > MAX_EVENT_BYTES:
+        raise TooLarge("the event is over the limit of 7 MiB")
+    event: Event = decode(data, spec.event_type)
+    if event.v > VERSION:
+        raise InvalidInput("the event is of a newer version")
+    return event
+
+
+def _hold_for_newer_worker(arrival: Arrival, envelope: Envelope) -> None:
+    if envelope.session_id:
+        arrival.stream = Stream("session", envelope.session_id)
+    elif envelope.agent_id:
+        arrival.stream = Stream("agent", envelope.agent_id)
+    if envelope.timeout_ms:
+        arrival.deadline_ms = time_of(arrival.id) + envelope.timeout_ms
