@@ -1,8 +1,8 @@
 """What the intent service is given, what it records and what it answers."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from turnstream.contract.limits import Id, check_text
 from turnstream.contract.log import Event, Record, Request
@@ -37,6 +37,16 @@ class IntentsSynced(Struct, frozen=True):
     version: str
     intents: int
     examples: int
+
+
+class IntentBody(Struct, frozen=True):
+    """What `POST /v1/intent` takes. `timeout_ms` is the caller's own deadline."""
+
+    text: str
+    session_id: Id | None = None
+    path: Id = "stream"
+    event_id: Id | None = None
+    timeout_ms: Annotated[int, Meta(ge=1, le=600_000)] | None = None
 
 
 class IntentRequest(Request, frozen=True, kw_only=True, tag="intent"):
@@ -77,16 +87,14 @@ class ShadowFinished(Event, frozen=True, kw_only=True, tag="intent_shadow"):
     """A worker's report that the LLM has classified a request that was already answered."""
 
     path: Id
-    served: str | None
-    llm_intent: str | None
+    agreed: bool
     llm_skipped: LlmSkipped | None
-    latency_ms: int
+    latency_ms: Annotated[int, Meta(ge=0, le=3_600_000)]
 
 
 class IntentShadowed(Record, frozen=True, kw_only=True, tag="intent_shadowed"):
     path: str
-    served: str | None
-    llm_intent: str | None
+    agreed: bool
     llm_skipped: LlmSkipped | None
     latency_ms: int
 

@@ -15,6 +15,7 @@ from turnstream.intent.rules import Rules
 MAX_INTENTS = 1000
 MAX_NAME_LENGTH = 256
 MAX_ENTRIES = 100_000
+MAX_EXAMPLES = 20_000
 MAX_ENTRY_LENGTH = 4000
 
 _DEFAULTS = Path(__file__).with_name("defaults.toml")
@@ -56,7 +57,13 @@ def check_intents(intents: Mapping[str, Intent]) -> None:
                 )
     if total > MAX_ENTRIES:
         raise TooLarge(f"{total:,} entries in all are more than the limit of {MAX_ENTRIES:,}")
+    if (examples := count_examples(intents)) > MAX_EXAMPLES:
+        raise TooLarge(f"{examples:,} examples are more than the limit of {MAX_EXAMPLES:,}")
     Rules(intents)
+
+
+def count_examples(intents: Mapping[str, Intent]) -> int:
+    return sum(len(intent.examples) for intent in intents.values())
 
 
 def _intents_in(document: Mapping[str, Any]) -> dict[str, Intent]:

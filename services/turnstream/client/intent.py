@@ -1,0 +1,140 @@
+"""Classifying intent, which always answers, and looking after the intents."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from functools import cached_property
+from math import ceil
+from os import PathLike
+from pathlib import Path
+
+from msgspec import structs
+
+from turnstream.client.base import BaseClient
+from turnstream.contract.errors import InboxFull, InvalidInput, TurnstreamError
+from turnstream.contract.intent import (
+    Gates,
+    Intent,
+    IntentRequest,
+    IntentRouted,
+    IntentSet,
+    IntentsSynced,
+)
+from turnstream.intent import metrics
+from turnstream.intent.breaker import Breaker
+from turnstream.intent.document import (
+    DEFAULTS_VERSION,
+    INTENTS_DOCUMENT,
+    document_of,
+    intents_in,
+)
+from turnstream.intent.file import count_examples, default_intents, read_intents
+from turnstream.intent.fold import SHADOW_TABLE, TRAFFIC_TABLE
+from turnstream.intent.gates import gates_of
+from turnstream.intent.local import Rulebook, by_rules
+from turnstream.intent.lookout import Lookout
+from turnstream.intent.policy import Policy, policy_of
+from turnstream.log.publish import checked, new_id
+
+_LONGEST_TIMEOUT = 600
+_REPLY_SECONDS = 0.05
+
+
+class IntentClient(BaseClient):
+    async def intent(
+        self,
+        text: str,
+        *,
+        session_id: str | None = None,
+        path: str = "stream",
+        event_id: str | None = None,
+        timeout: float | None = None,
+    ) -> IntentRouted:
+        """Classify `text`. In any outage the rules answer here, with `llm_skipped="no_worker"`.
+
+        `timeout` is the caller's own deadline in seconds. By default it is `intent_timeout`, plus
+        the LLM's time where `path` reaches the LLM.
+        """
+        if timeout is not None and not 0 < timeout <= _LONGEST_TIMEOUT:
+            raise InvalidInput(f"`timeout` must be above 0 and at most {_LONGEST_TIMEOUT} seconds")
+        started, lookout = time.monotonic(), self._lookout
+        seconds = timeout or self.settings.intent_timeout
+        served = await lookout.finds_workers(seconds)
+        if served and timeout is None:
+            seconds += max(policy.llm_wait(path) for policy in lookout.policies)
+        seconds -= time.monotonic() - started
+        request = IntentRequest(
+            text=text,
+            session_id=session_id,
+            path=path,
+            event_id=new_id() if event_id is None else event_id,
+            timeout_ms=max(1, ceil(seconds * 1000)),
+        )
+        if served and (routed := await self._ask_worker(request)):
+            return routed
+        return await self._answer_alone(request)
+
+    async def intents(self) -> IntentSet:
+        """The set in force."""
+        return IntentSet(dict(intents_in(await self.log.shared.get(INTENTS_DOCUMENT))))
+
+    async def sync_intents(
+        self, source: str | PathLike[str] | Mapping[str, Intent] | None
+    ) -> IntentsSynced:
+        """Replace the intents on all replicas: by a file's, by these, or with None the defaults."""
+        if source is None:
+            await self.log.shared.delete(INTENTS_DOCUMENT)
+            self._lookout.remember(None)
+            intents, version = default_intents(), DEFAULTS_VERSION
+        else:
+            if not isinstance(source, Mapping):
+                source = await asyncio.to_thread(read_intents, Path(source))
+            data, intents = await asyncio.to_thread(document_of, source)
+            version = str(await self.log.shared.put(INTENTS_DOCUMENT, data))
+            self._lookout.remember(await asyncio.to_thread(Rulebook, intents, version))
+        return IntentsSynced(version, len(intents), count_examples(intents))
+
+    async def intent_gates(self) -> Gates:
+        """For each path: the engine that serves it, the setting that decides so, its traffic."""
+        replicas = await self.log.leases.replicas("intent")
+        breaker = await Breaker(self.log.store).state()
+        traffic, shadows = await self.log.counters.read_many([TRAFFIC_TABLE, SHADOW_TABLE])
+        return gates_of(replicas, self._own_policy, breaker, traffic, shadows)
+
+    @cached_property
+    def _lookout(self) -> Lookout:
+        return Lookout(self.log)
+
+    @cached_property
+    def _own_policy(self) -> Policy:
+        return policy_of(self.settings)
+
+    async def _ask_worker(self, request: IntentRequest) -> IntentRouted | None:
+        try:
+            # Outlasts the request, so that a worker has dropped it by the time it is given up.
+            async with asyncio.timeout(request.timeout_ms / 1000 + _REPLY_SECONDS):
+                answer = await self.log.publisher.request("intents", request)
+        except (TimeoutError, InboxFull):
+            pass
+        except TurnstreamError as error:
+            if error.status < 500:
+                raise
+        else:
+            return answer.record_as(IntentRouted)
+        self._lookout.doubt()
+        return None
+
+    async def _answer_alone(self, request: IntentRequest) -> IntentRouted:
+        checked(request)
+        book = await self._lookout.rulebook()
+        started = time.perf_counter()
+        matches = await book.match(request.text)
+        routed = book.record(
+            by_rules(matches),
+            matches,
+            path=self._own_policy.label(request.path),
+            llm_skipped="no_worker",
+            seconds=time.perf_counter() - started,
+        )
+        metrics.observe(routed)
+        return structs.replace(routed, event_id=request.event_id, time=int(time.time() * 1000))

@@ -1,0 +1,33 @@
+"""The circuit breaker that all replicas share, timed by Redis's clock."""
+
+from importlib.resources import files
+from typing import Literal, cast
+
+from turnstream.contract.intent import BreakerState
+from turnstream.log.script import Script
+from turnstream.log.store import Store
+
+Ending = Literal["succeeded", "failed", "abandoned"]
+
+_BREAKER = Script((files("turnstream.intent") / "breaker.lua").read_text("utf-8"))
+
+
+class Breaker:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def state(self) -> BreakerState:
+        return await self._run("read", "-", 0)
+
+    async def admit(self, call: str, seconds: float) -> BreakerState:
+        """`half_open` makes this call the one probe, for at most `seconds`."""
+        return await self._run("admit", call, seconds)
+
+    async def report(self, call: str, ending: Ending, pause: float) -> BreakerState:
+        return await self._run(ending, call, pause)
+
+    async def _run(self, action: str, call: str, seconds: float) -> BreakerState:
+        await self._store.connect()
+        key = self._store.keys.shared("intent:breaker")
+        state = await self._store.run(_BREAKER, [key], action, call, int(seconds * 1000))
+        return cast(BreakerState, state.decode())

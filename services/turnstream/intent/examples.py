@@ -1,0 +1,138 @@
+"""The classifier fitted from each intent's examples: kernel ridge regression, in closed form.
+
+Two texts are alike by meaning (the encoder's last layer), by phrasing (its middle layer) and by
+wording. An intent's score is near 1 at its own examples and falls to 0 away from all of them,
+which is what lets the classifier abstain.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import ceil
+from threading import Event
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turnstream.contract.intent import Intent
+from turnstream.intent.wording import Wording
+from turnstream.models.encoder import Encoder
+
+Floats = NDArray[np.float32]
+T = TypeVar("T")
+
+# Chosen on the dev splits of CLINC150 and MASSIVE; one set for every size and language.
+_MEANING_SHARPNESS = 2.5
+_PHRASING_SHARPNESS = 3.0
+_PHRASING_WEIGHT = 1.5
+_WORDING_WEIGHT = 1.0
+_RIDGE = 0.2
+_UNRELATED = 0.3  # the kernel between unrelated texts, which would add up with few intents
+_EVEN_SCORE = 0.22  # the score that is reported as confidence 0.5
+_SIZE_PENALTY = 0.27
+_FEW, _USUAL, _MANY = 3, 11, 100  # examples of one intent
+
+_SHARD = 2500  # the most examples solved at once, so that time grows in step with their number
+_MAX_TOKENS = 64
+_MAX_CHARACTERS = 512
+
+
+class Unwanted(Exception):
+    """A fit was given up, since newer intents came or the worker is stopping."""
+
+
+class Vectors:
+    """Encodes texts, and remembers those of the last fit: an edit re-encodes only what changed."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._known: dict[str, Floats] = {}
+
+    def of(self, text: str) -> Floats:
+        """Two unit rows: meaning and phrasing."""
+        return self._encoder.encode_with_middle(text, _MAX_TOKENS)
+
+    def of_examples(self, texts: Sequence[str], unwanted: Event) -> Floats:
+        known = self._known
+        for text in _while_wanted(texts, unwanted):
+            if text not in known:
+                known[text] = self.of(text)
+        self._known = {text: known[text] for text in texts}
+        return np.stack([known[text] for text in texts], axis=1)
+
+
+class Examples:
+    """Fitting and scoring both run the encoder: call them off the event loop."""
+
+    def __init__(
+        self, intents: Mapping[str, Intent], vectors: Vectors, unwanted: Event | None = None
+    ) -> None:
+        unwanted = unwanted or Event()
+        taught = {name: _texts(name, it) for name, it in intents.items() if it.examples}
+        texts = [text for group in taught.values() for text in group]
+        self._names = list(taught)
+        self._vectors = vectors
+        self._examples = vectors.of_examples(texts, unwanted)
+        self._wording = Wording(texts)
+        sizes = np.array([len(group) for group in taught.values()])
+        self._weights = self._solve(texts, sizes, unwanted)
+
+    def confidences(self, text: str) -> dict[str, float]:
+        text = text.strip()[:_MAX_CHARACTERS]
+        cosines = (self._examples @ self._vectors.of(text)[:, :, None])[:, :, 0]
+        scores = (_kernel(cosines, self._wording.similarity(text)) - _UNRELATED) @ self._weights
+        # Strictly rising, so that intents stay ranked even far from every example.
+        odds = (np.hypot(scores, 0.02) + scores) / (2 * _EVEN_SCORE)
+        return dict(zip(self._names, (1 - 0.5**odds).tolist(), strict=True))
+
+    def _solve(self, texts: Sequence[str], sizes: NDArray[np.intp], unwanted: Event) -> Floats:
+        """One weight for each example and intent: the mean of the shards' solutions."""
+        labels = np.repeat(np.arange(len(sizes)), sizes)
+        weights = np.zeros((len(texts), len(sizes)), np.float32)
+        shards = _shards(sizes)
+        for rows in _while_wanted(shards, unwanted):
+            vectors = self._examples[:, rows]
+            wording = np.stack([self._wording.similarity(texts[row])[rows] for row in rows])
+            kernel = _kernel(vectors @ vectors.transpose(0, 2, 1), wording)
+            kernel[np.diag_indices(len(rows))] += _RIDGE
+            # More examples cover more ground and so score higher everywhere; even that out.
+            present = np.bincount(labels[rows]).clip(_FEW, _MANY)
+            targets = np.diag((present / _USUAL) ** -_SIZE_PENALTY)[labels[rows]]
+            weights[rows] += np.linalg.solve(kernel, targets.astype(np.float32)) / len(shards)
+        return weights
+
+
+def _while_wanted(steps: Iterable[T], unwanted: Event) -> Iterator[T]:
+    """A thread cannot be cancelled, so a long fit has to look for itself."""
+    for step in steps:
+        if unwanted.is_set():
+            raise Unwanted
+        yield step
+
+
+def _texts(name: str, intent: Intent) -> list[str]:
+    """An intent's name and description say what it means too, so they count as examples."""
+    texts = (*intent.examples, re.sub(r"[_.-]+", " ", name), intent.description)
+    return list(dict.fromkeys(text.strip()[:_MAX_CHARACTERS] for text in texts if text.strip()))
+
+
+def _kernel(cosines: Floats, wording: Floats) -> Floats:
+    meaning = np.exp(_MEANING_SHARPNESS * (cosines[0] - 1))
+    phrasing = _PHRASING_WEIGHT * np.exp(_PHRASING_SHARPNESS * (cosines[1] - 1))
+    return np.asarray(meaning + phrasing + _WORDING_WEIGHT * wording * (0.5 + meaning))
+
+
+def _shards(sizes: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+    """Rows to solve together. Small intents stand whole in each; large ones take turns."""
+    share = max(n for n in range(1, sizes.max() + 1) if np.minimum(sizes, n).sum() <= _SHARD)
+    count = min(ceil(sizes.max() / share), 2 * ceil(sizes.sum() / _SHARD))
+    starts = np.cumsum(sizes) - sizes
+    return [
+        np.concatenate(
+            [
+                start + (shard * share + np.arange(min(size, share))) % size
+                for start, size in zip(starts, sizes, strict=True)
+            ]
+        )
+        for shard in range(count)
+    ]

@@ -1,0 +1,61 @@
+"""What intent records add up to: a session's recent intents, and the traffic of each path."""
+
+from collections.abc import Iterator
+
+from turnstream.contract.intent import (
+    IntentRequest,
+    IntentRouted,
+    IntentShadowed,
+    RecentIntent,
+    SessionIntents,
+    ShadowFinished,
+)
+from turnstream.log.service import Count, Fold, Spec
+from turnstream.settings import Settings
+
+RECENT = 20
+
+# Fields are "<path> <engine> <llm_skipped>" and "<path> <outcome>"; a path holds no space.
+TRAFFIC_TABLE = "intent:traffic"
+SHADOW_TABLE = "intent:shadow"
+NOT_SKIPPED = "none"
+
+
+def fold(state: SessionIntents, record: IntentRouted | IntentShadowed) -> SessionIntents:
+    if not isinstance(record, IntentRouted):
+        return state
+    latest = RecentIntent(record.intent, record.confidence, record.engine, record.time)
+    tally = state.counts
+    if record.intent is not None:
+        tally = {**tally, record.intent: tally.get(record.intent, 0) + 1}
+    return SessionIntents(state.requests + 1, (*state.recent, latest)[-RECENT:], tally)
+
+
+def counts(record: IntentRouted | IntentShadowed) -> Iterator[Count]:
+    if isinstance(record, IntentRouted):
+        skipped = record.llm_skipped or NOT_SKIPPED
+        yield Count(TRAFFIC_TABLE, f"{record.path} {record.engine} {skipped}")
+    else:
+        yield Count(SHADOW_TABLE, f"{record.path} {shadow_outcome(record)}")
+        yield Count(SHADOW_TABLE, f"{record.path} milliseconds", record.latency_ms)
+
+
+def shadow_outcome(record: IntentShadowed) -> str:
+    if record.llm_skipped:
+        return "failed"
+    return "agreed" if record.agreed else "disagreed"
+
+
+def spec(settings: Settings) -> Spec:
+    return Spec(
+        name="intent",
+        inbox="intents",
+        events=(IntentRequest, ShadowFinished),
+        records=(IntentRouted, IntentShadowed),
+        session=Fold(version=1, initial=SessionIntents(), step=fold),
+        counts=counts,
+    )
+
+
+def view(state: SessionIntents) -> SessionIntents:
+    return state

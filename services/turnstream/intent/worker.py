@@ -1,0 +1,144 @@
+"""The intent service: answer locally first, then let the LLM improve on it where it may."""
+
+import asyncio
+import random
+from contextlib import suppress
+from math import inf
+from time import perf_counter
+from typing import Any
+
+from msgspec import to_builtins
+
+from turnstream.contract.errors import TurnstreamError, Unavailable
+from turnstream.contract.intent import (
+    IntentRequest,
+    IntentRouted,
+    IntentShadowed,
+    ShadowFinished,
+)
+from turnstream.contract.log import Health
+from turnstream.intent import metrics
+from turnstream.intent.adviser import Adviser
+from turnstream.intent.breaker import Breaker
+from turnstream.intent.document import INTENTS_DOCUMENT
+from turnstream.intent.fold import spec
+from turnstream.intent.local import by_rules
+from turnstream.intent.policy import Report, chat_of, policy_of
+from turnstream.intent.prompt import Verdict
+from turnstream.intent.tiers import Tiers
+from turnstream.log import Log
+from turnstream.log.service import Moment, Outcome, Service
+from turnstream.settings import Settings
+
+# Kept back from a request's time for its commit: this share of what is left, up to a limit.
+_COMMIT_SHARE, _COMMIT_SECONDS = 0.3, 0.25
+_SHADOW_SLOTS = 0.5
+_BREAKER_WATCH_SECONDS = 1.0
+
+
+class IntentService(Service):
+    def __init__(self, settings: Settings, log: Log) -> None:
+        self.spec = spec(settings)
+        # Calls that hang must leave as many handlers free as there would be without an LLM.
+        self.concurrency = Service.concurrency + settings.intent_llm_concurrency
+        self._log = log
+        self._policy = policy_of(settings)
+        self._tiers = Tiers(settings, log.shared)
+        self._breaker = Breaker(log.store)
+        self._shadows: set[asyncio.Task[None]] = set()
+        chat = chat_of(settings) if self._policy.enabled else None
+        self._adviser = chat and Adviser(settings, chat, self._breaker)
+
+    async def prepare(self) -> None:
+        await self._tiers.load_rules()
+        if self._adviser:
+            await self._adviser.chat.open()
+
+    async def run(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._tiers.follow())
+                if self._adviser:
+                    tasks.create_task(self._watch_breaker())
+        except asyncio.CancelledError:
+            for shadow in self._shadows:
+                shadow.cancel()
+            if self._adviser:
+                await self._adviser.chat.close()
+            raise
+
+    async def handle(
+        self, event: IntentRequest | ShadowFinished, state: Any, moment: Moment
+    ) -> Outcome:
+        if isinstance(event, IntentRequest):
+            return Outcome([await self._classify(event, moment.deadline)])
+        shadowed = IntentShadowed(
+            path=self._policy.label(event.path),
+            agreed=event.agreed,
+            llm_skipped=event.llm_skipped,
+            latency_ms=event.latency_ms,
+        )
+        return Outcome([shadowed])
+
+    def committed(self, event: Any, records: Any) -> None:
+        (record,) = records
+        metrics.observe(record)
+        if (
+            self._adviser
+            and isinstance(record, IntentRouted)
+            and self._policy.shadows(record.path)
+            and random.random() < self._policy.shadow_rate
+        ):
+            shadow = asyncio.create_task(self._shadow(self._adviser, event.text, record))
+            self._shadows.add(shadow)
+            shadow.add_done_callback(self._shadows.discard)
+
+    def health(self) -> Health:
+        waiting_for = self._tiers.waiting_for
+        return Health(
+            ready=waiting_for is None,
+            versions={} if waiting_for else {INTENTS_DOCUMENT: self._tiers.loaded.book.version},
+            details=to_builtins(Report(self._policy, self._adviser and self._adviser.fault)),
+            note=waiting_for,
+        )
+
+    async def _classify(self, request: IntentRequest, deadline: float) -> IntentRouted:
+        started = perf_counter()
+        left = deadline - asyncio.get_running_loop().time()
+        deadline -= min(left * _COMMIT_SHARE, _COMMIT_SECONDS)
+        book, examples = self._tiers.loaded
+        matches = await book.match(request.text)
+        if examples is None or matches.sure:
+            answer = by_rules(matches)
+        else:
+            answer = await self._tiers.second_opinion(examples, request.text, matches, deadline)
+        skipped = self._policy.ruling(request.path).skipped
+        if self._adviser and skipped is None:
+            verdict = await self._adviser.ask(book, request.text, deadline)
+            if isinstance(verdict, Verdict):
+                answer = answer.overruled(*verdict, "llm")
+            else:
+                skipped = verdict
+        path = self._policy.label(request.path)
+        seconds = perf_counter() - started
+        return book.record(answer, matches, path=path, llm_skipped=skipped, seconds=seconds)
+
+    async def _shadow(self, adviser: Adviser, text: str, served: IntentRouted) -> None:
+        started = perf_counter()
+        verdict = await adviser.ask(self._tiers.loaded.book, text, inf, share=_SHADOW_SLOTS)
+        if verdict in ("busy", "breaker_open"):
+            return
+        finished = ShadowFinished(
+            path=served.path,
+            agreed=isinstance(verdict, Verdict) and verdict.intent == served.intent,
+            llm_skipped=None if isinstance(verdict, Verdict) else verdict,
+            latency_ms=round((perf_counter() - started) * 1000),
+        )
+        with suppress(TurnstreamError):  # A sample that is lost only makes the sample smaller.
+            await self._log.publisher.publish(self.spec.inbox, finished)
+
+    async def _watch_breaker(self) -> None:
+        while True:
+            with suppress(Unavailable):
+                metrics.BREAKER_OPEN.set(await self._breaker.state() != "closed")
+            await asyncio.sleep(_BREAKER_WATCH_SECONDS)
