@@ -66,7 +66,7 @@ class Briefs:
             await self._chat.close()
 
     async def _write_missing(self, catalog: str, edition: Edition) -> None:
-        items = edition.index.items.values()
+        items = edition.items.values()
         long = await asyncio.to_thread(lambda: [item for item in items if needs_brief(item)])
         names = {item.key: self.name(edition.entries[item.key]) for item in long}
         missing = await self._storage.claim(names.values())

@@ -99,6 +99,8 @@ class Embedder:
         while True:
             self._library.changed.clear()
             for edition in list(self._library.editions.values()):
+                if edition.skimmed:
+                    continue
                 if (waiting := await self.restore(edition)) and self.encoder:
                     await self._embed(edition, waiting[-_ITEMS_AT_ONCE:], self.encoder)
                     del waiting[-_ITEMS_AT_ONCE:]
@@ -107,7 +109,7 @@ class Embedder:
             await self._library.changed.wait()
 
     def unembedded(self, edition: Edition) -> int:
-        return len(self._waiting.get(edition, edition.index.items))
+        return len(self._waiting.get(edition, edition.items))
 
     async def _take(self, edition: Edition, jobs: Sequence[_Job]) -> list[_Job]:
         stored = await self._library.storage.get(vectors_name(texts) for _, texts in jobs)

@@ -108,7 +108,7 @@ def _part(event: Load) -> _Part:
 
 
 async def _find(edition: Edition, event: Load | Use) -> Item:
-    items = edition.index.items
+    items = edition.items
     likely = [items[key] for key in edition.named(event.name)]
     if len(likely) == 1 and event.server in (None, likely[0].server):
         return likely[0]

@@ -67,7 +67,7 @@ class Planner:
             evidence = Evidence(
                 uses=await self._uses(event, now),
                 profile=await self._profile_scores(agent.profile, edition),
-                offered=edition.index.items,
+                offered=edition.items,
                 barred=agent.barred(now),
             )
             standing = evaluate(agent.standing_in(event.catalog), evidence, now)
@@ -119,5 +119,5 @@ class Planner:
 
 
 def _listing(edition: Edition, warm: Collection[str]) -> Listing:
-    keys = listed_keys(warm, edition.statistics.uses, edition.index.items)
+    keys = listed_keys(warm, edition.statistics.uses, edition.items)
     return listing([edition.capability(key, key in warm) for key in keys], len(edition.index))

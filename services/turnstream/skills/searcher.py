@@ -89,7 +89,9 @@ class Searcher:
     def _signature(self, edition: Edition) -> str:
         """An answer by words alone is not repeated once there is a better one to give."""
         by_meaning = edition.embedded and self._embedder.encoder is not None
-        return _digest(edition.version, len(edition.index), by_meaning, self._tuning)
+        return _digest(
+            edition.version, len(edition.items), edition.skimmed, by_meaning, self._tuning
+        )
 
 
 async def _usage(edition: Edition, asker: Asker) -> Usage:
@@ -113,7 +115,7 @@ def _result(event: Search, edition: Edition, ranking: Ranking, cached: bool) -> 
         )
         for hit in ranking.hits
     )
-    text = render_search(ranking, edition.index.items, names_only=event.names_only, cached=cached)
+    text = render_search(ranking, edition.items, names_only=event.names_only, cached=cached)
     return SearchResult(
         search_id_of(event), matches, text, cached, ranking.matched, ranking.indexed
     )

@@ -8,6 +8,7 @@ from msgspec import Struct
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import Conflict, NotFound
+from turnstream.contract.limits import check_id
 from turnstream.log import Log
 from turnstream.log.shared import ABSENT
 from turnstream.skills.catalog import Source, content_hash
@@ -48,6 +49,7 @@ class Storage:
 
     async def read(self, catalog: str) -> Stored:
         """A source that Redis has lost is empty until its next sync."""
+        check_id("catalog", catalog)
         document = await self._shared.get(DOCUMENTS + catalog)
         if document is None:
             return Stored()

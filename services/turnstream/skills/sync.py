@@ -9,11 +9,10 @@ from msgspec import structs
 from turnstream.contract.catalog import Push, SyncReport
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import InvalidInput, NotFound
-from turnstream.contract.limits import MAX_ID_CHARACTERS
 from turnstream.skills.catalog import Entry, Source, merge, replace_sources
 from turnstream.skills.sources import read_path, source_name
 from turnstream.skills.sources.pushes import read_push
-from turnstream.skills.sources.reading import OnItem, Reading, printable
+from turnstream.skills.sources.reading import OnItem, Reading
 from turnstream.skills.storage import Storage
 
 
@@ -24,17 +23,19 @@ async def sync_paths(
     on_item: OnItem | None,
     server_timeout: float,
 ) -> SyncReport:
-    if not 0 < len(catalog) <= MAX_ID_CHARACTERS or printable(catalog) != catalog:
-        raise InvalidInput(f"a catalogue's name is text of 1 to {MAX_ID_CHARACTERS} characters")
-    named = {source_name(path): path for path in paths}
-    if not named:
-        raise InvalidInput("name a folder of skills, a list of tools or an MCP configuration")
+    named = distinct_paths(paths)
     previous = await _previous(storage, catalog, list(named))
     readings = [
         await read_path(path, previous.get(name), on_item=on_item, server_timeout=server_timeout)
         for name, path in named.items()
     ]
     return await _store(storage, catalog, readings)
+
+
+def distinct_paths(paths: Sequence[Path]) -> dict[str, Path]:
+    if not paths:
+        raise InvalidInput("name a folder of skills, a list of tools or an MCP configuration")
+    return {source_name(path): path for path in paths}
 
 
 async def sync_push(storage: Storage, push: Push) -> SyncReport:

@@ -44,7 +44,7 @@ async def sweep(library: Library, briefs: Briefs | None) -> bool:
         if not (edition and edition.complete and edition.version == stored.version):
             return False
         needed.update(stored.hashes, *(source.blobs() for source in stored.sources))
-        names = map(vectors_name, map(embedding_texts, edition.index.items.values()))
+        names = map(vectors_name, map(embedding_texts, edition.items.values()))
         needed.update(await asyncio.to_thread(list, names))
         if briefs:
             needed.update(map(briefs.name, edition.entries.values()))

@@ -103,7 +103,7 @@ class SkillsService(Service):
             versions={
                 DOCUMENTS + catalog: edition.version
                 for catalog, edition in editions.items()
-                if edition.embedded or not wanted
+                if (edition.embedded if wanted else not edition.skimmed)
             },
             details={"items": items, "unembedded": waiting},
             note=self._embedder.trouble if words_only else note,
