@@ -35,6 +35,8 @@ _add(
     ("up", "up:up", "Run the gateway, one worker of each kind and, if none is set, a Redis."),
     ("worker", "serve:worker", "Run one replica of a service."),
     ("gateway", "serve:gateway", "Run one gateway."),
+    ("connect", "connect:connect", "Print the configuration that connects an agent host."),
+    ("mcp", "mcp:mcp", "Serve skills and tools to one host, as an MCP server over stdio."),
 )
 _add(
     app,

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from litestar import Litestar
 from litestar.di import Provide
@@ -12,6 +13,7 @@ from turnstream.contract.limits import MAX_EVENT_BYTES
 from turnstream.gateway import health, intent, models, openapi, sessions, skills
 from turnstream.gateway.errors import answer_error
 from turnstream.gateway.guard import guarded
+from turnstream.gateway.hosts import hooks, mcp
 from turnstream.gateway.requests import StrictRequest, decode_path_parameters, route_by_raw_path
 from turnstream.settings import Settings
 
@@ -30,17 +32,18 @@ def create_routes(settings: Settings) -> Litestar:
             *skills.ROUTES,
             *intent.ROUTES,
             *models.ROUTES,
+            *hooks.ROUTES,
+            *mcp.ROUTES,
             *health.ROUTES,
-            *openapi.ROUTES,
         ],
-        lifespan=[closing_client],
+        lifespan=[closing_client, hooks.hooks_lifespan, partial(mcp.mcp_lifespan, client)],
         dependencies={"client": Provide(lambda: client, sync_to_thread=False)},
         exception_handlers={Exception: answer_error},
         middleware=[decode_path_parameters],
         request_class=StrictRequest,
         request_max_body_size=MAX_EVENT_BYTES,
         logging_config=None,
-        openapi_config=None,
+        openapi_config=openapi.CONFIG,
     )
 
 

@@ -1,0 +1,1 @@
+"""What agent hosts connect to: hooks, MCP over HTTP and over stdio, and the DSH plugin."""
