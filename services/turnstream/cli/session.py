@@ -7,6 +7,7 @@ from cyclopts import App
 from turnstream.cli.common import Json, console, counted, plain, print_json, print_table, when
 from turnstream.cli.mood import print_mood
 from turnstream.client import Client
+from turnstream.contract.console import DAY_SECONDS
 from turnstream.contract.log import RecordPage
 from turnstream.contract.session import SessionList
 from turnstream.log.streams import MAX_PAGE
@@ -99,6 +100,23 @@ async def fork(
         print_json(forked)
     else:
         console.print(plain(f"{forked.session_id} starts with {counted(forked.records, 'record')}"))
+
+
+@app.command
+async def token(session_id: str, /, *, seconds: int = DAY_SECONDS, json: Json = False) -> None:
+    """Mint a token that reads this one session, for a page that embeds the widget.
+
+    Parameters
+    ----------
+    seconds
+        How long it lasts; 30 days at most.
+    """
+    async with Client() as client:
+        minted = await client.session_token(session_id, seconds=seconds)
+    if json:
+        print_json(minted)
+    else:
+        print(minted.token)
 
 
 @app.command

@@ -1,18 +1,21 @@
 """The gateway's routes, put together."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
 from litestar import Litestar
+from litestar.datastructures import State
 from litestar.di import Provide
 from litestar.types import ASGIApp
 
 from turnstream.client import Client
 from turnstream.contract.limits import MAX_EVENT_BYTES
-from turnstream.gateway import health, intent, models, openapi, sessions, skills
+from turnstream.gateway import console, health, intent, models, openapi, sessions, skills
+from turnstream.gateway.console.events import Followers
 from turnstream.gateway.errors import answer_error
-from turnstream.gateway.guard import guarded
+from turnstream.gateway.guard import Guard
 from turnstream.gateway.hosts import hooks, mcp
 from turnstream.gateway.requests import StrictRequest, decode_path_parameters, route_by_raw_path
 from turnstream.settings import Settings
@@ -34,10 +37,12 @@ def create_routes(settings: Settings) -> Litestar:
             *models.ROUTES,
             *hooks.ROUTES,
             *mcp.ROUTES,
+            *console.ROUTES,
             *health.ROUTES,
         ],
         lifespan=[closing_client, hooks.hooks_lifespan, partial(mcp.mcp_lifespan, client)],
         dependencies={"client": Provide(lambda: client, sync_to_thread=False)},
+        state=State({"client": client}),
         exception_handlers={Exception: answer_error},
         middleware=[decode_path_parameters],
         request_class=StrictRequest,
@@ -47,5 +52,8 @@ def create_routes(settings: Settings) -> Litestar:
     )
 
 
-def create_app(settings: Settings) -> ASGIApp:
-    return route_by_raw_path(guarded(create_routes(settings), settings))
+def create_app(settings: Settings, stop: asyncio.Event) -> ASGIApp:
+    """`stop` ends the live streams, for which a shutdown would otherwise wait."""
+    routes = create_routes(settings)
+    routes.state.followers = Followers(settings.max_followers, stop)
+    return route_by_raw_path(Guard(routes, routes.state.client))

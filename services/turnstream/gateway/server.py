@@ -34,7 +34,7 @@ def bind(settings: Settings) -> socket.socket:
 
 async def serve(settings: Settings, listener: socket.socket, stop: asyncio.Event) -> None:
     config = uvicorn.Config(
-        create_app(settings),
+        create_app(settings, stop),
         interface="asgi3",
         log_config=None,
         # A path holds ids and a query may hold a token.

@@ -66,6 +66,10 @@ class Streams:
     async def length(self, stream: Stream) -> int:
         return int(await self._store.call("XLEN", await self._key(stream)))
 
+    async def holds(self, stream: Stream, record_id: str) -> bool:
+        key = await self._key(stream)
+        return bool(await self._store.call("XRANGE", key, record_id, record_id, "COUNT", 1))
+
     async def page(self, stream: Stream, after: str | None = None, limit: int = 100) -> RecordPage:
         _check_limit(limit)
         if after:

@@ -16,3 +16,4 @@ class GatewaySettings:
     token: Annotated[str, Meta(pattern=r"^[!-~]+\Z")] | None = field(default=None, repr=False)
     allowed_hosts: tuple[str, ...] = ()
     allowed_origins: tuple[str, ...] = ()
+    max_followers: Annotated[int, Meta(ge=1)] = 256

@@ -1,0 +1,101 @@
+"""Following a session live, letting a page do so, and showing or hiding the widget."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import suppress
+
+from turnstream.client.sessions import SessionsClient
+from turnstream.contract.codec import decode, encode
+from turnstream.contract.console import DAY_SECONDS, SessionToken, TokenRequest, Update, Widget
+from turnstream.contract.errors import InvalidInput, NotFound, Unavailable
+from turnstream.contract.limits import check_id
+from turnstream.contract.log import Stream
+from turnstream.log.streams import MAX_PAGE, check_record_id
+from turnstream.log.tokens import SessionTokens
+
+_WIDGET_DOCUMENT = "widget"
+_START = "0"
+_RETRY_SECONDS = 0.5
+
+
+class ConsoleClient(SessionsClient):
+    async def session_token(self, session_id: str, *, seconds: int = DAY_SECONDS) -> SessionToken:
+        """A token that reads this one session, which need not exist yet."""
+        check_id("session_id", session_id)
+        request = decode(encode({"seconds": seconds}), TokenRequest)
+        expires = int((time.time() + request.seconds) * 1000)
+        token = await SessionTokens(self.log.store).mint(session_id, expires)
+        return SessionToken(token, session_id, expires)
+
+    async def widget(self) -> Widget:
+        document = await self.log.shared.get(_WIDGET_DOCUMENT)
+        return decode(document.data, Widget) if document else Widget(visible=True)
+
+    async def set_widget(self, *, visible: bool) -> Widget:
+        data = encode({"v": 1, "visible": visible})
+        widget = decode(data, Widget)
+        await self.log.shared.put(_WIDGET_DOCUMENT, data)
+        return widget
+
+    def follow(
+        self, session_id: str, *, after: str | None = None, last: int = 100
+    ) -> AsyncGenerator[Update, None]:
+        """The records `after` a position, or else the `last` few, then each new one, for ever.
+
+        The session need not exist yet, and outages are waited out.
+        """
+        check_id("session_id", session_id)
+        if after is not None:
+            check_record_id("after", after)
+        if not 0 <= last < MAX_PAGE:
+            raise InvalidInput(f"`last` must be from 0 to {MAX_PAGE - 1}")
+        return self._follow_through_outages(Stream("session", session_id), after, last)
+
+    async def _follow_through_outages(
+        self, stream: Stream, position: str | None, last: int
+    ) -> AsyncGenerator[Update, None]:
+        told = False
+        while True:
+            try:
+                async for update in self._follow(stream, position, last):
+                    told = False
+                    position = None if update.kind == "reset" else update.position or position
+                    yield update
+            except Unavailable as outage:
+                if not told:
+                    told = True
+                    yield Update("outage", outage.problem)
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _follow(
+        self, stream: Stream, position: str | None, last: int
+    ) -> AsyncIterator[Update]:
+        """Ends with a `reset`, once the record at the position is gone."""
+        streams, widget = self.log.streams, await self.widget()
+        yield Update("widget", widget)
+        if position is None:
+            latest = await streams.latest(stream, last + 1)
+            position = latest[0]["id"] if len(latest) > last else _START
+        if await self._still_holds(stream, position):
+            yield await self._overview(stream, position)
+            async for records in streams.follow(stream, position):
+                if not await self._still_holds(stream, position):
+                    break
+                for record in records:
+                    position = record["id"]
+                    yield Update("record", record, position)
+                if records:
+                    yield await self._overview(stream, position)
+                if widget != (widget := await self.widget()):
+                    yield Update("widget", widget)
+        yield Update("reset", position=_START)
+
+    async def _still_holds(self, stream: Stream, position: str) -> bool:
+        """Not so after an erase, or when Redis has lost writes."""
+        return position == _START or await self.log.streams.holds(stream, position)
+
+    async def _overview(self, stream: Stream, position: str) -> Update:
+        with suppress(NotFound):
+            return Update("session", await self.session(stream.id), position)
+        return Update("session", None, position)

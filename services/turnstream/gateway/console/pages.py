@@ -1,0 +1,67 @@
+"""The files of the console and the widget. They hold no data, so anyone may have them."""
+
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+from litestar import Request, Response, get
+
+from turnstream.client import Client
+from turnstream.contract.errors import NotFound
+from turnstream.gateway.guard import is_admin
+
+_FOLDER = Path(__file__).parent / "static"
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_TYPES[".svg"] = "image/svg+xml"
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-cache",
+}
+
+
+@cache
+def _files() -> dict[str, bytes]:
+    """A request only picks from these, and never names a path on disk."""
+    paths = (path for path in _FOLDER.rglob("*") if path.suffix in _TYPES)
+    return {path.relative_to(_FOLDER).as_posix(): path.read_bytes() for path in paths}
+
+
+def _serve(request: Request[Any, Any, Any], name: str) -> Response[bytes]:
+    if (content := _files().get(name)) is None:
+        raise NotFound("the console has no such file")
+    headers = {**_HEADERS, "ETag": f'"{blake2b(content, digest_size=10).hexdigest()}"'}
+    if request.headers.get("if-none-match") == headers["ETag"]:
+        return Response(b"", status_code=304, headers=headers)
+    return Response(content, media_type=_TYPES[Path(name).suffix], headers=headers)
+
+
+@get("/", include_in_schema=False)
+async def console(request: Request[Any, Any, Any]) -> Response[bytes]:
+    return _serve(request, "index.html")
+
+
+@get("/widget.js", include_in_schema=False)
+async def widget_script(request: Request[Any, Any, Any]) -> Response[bytes]:
+    return _serve(request, "widget.js")
+
+
+@get("/console/{name:path}", include_in_schema=False)
+async def console_file(request: Request[Any, Any, Any], name: str) -> Response[bytes]:
+    return _serve(request, name.removeprefix("/"))
+
+
+@get("/access", include_in_schema=False, response_headers={"Cache-Control": "no-store"})
+async def access(request: Request[Any, Any, Any], client: Client) -> dict[str, bool]:
+    """Tells the console whether to ask for the token, without a failed request."""
+    return {"granted": is_admin(request.headers, client.settings)}
+
+
+ROUTES = [console, widget_script, console_file, access]

@@ -1,0 +1,44 @@
+"""Read-only tokens. They are signed, not stored, so they leave no trace of a session."""
+
+import hmac
+import secrets
+import time
+
+from turnstream.contract.errors import Unauthorized
+from turnstream.log.store import Store
+
+PREFIX = "tsr1."
+
+
+class SessionTokens:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def mint(self, session_id: str, expires_ms: int) -> str:
+        await self._store.call("SET", await self._key_name(), secrets.token_hex(32), "NX")
+        return _signed(await self._key(), session_id, expires_ms)
+
+    async def check(self, token: str, session_id: str) -> int:
+        """When it expires, in Unix milliseconds."""
+        claimed = token.removeprefix(PREFIX).partition(".")[0]
+        expires_ms = int(claimed) if claimed.isdecimal() and len(claimed) < 20 else 0
+        key = await self._key()
+        expected = _signed(key, session_id, expires_ms)
+        if not (key and hmac.compare_digest(token.encode(), expected.encode())):
+            raise Unauthorized("the read-only token is not for this session; mint one for it")
+        if expires_ms <= time.time() * 1000:
+            raise Unauthorized("the read-only token has expired; mint another", code="expired")
+        return expires_ms
+
+    async def _key_name(self) -> str:
+        # Not a shared document, since an export would carry that.
+        await self._store.connect()
+        return self._store.keys.shared("signing_key")
+
+    async def _key(self) -> bytes:
+        return await self._store.call("GET", await self._key_name()) or b""
+
+
+def _signed(key: bytes, session_id: str, expires_ms: int) -> str:
+    claim = f"{PREFIX}{expires_ms}."
+    return claim + hmac.digest(key, (claim + session_id).encode(), "sha256").hex()
