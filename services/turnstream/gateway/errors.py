@@ -43,7 +43,7 @@ def answer_error(request: Request[Any, Any, Any], error: Exception) -> Response[
         limit = (request.route_handler.resolve_request_max_body_size() or 0) // MIB
         return reply_with(TooLarge(f"the body is over this route's limit of {limit} MiB"))
     if error.status_code == 404:
-        return reply_with(NotFound("there is no such route; /openapi.json lists them"))
+        return reply_with(NotFound("there is no such route; /schema/openapi.json lists them"))
     problem = Problem(HTTPStatus(error.status_code).name.lower(), error.detail)
     return Response(ErrorReply(problem), status_code=error.status_code, headers=error.headers)
 

@@ -4,20 +4,18 @@ from importlib.metadata import version
 from typing import Any
 
 import msgspec
-from litestar import Litestar, Request, get
+from litestar import Litestar, Request
 from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
 
+from turnstream.contract.codec import encode
 from turnstream.contract.errors import ErrorReply
 
 _REFERENCE = "#/components/schemas/{name}"
-_CONFIG = OpenAPIConfig("turnstream", version("turnstream"), use_handler_docstrings=True)
 
 
 def describe(app: Litestar) -> dict[str, Any]:
-    # Made apart from `app`, which would also serve the uncorrected one.
-    described = Litestar(openapi_config=_CONFIG, logging_config=None)
-    described.routes[:] = app.routes
-    document: dict[str, Any] = described.openapi_schema.to_schema()
+    document: dict[str, Any] = app.openapi_schema.to_schema()
     (error,), schemas = msgspec.json.schema_components([ErrorReply], ref_template=_REFERENCE)
     document["components"]["schemas"].update(schemas)
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
@@ -36,9 +34,16 @@ def describe(app: Litestar) -> dict[str, Any]:
     return document
 
 
-@get("/openapi.json", include_in_schema=False)
-async def openapi(request: Request[Any, Any, Any]) -> dict[str, Any]:
-    return describe(request.app)
+class _Corrected(JsonRenderPlugin):
+    def render(self, request: Request[Any, Any, Any], openapi_schema: dict[str, Any]) -> bytes:
+        return encode(describe(request.app))
 
 
-ROUTES = [openapi]
+CONFIG = OpenAPIConfig(
+    "turnstream",
+    version("turnstream"),
+    use_handler_docstrings=True,
+    path="/schema",
+    # JSON only: Litestar's documentation pages would load scripts from outside.
+    render_plugins=[_Corrected()],
+)

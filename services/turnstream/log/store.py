@@ -53,7 +53,7 @@ class Store:
             redis: Redis | RedisCluster = connection.open_node(self.url)
             try:
                 info = await redis.info()
-                _require_scripts_with_flags(info)
+                require_recent(info)
                 if info.get("cluster_enabled"):
                     await redis.aclose()
                     redis = connection.open_cluster(self.url)
@@ -152,7 +152,8 @@ class Store:
         self._redis, self._nodes = None, {}
 
 
-def _require_scripts_with_flags(info: dict[str, Any]) -> None:
+def require_recent(info: dict[str, Any]) -> None:
+    """Scripts with flags came with 7.0."""
     version = str(info["redis_version"])
     if int(version.split(".")[0]) < 7:
         raise Conflict(f"this Redis is {version}; upgrade to 7.0 or later", code="redis_too_old")
