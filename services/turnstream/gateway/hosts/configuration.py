@@ -13,8 +13,8 @@ import yaml
 
 from turnstream.contract.hosts import Step
 
-DSH_PLUGIN = Path(__file__).with_name("dsh-plugin.mjs")
-
+_DSH_PLUGIN = str(Path(__file__).with_name("dsh-plugin.mjs"))
+_DSH_WIDGET = str(Path(__file__).with_name("dsh-widget.mjs"))
 _TOKEN = "TURNSTREAM_TOKEN"
 _EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 # What a host waits beyond the gateway's own deadline, for the network.
@@ -69,18 +69,25 @@ def _dsh(wiring: Wiring) -> list[Step]:
         "catalog": wiring.catalog,
         "promptTimeoutMs": round((wiring.deadline + _MARGIN_SECONDS) * 1000),
     }
-    rows = [{"insert": [{"id": "turnstream", "name": str(DSH_PLUGIN), "config": config}]}]
+    rows = [
+        {"id": "turnstream", "name": _DSH_PLUGIN, "config": config},
+        {"id": "turnstream-widget", "name": _DSH_WIDGET, "config": {"url": wiring.url}},
+    ]
     return [
         Step(
-            "Add this row. The plugin pushes DSH's skills and MCP tools by itself.",
+            "Add these rows. The plugin pushes DSH's skills and MCP tools by itself.",
             "$DSH_HOME/cordis.patch.yml",
-            yaml.safe_dump(rows, sort_keys=False, allow_unicode=True).rstrip(),
+            yaml.safe_dump([{"insert": rows}], sort_keys=False, allow_unicode=True).rstrip(),
         ),
         Step(
             "The plugin stops DSH listing the same skills, by hiding the `skill` tool (tool-skill) "
             "from each routed session. The cost: the model searches before it reads a skill that "
             "is not listed. `/name` still works, and in native mode or an outage DSH lists them "
-            "all again. To undo, remove the row."
+            "all again. To undo, remove the rows."
+        ),
+        Step(
+            "The second row shows the mood widget in `dsh web`. For it, start turnstream with that "
+            "page's origin: --allowed-origins http://127.0.0.1:3080."
         ),
     ]
 

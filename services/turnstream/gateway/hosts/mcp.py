@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import unquote
 
 from litestar import Litestar, asgi
@@ -26,7 +27,7 @@ class _Router:
     client: Client
 
     async def answer(self, context: tools.Context, tool: str, arguments: tools.Arguments) -> str:
-        request = context.request
+        request: Any = context.request
         caller = {name: request.query_params.get(name) for name in ("agent_id", "catalog")}
         caller["session_id"] = unquote(request.headers.get(SESSION_HEADER, ""))
         return await tools.search_or_load(self, tool, arguments, caller)

@@ -36,9 +36,8 @@ async def suggest(client: Client, errands: Errands, search: Search, event_id: st
     if mode is None or mode.mode == "native":
         return ""
     fitting = [match for match in result.matches if match.fits] if result else []
-    offered = {
-        item.key: item for item in [*(outcome(intended) or ()), *fitting[:_MOST_FROM_SEARCH]]
-    }
+    fitting = fitting[:_MOST_FROM_SEARCH]
+    offered = {item.key: item for item in [*(outcome(intended) or ()), *fitting]}
     if not offered:
         return ""
     if result:
