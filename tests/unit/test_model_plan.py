@@ -3,12 +3,16 @@ import pytest
 from turnstream.contract.errors import TurnstreamError
 from turnstream.contract.models import Holding, ModelPlan, ModelReport
 from turnstream.emotion.plan import (
+    MAX_ADDED_MODELS,
     listed,
+    read_plan,
     overview,
+    require_loadable,
     require_usable,
     with_deletion,
     with_download,
     with_selection,
+    without_selection,
 )
 from turnstream.emotion.presets import PRESETS, spec_typed
 from turnstream.emotion.profiles import PROFILES
@@ -77,12 +81,39 @@ def test_the_active_model_is_that_of_the_replica_furthest_behind():
 def test_a_model_that_no_replica_can_run_is_refused(model, report, code):
     with pytest.raises(TurnstreamError) as refusal:
         require_usable(ModelPlan(), [report], model)
+        require_loadable(ModelPlan(), [report], model)
     assert refusal.value.code == code
 
 
 def test_an_added_model_keeps_its_profile_until_it_is_deleted():
-    plan = with_download(ModelPlan(), "my/model", 1.0, {"name": "mine"})
-    plan = with_selection(plan, "my/model", 2.0)
+    plan = with_selection(ModelPlan(), "my/model", 1.0, {"name": "mine"})
+    plan = with_selection(with_download(plan, "my/model", 2.0), "my/model", 2.5)
     assert overview(plan, []).models[-1].mapping_profile == "mine"
     plan = with_deletion(plan, "my/model", 3.0)
     assert (plan.selected, listed(plan)) == (None, list(PRESETS))
+
+
+def test_taking_a_choice_back_spares_one_made_since():
+    before = with_selection(ORDERED, SMALL, 6.0, {"name": "good"})
+    failed = with_selection(before, SMALL, 7.0, {"name": "bad"})
+    assert without_selection(failed, SMALL, before) == before
+    later = with_selection(failed, "builtin", 8.0)
+    assert without_selection(later, SMALL, before).selected == "builtin"
+
+
+def test_the_plan_stays_small_however_many_models_come_and_go():
+    plan = ModelPlan()
+    for number in range(MAX_ADDED_MODELS):
+        plan = with_download(plan, f"my/{number}", number)
+    with pytest.raises(TurnstreamError, match="delete one"):
+        with_download(plan, "my/last", 200)
+    plan = with_download(with_deletion(plan, "my/7", 201), "my/last", 202)
+    assert len(plan.orders) == MAX_ADDED_MODELS
+
+
+def test_a_plan_of_the_first_format_opens_and_a_newer_one_is_an_outage():
+    stored = b'{"format":1,"selected":"a/b","orders":{"a/b":{"wanted":true,"at":5.0}}}'
+    assert read_plan(stored) == with_selection(with_download(ModelPlan(), "a/b", 5.0), "a/b", 6)
+    with pytest.raises(TurnstreamError, match="upgrade") as refusal:
+        read_plan(b'{"format":2}')
+    assert refusal.value.status == 503

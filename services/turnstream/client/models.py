@@ -20,24 +20,23 @@ _POLL_SECONDS = 0.05
 
 
 class ModelsClient(BaseClient):
-    """A `model` is a preset's id, `owner/name` on the hub, or a folder's absolute path.
-
-    A `profile` is a shipped one's name or a TOML file, and is remembered for that model.
-    """
+    """A `model` is a preset's id, `owner/name` on the hub, or a folder's absolute path."""
 
     async def models(self) -> ModelsState:
         return plans.overview(await self._model_plan(), await self._model_reports())
 
-    async def download_model(self, model: str, *, profile: str | Path | None = None) -> ModelsState:
+    async def download_model(self, model: str) -> ModelsState:
         """Ask every worker to fetch or mend `model`. Returns at once; `models` shows progress."""
-        spec, data = spec_of(model), profile_data(profile)
         if not any(each.id == model and each.downloaded for each in (await self.models()).models):
-            plans.require_downloadable(spec)
-        await self._change_plan(lambda plan: plans.with_download(plan, model, time.time(), data))
+            plans.require_downloadable(spec_of(model))
+        await self._change_plan(lambda plan: plans.with_download(plan, model, time.time()))
         return await self.models()
 
     async def select_model(self, model: str, *, profile: str | Path | None = None) -> ModelsState:
-        """Score all later turns with `model`. A choice that no worker can load is taken back."""
+        """Score all later turns with `model`. A choice that no worker can load is taken back.
+
+        `profile` is a shipped one's name or a TOML file, and is remembered for that model.
+        """
         data, before = profile_data(profile), await self._model_plan()
         reports = await self._model_reports()
         plans.require_usable(before, reports, model)

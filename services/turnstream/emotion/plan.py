@@ -90,10 +90,8 @@ def require_loadable(plan: ModelPlan, reports: Sequence[ModelReport], model: str
         raise Unavailable(f"{held[0].error}", code="model_unavailable")
 
 
-def with_download(
-    plan: ModelPlan, model: str, now: float, profile: ProfileData | None = None
-) -> ModelPlan:
-    return _with_order(plan, model, Order(True, now, profile or profile_of(plan, model)))
+def with_download(plan: ModelPlan, model: str, now: float) -> ModelPlan:
+    return _with_order(plan, model, Order(True, now, profile_of(plan, model)))
 
 
 def with_selection(

@@ -12,11 +12,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turnstream.contract.errors import Conflict, InvalidInput, TurnstreamError, Unavailable
-from turnstream.contract.models import BUILTIN, ProfileData, Trial
+from turnstream.contract.models import (
+    BUILTIN,
+    Holding,
+    ModelPlan,
+    ModelReport,
+    ModelsState,
+    ProfileData,
+    Trial,
+)
 from turnstream.emotion import metrics
 from turnstream.emotion.builtin import ADAPTER, builtin_folder
-from turnstream.emotion.plan import require_deletable, require_downloadable
-from turnstream.emotion.presets import PREFERRED, PRESETS, ModelSpec, is_repository, spec_typed
+from turnstream.emotion.plan import overview, require_deletable, require_downloadable
+from turnstream.emotion.presets import (
+    PREFERRED,
+    PRESETS,
+    ModelSpec,
+    is_repository,
+    spec_of,
+    spec_typed,
+)
 from turnstream.emotion.profiles import PROFILES, Profile, load_profile
 from turnstream.emotion.scorer import Scorer
 from turnstream.models import hub
@@ -79,7 +94,9 @@ class Shelf:
         names = (f"{each.parent.name}/{each.name}" for each in self._model_dir.glob("hub/*/*"))
         return sorted(filter(is_repository, names))
 
-    def default(self) -> ModelSpec:
+    def default(self, configured: str | None) -> ModelSpec:
+        if configured:
+            return spec_typed(configured)
         return PRESETS[PREFERRED if self.stamp(PRESETS[PREFERRED]).size_bytes else BUILTIN]
 
     def download(self, spec: ModelSpec, progress: hub.Progress | None = None) -> Path:
@@ -145,11 +162,21 @@ def local_model(
     settings: Settings, name: str | None = None, profile: ProfileData | None = None
 ) -> LoadedModel:
     """A model for this process: the one named, else the default. `builtin` is built if need be."""
-    shelf, name = Shelf(settings.model_dir), name or settings.emotion_model
-    spec = spec_typed(name) if name else shelf.default()
+    shelf = Shelf(settings.model_dir)
+    spec = shelf.default(name or settings.emotion_model)
     if spec.id == BUILTIN:
         shelf.download(spec)
     return shelf.load(spec, profile)
+
+
+def local_state(settings: Settings) -> ModelsState:
+    """What is on this machine, in the form in which workers tell it."""
+    shelf = Shelf(settings.model_dir)
+    wanted = shelf.default(settings.emotion_model).id
+    models = {*PRESETS, *shelf.added(), wanted}
+    holdings = {model: Holding(shelf.stamp(spec_of(model)).size_bytes) for model in models}
+    state = overview(ModelPlan(), [ModelReport(wanted=wanted, holdings=holdings)])
+    return msgspec.structs.replace(state, replicas=0)
 
 
 def _files_to_fetch(repository: str) -> list[str]:

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from turnstream.contract.errors import Unavailable
-from turnstream.models.folders import ensure_folder
+from turnstream.models.folders import ensure_folder, remove_folder
 
 logger = logging.getLogger(__name__)
 
 BASE_REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BASE_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+_BASE_FOLDER = f"base-{BASE_REVISION[:8]}"
 _BASE_FILES = ("config.json", "tokenizer.json", "sentencepiece.bpe.model", "model.safetensors")
 
 Progress = Callable[[float], None]
@@ -23,11 +24,15 @@ Progress = Callable[[float], None]
 def base_model(model_dir: Path, progress: Progress | None = None) -> Path:
     """The full-precision weights that the encoder and the built-in classifier are made from."""
     return ensure_folder(
-        model_dir / f"base-{BASE_REVISION[:8]}",
+        model_dir / _BASE_FOLDER,
         lambda staging: download(
             BASE_REPOSITORY, _BASE_FILES, staging, revision=BASE_REVISION, progress=progress
         ),
     )
+
+
+def remove_base_model(model_dir: Path) -> None:
+    remove_folder(model_dir / _BASE_FOLDER)
 
 
 def list_files(repository: str) -> list[str]:
