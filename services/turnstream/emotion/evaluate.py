@@ -16,6 +16,7 @@ class DimensionQuality(Struct, frozen=True):
 
 
 class Evaluation(Struct, frozen=True):
+    model: str
     rows: int
     accuracy: float
     macro_f1: float  # over the dimensions that some row is labelled with
@@ -23,14 +24,15 @@ class Evaluation(Struct, frozen=True):
     confusions: dict[str, dict[str, int]]  # label, then answer, then how often
 
 
-def evaluate(answers: Iterable[tuple[Sequence[str], str]]) -> Evaluation:
+def evaluation_of(model: str, answers: Iterable[tuple[Sequence[str], str]]) -> Evaluation:
     """Takes each row's labels and the answer given, which is right if it is any of them."""
     pairs = Counter(
         (answer if answer in labels else labels[0], answer) for labels, answer in answers
     )
-    dimensions = {name: _quality(name, pairs) for name in DIMENSIONS}
+    dimensions: dict[str, DimensionQuality] = {name: _quality(name, pairs) for name in DIMENSIONS}
     labelled = [quality.f1 for quality in dimensions.values() if quality.rows]
     return Evaluation(
+        model=model,
         rows=pairs.total(),
         accuracy=_share(sum(pairs[name, name] for name in DIMENSIONS), pairs.total()),
         macro_f1=_share(sum(labelled), len(labelled)),

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from turnstream.contract.emotion import DIMENSIONS
 from turnstream.contract.errors import InvalidInput
+from turnstream.contract.limits import check_text
 from turnstream.emotion.builtin import BUILTIN_PROFILE
 from turnstream.emotion.profiles import load_profile
 from turnstream.files import read_rows
@@ -27,6 +28,7 @@ class _Line(Struct):
     def __post_init__(self) -> None:
         if (self.label is None) == (self.labels is None):
             raise ValueError("give either `label` or `labels`")
+        check_text("text", self.text)
         if not self.text.strip():
             raise ValueError("`text` is empty")
         for label in self.given():

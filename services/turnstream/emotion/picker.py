@@ -19,6 +19,7 @@ from turnstream.text import fold_text
 
 PICKER = Path(__file__).parent / "assets" / "picker.json.gz"
 WEIGHT_UNIT = 0.1
+_LONGEST = 200  # characters, after folding, which can make eighteen of one
 
 
 class PickerWeights(Struct, frozen=True):
@@ -41,9 +42,9 @@ class Pieces:
 
     def find(
         self, sentences: Sequence[str]
-    ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]:
+    ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.floating]]:
         """For each match: its piece, its sentence, and its share in that sentence's score."""
-        folded = [f" {fold_text(sentence)}\n" for sentence in sentences]
+        folded = [f" {fold_text(sentence)[:_LONGEST]}\n" for sentence in sentences]
         matches = self._matcher.find_matches_as_indexes("".join(folded))
         pieces = np.array([match[0] for match in matches], np.intp)
         starts = np.array([match[1] for match in matches], np.intp)
@@ -57,13 +58,14 @@ class Picker:
         self._weights = np.array(trained.weights) * WEIGHT_UNIT
         self._bias = trained.bias
 
-    def odds(self, sentences: Sequence[str]) -> NDArray[np.float64]:
-        """The log odds that each sentence carries feeling."""
+    def best(self, sentences: Sequence[str], count: int) -> list[tuple[str, float]]:
+        """The likeliest sentences first, each with the log odds that it carries feeling."""
         pieces, owners, shares = self._pieces.find(sentences)
         sums = np.bincount(owners, self._weights[pieces] * shares, minlength=len(sentences))
-        return np.asarray(sums + self._bias, np.float64)
+        order = np.argsort(-sums, kind="stable")[:count]
+        return [(sentences[at], float(sums[at] + self._bias)) for at in order]
 
 
 @cache
-def load_picker(path: Path = PICKER) -> Picker:
-    return Picker(decode(gzip.decompress(path.read_bytes()), PickerWeights))
+def load_picker() -> Picker:
+    return Picker(decode(gzip.decompress(PICKER.read_bytes()), PickerWeights))

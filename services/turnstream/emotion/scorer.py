@@ -14,10 +14,12 @@ from turnstream.emotion.sentences import sentences
 if TYPE_CHECKING:
     from turnstream.models.classifier import Classifier
 
-TOKEN_BUDGET = 64
+TOKEN_BUDGET = 94
 MOST_SENTENCES = 4
 # Below these log odds of feeling, a sentence is not worth a run of the model.
 LEAST_ODDS = -3.0
+# More than 1 MiB of real replies has. Past it, a text's middle is left out.
+MOST_CANDIDATES = 10_000
 
 
 class Scorer:
@@ -53,13 +55,13 @@ class Scorer:
         if len(whole) <= self._budget:
             return [whole]
 
-        odds = self._picker.odds(candidates)
-        best, *others = np.argsort(-odds, kind="stable")[: 2 * MOST_SENTENCES]
-        passages = [self._classifier.tokenize(candidates[best], self._budget)]
-        for at in others:
-            if odds[at] < LEAST_ODDS or len(passages) == MOST_SENTENCES:
+        del candidates[MOST_CANDIDATES // 2 : -MOST_CANDIDATES // 2]
+        (first, _), *others = self._picker.best(candidates, 2 * MOST_SENTENCES)
+        passages = [self._classifier.tokenize(first, self._budget)]
+        for sentence, odds in others:
+            if odds < LEAST_ODDS or len(passages) == MOST_SENTENCES:
                 break
-            ids = self._classifier.tokenize(candidates[at])
+            ids = self._classifier.tokenize(sentence)
             if sum(map(len, passages)) + len(ids) <= self._budget:
                 passages.append(ids)
         return passages

@@ -11,7 +11,7 @@ _SENTENCE = re.compile(
         [^\n.!?{_STOPS}]++
       | \.(?<=e\.g\.|i\.e\.|\ vs\.|\ Mr\.|\ Ms\.|\ Dr\.)
       | [.!?]++(?=[A-Za-z0-9_/,=])   # inside a name or a number
-    )++
+    )*+   # may be empty, so that a run of marks is passed once, not once for each mark
     [.!?{_STOPS}]*+[{_CLOSERS}]*+
     """,
     re.VERBOSE,
@@ -26,7 +26,8 @@ _BREAKS = [mark.encode() for mark in ("；", "; ", "，", ", ", "、", " ")]
 def sentences(prose: str) -> list[str]:
     """Each distinct sentence, in order. One too long to score is cut between its clauses."""
     distinct = dict.fromkeys(map(str.strip, _SENTENCE.findall(prose)))
-    return [part for sentence in filter(_MEANINGFUL.search, distinct) for part in _parts(sentence)]
+    parts = dict.fromkeys(part for sentence in distinct for part in _parts(sentence))
+    return list(filter(_MEANINGFUL.search, parts))
 
 
 def _parts(sentence: str) -> list[str]:

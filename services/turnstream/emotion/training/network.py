@@ -30,7 +30,7 @@ class Network:
         self._heads = config["num_attention_heads"]
         self._epsilon = config["layer_norm_eps"]
         self._base = load_file(base / "model.safetensors")
-        # Half-width products are over twice as fast on a processor that has them, and slow elsewhere.
+        # bfloat16 products are over twice as fast on a processor that has them, and slow elsewhere.
         native = torch.cpu.get_capabilities().get("avx512_bf16")
         self._product_type = torch.bfloat16 if native else torch.float32
         for name, tensor in self._base.items():

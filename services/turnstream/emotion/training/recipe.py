@@ -6,7 +6,9 @@ from collections import Counter
 from pathlib import Path
 
 from turnstream.emotion.labelled import Labelled
+from turnstream.emotion.picker import load_picker
 from turnstream.emotion.prose import prose
+from turnstream.emotion.scorer import MOST_SENTENCES
 from turnstream.emotion.sentences import sentences
 from turnstream.emotion.training import public
 from turnstream.emotion.training.examples import Example, Stage, with_dimensions, with_labels
@@ -48,7 +50,7 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
     first = [
         _thinned(corpus.goemotions, chance)
         + corpus.chinese * copies
-        + chance.sample(corpus.other_languages, 2000)
+        + _some(corpus.other_languages, 2000, chance)
         for copies in (1, 2)
     ]
 
@@ -57,9 +59,9 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
     second = [
         *_thinned(corpus.goemotions, chance),
         *corpus.chinese,
-        *chance.sample(corpus.other_languages, 1500),
-        *chance.sample(corpus.plain, 2500),
-        *chance.sample(framed, 2500),
+        *_some(corpus.other_languages, 1500, chance),
+        *_some(corpus.plain, 2500, chance),
+        *_some(framed, 2500, chance),
         *written * 3,
         *passages(written * 4 + framed, short_plain, 2000, chance),
     ]
@@ -69,12 +71,21 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
 def own_stage(rows: list[Labelled], seed: int) -> Stage:
     """A user's rows, beside as many shipped sentences so that those are not forgotten."""
     chance = random.Random(seed)
-    own = [with_dimensions(prose(row.text) or row.text, row.dimensions) for row in rows]
+    own = [with_dimensions(_telling_first(row.text), row.dimensions) for row in rows]
     # A small file is repeated, or it would be over in a few steps.
     own *= max(1, 128 // len(own))
     shipped = written_sentences()
-    passes = [own + chance.sample(shipped, min(len(own), len(shipped))) for _ in range(4)]
+    passes = [own + _some(shipped, len(own), chance) for _ in range(4)]
     return Stage("your file", passes, 6e-4)
+
+
+def _telling_first(text: str) -> str:
+    """A long text is cut in training, and must keep the sentences that scoring will pick."""
+    spoken = prose(text)
+    if len(spoken.encode()) <= 300:
+        return spoken or text
+    candidates = sentences(spoken)
+    return " ".join(text for text, _ in load_picker().best(candidates, MOST_SENTENCES))
 
 
 def _thinned(examples: list[Example], chance: random.Random) -> list[Example]:
@@ -90,3 +101,7 @@ def _thinned(examples: list[Example], chance: random.Random) -> list[Example]:
 
 def _is_short(example: Example) -> bool:
     return 20 <= len(example.text.encode()) <= 130
+
+
+def _some(examples: list[Example], count: int, chance: random.Random) -> list[Example]:
+    return chance.sample(examples, min(count, len(examples)))

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import torch
 
@@ -11,6 +12,7 @@ from turnstream.contract.errors import InvalidInput
 from turnstream.emotion.builtin import ADAPTER
 from turnstream.emotion.labelled import Labelled
 from turnstream.emotion.picker import PICKER
+from turnstream.emotion.scorer import TOKEN_BUDGET
 from turnstream.emotion.training.examples import LABELS, Stage
 from turnstream.emotion.training.fit import fit
 from turnstream.emotion.training.network import Network
@@ -19,8 +21,6 @@ from turnstream.emotion.training.recipe import Corpus, builtin_stages, own_stage
 from turnstream.models.convert import write_classifier
 from turnstream.models.hub import base_model
 from turnstream.models.tokens import Tokenizer
-
-MOST_TOKENS = 94
 
 Progress = Callable[[str, float], None]
 """Told a stage's name and the share of it that is done."""
@@ -50,10 +50,10 @@ def train_model(
         network.load(ADAPTER)
 
     def tokenize(text: str) -> list[int]:
-        return tokenizer.framed(tokenizer.ids(text, MOST_TOKENS))
+        return tokenizer.framed(tokenizer.ids(text, TOKEN_BUDGET))
 
     for stage in stages:
-        checkpoint = checkpoints / checkpoint_name(network, stage, seed)
+        checkpoint = checkpoints / _checkpoint_name(network, stage, seed)
         if not checkpoint.exists():
             for done in fit(network, stage, tokenize, seed):
                 progress(stage.name, done)
@@ -63,13 +63,18 @@ def train_model(
         # Always through the file, so that a run that went on from it ends with the same numbers.
         network.load(checkpoint)
 
-    (out / ADAPTER.name).write_bytes(network.dump())
-    if corpus:
-        (out / PICKER.name).write_bytes(train_picker(base, network.word_vectors, corpus, seed))
-    write_classifier(base, out / ADAPTER.name, out)
+    # A worker may be using `out`, so each file there is replaced whole.
+    with TemporaryDirectory(dir=checkpoints) as scratch:
+        made = Path(scratch)
+        (made / ADAPTER.name).write_bytes(network.dump())
+        if corpus:
+            (made / PICKER.name).write_bytes(train_picker(base, network.word_vectors, corpus, seed))
+        write_classifier(base, made / ADAPTER.name, made)
+        for path in sorted(made.iterdir()):
+            path.replace(out / path.name)
 
 
-def checkpoint_name(network: Network, stage: Stage, seed: int) -> str:
+def _checkpoint_name(network: Network, stage: Stage, seed: int) -> str:
     digest = hashlib.sha256(encode((stage, seed)))
     for name in sorted(network.adapter):
         digest.update(network.adapter[name].detach().numpy().tobytes())
