@@ -20,7 +20,7 @@ TOKEN_EXPIRES = "token_expires"
 """In the state of a request made with a read-only token: when that expires."""
 # Probes and scrapers carry no token, and these say nothing of any session.
 _OPEN_PATHS = frozenset({"/healthz", "/readyz", "/metrics", "/access"})
-_PUBLIC_FILE = re.compile(r"/|/widget\.js|/console/[\w/-]+\.\w+")
+_PUBLIC_FILE = re.compile(r"/|/widget\.(js|json)|/console/[\w/-]+\.\w+")
 _SESSION_READ = re.compile(r"/v1/sessions/([^/]+)(/records|/events)?")
 
 

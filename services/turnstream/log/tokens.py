@@ -15,7 +15,8 @@ class SessionTokens:
         self._store = store
 
     async def mint(self, session_id: str, expires_ms: int) -> str:
-        await self._store.call("SET", await self._key_name(), secrets.token_hex(32), "NX")
+        if not await self._key():
+            await self._store.call("SET", await self._key_name(), secrets.token_hex(32), "NX")
         return _signed(await self._key(), session_id, expires_ms)
 
     async def check(self, token: str, session_id: str) -> int:

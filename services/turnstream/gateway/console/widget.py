@@ -18,10 +18,16 @@ async def widget(client: Client) -> Widget:
     return await client.widget()
 
 
+@get("/widget.json", include_in_schema=False, response_headers={"Cache-Control": "no-store"})
+async def public_widget(client: Client) -> Widget:
+    """For a widget that has no session yet, and so no token."""
+    return await client.widget()
+
+
 @put("/v1/widget")
 async def set_widget(client: Client, data: Widget) -> Widget:
     """Show or hide the widget, on every page that embeds it."""
     return await client.set_widget(visible=data.visible)
 
 
-ROUTES = [mint_token, widget, set_widget]
+ROUTES = [mint_token, widget, public_widget, set_widget]

@@ -1,0 +1,128 @@
+// The emotion models: download, choose, delete and try them.
+
+import { h } from "../common/dom.js";
+import { scoreBars } from "../common/moods.js";
+import { call, get, poll } from "./api.js";
+import { card, errorLine, gauge, heading, refill, snippet, tag, tryBox } from "./parts.js";
+import { megabytes, milliseconds, say } from "./words.js";
+
+const BASE = "api/emotion-analyzer/v1";
+
+export function modelsPage(signal) {
+  const [notices, list] = [h("div.stack"), h("div.models")];
+  const [loading, acting] = [errorLine(), errorLine()];
+  let state;
+  let busy = false;
+
+  function draw() {
+    refill(notices, noticesOf(state).map((text) => h("p.notice", text)));
+    refill(list, state.models.map((model) => modelOf(model, state, busy, act)));
+  }
+
+  async function act(method, path, body) {
+    busy = true;
+    draw();
+    await acting.during(async () => (state = await call(method, `${BASE}/${path}`, body)));
+    busy = false;
+    draw();
+  }
+
+  async function refresh() {
+    state = await get(`${BASE}/state`);
+    draw();
+  }
+  poll(signal, 1000, () => loading.during(refresh));
+
+  const trying = tryBox({
+    label: say("Text", "文本"),
+    placeholder: say("A reply to score: Sorry, I got that wrong.", "要评分的回复，例如：抱歉，是我弄错了。"),
+    button: say("Score", "评分"),
+    answer: async (text) => trialOf(await call("POST", `${BASE}/test`, { text })),
+  });
+  const adding = tryBox({
+    label: say("Repository", "仓库"),
+    placeholder: "owner/name",
+    button: say("Add", "添加"),
+    answer: async (id) => {
+      state = await call("POST", `${BASE}/model/download`, { id: id.trim() });
+      draw();
+    },
+  });
+  const lead = say(
+    "The model that scores emotion. A choice reaches every worker, and old records stay as they are.",
+    "用于情绪评分的模型。选择会同步到每个工作进程，已有的记录保持不变。",
+  );
+  const element = h(
+    "div.stack.page",
+    heading(say("Models", "模型"), lead),
+    loading.element,
+    notices,
+    card(say("Try the model in use", "试用当前模型"), say("not recorded", "不记录"), trying),
+    acting.element,
+    list,
+    card(
+      say("Another model", "其他模型"),
+      say("any hub repository with an ONNX classifier", "任何带 ONNX 分类器的模型仓库"),
+      adding,
+    ),
+  );
+  return { element };
+}
+
+function noticesOf({ replicas, fallbackActive, selectedModelId: selected, activeModelId: active }) {
+  return [
+    !replicas &&
+      say(
+        "No emotion worker is running, so turns wait. Start one: turnstream worker emotion",
+        "没有情绪工作进程在运行，对话会排队等待。启动一个：turnstream worker emotion",
+      ),
+    fallbackActive &&
+      say(
+        `${selected} cannot be used, so ${active} stands in. Download it again, or choose another.`,
+        `${selected} 无法使用，暂由 ${active} 代替。请重新下载，或另选一个。`,
+      ),
+  ].filter(Boolean);
+}
+
+function modelOf(model, state, busy, act) {
+  const { id, downloaded, downloading, needsExport, progress } = model;
+  const active = id === state.activeModelId;
+  const button = (kind, text, onclick) =>
+    h(kind, { "data-key": `${text} ${id}`, disabled: busy, onclick }, text);
+  const remove = () =>
+    confirm(say(`Delete ${id} from every worker?`, `从所有工作进程删除 ${id}？`)) &&
+    act("DELETE", `model/${encodeURIComponent(id)}`);
+  const wantsExport = needsExport && !downloaded;
+  const facts = [model.license, model.sizeBytes > 0 && megabytes(model.sizeBytes), model.mappingProfile];
+  const actions = [
+    downloading && [gauge(progress.percent / 100), `${Math.floor(progress.percent)}%`],
+    downloaded &&
+      !(active && id === state.selectedModelId) &&
+      button("button.primary", say("Use", "使用"), () => act("POST", "model/select", { id })),
+    !(downloaded || downloading || wantsExport) &&
+      button("button", say("Download", "下载"), () => act("POST", "model/download", { id })),
+    id !== "builtin" &&
+      (downloaded || downloading || model.error !== null) &&
+      button("button", say("Delete", "删除"), remove),
+  ];
+  return h(
+    "section.card.model",
+    { "aria-label": id, "data-active": active },
+    h("div.tags", h("h2", id), active && tag(say("in use", "使用中"), "good")),
+    h("p.muted", model.description),
+    h("div.tags", facts.filter(Boolean).map((fact) => tag(fact))),
+    model.notice && h("p.notice", model.notice),
+    model.error && h("p.notice.bad", model.error),
+    wantsExport && [
+      h("small.muted", say("It must first be exported to ONNX:", "需要先导出为 ONNX：")),
+      snippet(`turnstream model export ${id}`),
+    ],
+    h("div.row.actions", actions),
+  );
+}
+
+function trialOf({ scores, modelId, latencyMs }) {
+  const bars = scoreBars(say);
+  bars.show(scores, Object.keys(scores).reduce((a, b) => (scores[b] >= scores[a] ? b : a)));
+  return h("div.stack", bars.element, h("small.muted", `${modelId} · ${milliseconds(latencyMs)}`));
+}

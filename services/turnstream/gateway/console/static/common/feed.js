@@ -1,0 +1,74 @@
+// Following a session's server-sent events. This uses fetch, because EventSource can send no
+// token in a header, cannot tell a refusal from an outage, and gives up after one 503.
+
+const FIRST_PAUSE_MS = 500;
+const LONGEST_PAUSE_MS = 8000;
+// The gateway sends a heartbeat every ten seconds.
+const SILENCE_MS = 25000;
+
+/**
+ * Calls `on[kind](data)` for each event, `on.lost()` whenever the connection drops, and
+ * `on.refused(problem, status)` once trying again would not help. Runs until `signal` aborts.
+ */
+export async function follow({ gateway, session, token, last, signal, on }) {
+  const url = new URL(`v1/sessions/${encodeURIComponent(session)}/events?last=${last}`, gateway);
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  let pause = FIRST_PAUSE_MS;
+  while (!signal.aborted) {
+    // A browser opens six connections to one server at most, so a hidden tab gives its own up.
+    if (document.hidden) {
+      await sleep(FIRST_PAUSE_MS);
+      continue;
+    }
+    const refusal = await listen(url, headers, signal, ({ event, id, data }) => {
+      pause = FIRST_PAUSE_MS;
+      if (id) headers["Last-Event-ID"] = id;
+      on[event]?.(JSON.parse(data));
+    });
+    if (signal.aborted || document.hidden) continue;
+    if (!refusal) on.lost();
+    // Before a refusal too, or a page that answers each with a new token could spin.
+    await sleep(pause * (0.75 + Math.random() / 2));
+    if (refusal && !signal.aborted) return on.refused(refusal.problem, refusal.status);
+    pause = Math.min(2 * pause, LONGEST_PAUSE_MS);
+  }
+}
+
+/** One connection, to its end. Returns the gateway's refusal, if that is what ended it. */
+async function listen(url, headers, outer, deliver) {
+  const connection = new AbortController();
+  const signal = AbortSignal.any([outer, connection.signal]);
+  const hangUp = () => connection.abort();
+  document.addEventListener("visibilitychange", hangUp, { signal });
+  let watchdog = setTimeout(hangUp, SILENCE_MS);
+  try {
+    const response = await fetch(url, { headers, signal, cache: "no-store" });
+    if ([400, 401, 403, 404].includes(response.status)) {
+      return { problem: (await response.json()).error, status: response.status };
+    }
+    if (!response.ok) return null;
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    let unfinished = "";
+    for (let chunk; !(chunk = await reader.read()).done && !signal.aborted; ) {
+      clearTimeout(watchdog);
+      watchdog = setTimeout(hangUp, SILENCE_MS);
+      const blocks = (unfinished + chunk.value).split("\n\n");
+      unfinished = blocks.pop();
+      blocks.map(fieldsOf).filter((fields) => fields.event).forEach(deliver);
+    }
+  } catch {
+    // However the connection failed, the answer is to open another.
+  } finally {
+    clearTimeout(watchdog);
+    hangUp();
+  }
+  return null;
+}
+
+function fieldsOf(block) {
+  return Object.fromEntries(block.split("\n").map((line) => line.split(/: (.*)/s, 2)));
+}
+
+function sleep(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
