@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from turnstream.contract.limits import Id, check_text
-from turnstream.contract.log import Event, Record, Request
+from turnstream.contract.log import VERSION, Event, Record, Request
 
 Engine = Literal["rules", "examples", "llm"]
 LlmSkipped = Literal[
@@ -30,7 +30,7 @@ class IntentSet(Struct, frozen=True):
     """The intents that every replica follows. Their order breaks ties."""
 
     intents: dict[str, Intent]
-    v: int = 1
+    v: Annotated[int, Meta(ge=1, le=VERSION)] = VERSION
 
 
 class IntentsSynced(Struct, frozen=True):

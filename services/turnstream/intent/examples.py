@@ -78,7 +78,8 @@ class Examples:
         self._weights = self._solve(texts, sizes, unwanted)
 
     def confidences(self, text: str) -> dict[str, float]:
-        text = text.strip()[:_MAX_CHARACTERS]
+        if not (text := text.strip()[:_MAX_CHARACTERS]):
+            return {}
         cosines = (self._examples @ self._vectors.of(text)[:, :, None])[:, :, 0]
         scores = (_kernel(cosines, self._wording.similarity(text)) - _UNRELATED) @ self._weights
         # Strictly rising, so that intents stay ranked even far from every example.

@@ -48,6 +48,9 @@ def check_intents(intents: Mapping[str, Intent]) -> None:
             raise InvalidInput(
                 f"{name[:40]!r} is no intent name; use 1 to {MAX_NAME_LENGTH} printable characters"
             )
+        for index, example in enumerate(intent.examples):
+            if not example.strip():
+                raise InvalidInput(f"intents.{name}.examples[{index}] is blank; remove it")
         for key, value in msgspec.structs.asdict(intent).items():
             entries = [value] if isinstance(value, str) else value
             total += len(entries)

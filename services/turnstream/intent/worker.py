@@ -47,7 +47,7 @@ class IntentService(Service):
         self._breaker = Breaker(log.store)
         self._shadows: set[asyncio.Task[None]] = set()
         chat = chat_of(settings) if self._policy.enabled else None
-        self._adviser = chat and Adviser(settings, chat, self._breaker)
+        self._adviser = Adviser(settings, chat, self._breaker) if chat else None
 
     async def prepare(self) -> None:
         await self._tiers.load_rules()
@@ -95,10 +95,11 @@ class IntentService(Service):
 
     def health(self) -> Health:
         waiting_for = self._tiers.waiting_for
+        fault = self._adviser.fault if self._adviser else None
         return Health(
             ready=waiting_for is None,
             versions={} if waiting_for else {INTENTS_DOCUMENT: self._tiers.loaded.book.version},
-            details=to_builtins(Report(self._policy, self._adviser and self._adviser.fault)),
+            details=to_builtins(Report(self._policy, fault)),
             note=waiting_for,
         )
 
