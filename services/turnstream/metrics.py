@@ -1,6 +1,10 @@
 """The log's own metrics. No label ever holds an id or anything else that users choose."""
 
-from prometheus_client import Counter, Gauge, Histogram
+from importlib.metadata import version
+
+from prometheus_client import Counter, Gauge, Histogram, Info
+
+from turnstream.contract.log import INBOXES
 
 LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
 
@@ -26,3 +30,6 @@ FOLD_SECONDS = Histogram(
     ["service"],
     buckets=LATENCY_BUCKETS,
 )
+_REFUSALS = Counter("turnstream_inbox_refusals", "Events that a full inbox turned away", ["inbox"])
+INBOX_REFUSALS = {inbox: _REFUSALS.labels(inbox) for inbox in INBOXES}
+Info("turnstream_build", "The release that is running").info({"version": version("turnstream")})

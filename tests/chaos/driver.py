@@ -1,4 +1,4 @@
-"""Sends events while it harms replicas and Redis. `python -m tests.chaos.driver` is `make chaos`."""
+"""Sends events while it harms replicas and Redis. `make chaos` runs it at length."""
 
 import argparse
 import asyncio

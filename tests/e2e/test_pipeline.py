@@ -69,7 +69,7 @@ async def test_a_marker_is_afterwards_in_no_key_no_metric_and_no_log(stack):
 
     with redis.Redis.from_url(stack.settings.redis_url) as server:
         server.config_set("rdbcompression", "no")
-        assert not [k for k in server.keys() if marker.encode() in k + (server.dump(k) or b"")]
+        assert not [k for k in server.scan_iter() if marker.encode() in k + (server.dump(k) or b"")]
     workers = [replica["address"] for replica in stack.http.get("/v1/status").json()["replicas"]]
     for address in (stack.url, *workers):
         assert stack.http.get(f"{address}/readyz").status_code == 200

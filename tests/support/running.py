@@ -22,7 +22,7 @@ PATIENCE = 120
 COMMAND = [sys.executable, "-m", "turnstream"]
 
 
-async def eventually(check, seconds=PATIENCE):
+async def eventually(check, seconds=PATIENCE, pause=0.02):
     """The first true value of `check()`, which may be async, and may raise a product error."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
@@ -30,7 +30,7 @@ async def eventually(check, seconds=PATIENCE):
             value = check()
             if value := await value if inspect.isawaitable(value) else value:
                 return value
-        await asyncio.sleep(0.02)
+        await asyncio.sleep(pause)
     raise AssertionError(f"still not so after {seconds} s: {inspect.getsource(check).strip()}")
 
 

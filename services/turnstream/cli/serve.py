@@ -43,7 +43,6 @@ def worker(service: ServiceName, /) -> None:
     """
     settings = load_settings()
     configure_logs(service, settings.log_level)
-    locate_redis(settings)
     kind = getattr(import_module(f"turnstream.{service}.worker"), f"{service.title()}Service")
     client = Client(settings=settings)
     run_until_signal(lambda stop: run_worker(kind(settings, client.log), client, stop))
@@ -55,6 +54,7 @@ async def run_worker(service: Service, client: Client, stop: asyncio.Event) -> N
 
     settings = client.settings
     async with client:
+        await _refuse_wrong_redis(client)
         replica = Worker(service, settings, client.log)
         with serving_probes(settings.host, settings.worker_port, replica.readiness) as url:
             replica.address = url
@@ -63,6 +63,13 @@ async def run_worker(service: Service, client: Client, stop: asyncio.Event) -> N
                 await replica.run(stop)
             finally:
                 tidying.cancel()
+
+
+async def _refuse_wrong_redis(client: Client) -> None:
+    """A Redis that is down may come back; one that is unnamed or wrongly set up will not."""
+    locate_redis(client.settings)
+    with suppress(Unavailable):
+        await client.log.store.connect()
 
 
 async def _keep_tidy(client: Client) -> None:
@@ -86,10 +93,7 @@ async def _run_gateway(settings: Settings, stop: asyncio.Event) -> None:
     from turnstream.gateway.server import bind, serve
 
     with bind(settings) as listener:
-        locate_redis(settings)
-        # A Redis that is down may come back; one that is wrongly configured will not.
         async with Client(settings=settings) as client:
-            with suppress(Unavailable):
-                await client.log.store.connect()
+            await _refuse_wrong_redis(client)
         logger.info("the gateway is at %s", url_of(listener))
         await serve(settings, listener, stop)

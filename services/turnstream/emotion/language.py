@@ -6,8 +6,8 @@ from turnstream.contract.emotion import Language
 from turnstream.text import HAN, HANGUL, KANA
 
 _SHARE = 0.3
-# Japanese prose has far more kana than this; Chinese that quotes a Japanese name has fewer.
-_FOREIGN_SHARE = 0.2
+# Even a Japanese headline has more kana than this; Chinese that quotes a Japanese name has fewer.
+_FOREIGN_SHARE = 0.1
 _HAN, _KANA, _HANGUL = (re.compile(f"[{script}]+") for script in (HAN, KANA, HANGUL))
 _INVISIBLE = re.compile(r"[\s\x00-\x1f\x7f\u200b-\u200f\u2060\ufe0f\ufeff]+")
 

@@ -14,9 +14,13 @@ from turnstream.files import decode_text
 class StrictRequest(Request[Any, Any, Any]):
     """Litestar's own decoding would coerce values, and quote them in its errors."""
 
+    async def body(self) -> bytes:
+        """No body is an object with no fields, so the error names the field that is missing."""
+        return await super().body() or b"{}"
+
     async def json(self) -> Any:
         data = self.route_handler.parsed_fn_signature.parameters.get("data")
-        return decode(decode_text(await self.body()) or "{}", data.annotation if data else Any)
+        return decode(decode_text(await self.body()), data.annotation if data else Any)
 
 
 def route_by_raw_path(app: ASGIApp) -> ASGIApp:

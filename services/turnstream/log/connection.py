@@ -1,5 +1,6 @@
 """Opening Redis, single or Cluster, and telling its outages from other errors."""
 
+import ssl
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -24,6 +25,8 @@ OUTAGES = (
     exceptions.RedisClusterException,
 )
 _OUTAGE_REPLIES = ("BUSY", "MISCONF", "NOREPLICAS", "UNBLOCKED", "PAUSED", "OOM", "ACL failure")
+_SLOT_MOVED_UNDER_SCRIPT = "Script attempted to access a non local key"
+_SILENT_NODE_SECONDS = 4
 
 
 def connection_options(url: str) -> dict[str, Any]:
@@ -41,14 +44,17 @@ def connection_options(url: str) -> dict[str, Any]:
 def open_node(url: str, **address: Any) -> Redis:
     """One server. `address` points the URL's credentials at another node of its cluster."""
     try:
-        options = {**parse_url(url), **connection_options(url), **address}
-    except ValueError as error:
+        pool = ConnectionPool(**{**parse_url(url), **connection_options(url), **address})
+        pool.make_connection()  # Only this shows a misspelt option; it opens no socket.
+    except (ValueError, TypeError, exceptions.RedisError) as error:
         raise InvalidInput(f"`redis_url` is not valid: {error}", code="invalid_setting") from None
-    return Redis.from_pool(ConnectionPool(**options))
+    return Redis.from_pool(pool)
 
 
 def open_cluster(url: str) -> RedisCluster:
-    return RedisCluster.from_url(url, require_full_coverage=False, **connection_options(url))
+    # Only a timeout of its own, sooner than its callers', makes redis-py look for a new master.
+    options = {**connection_options(url), "socket_timeout": _SILENT_NODE_SECONDS}
+    return RedisCluster.from_url(url, require_full_coverage=False, **options)
 
 
 def address_of(node: Redis) -> str:
@@ -58,7 +64,8 @@ def address_of(node: Redis) -> str:
 
 def is_outage(error: BaseException) -> bool:
     return isinstance(error, OUTAGES) or (
-        isinstance(error, exceptions.ResponseError) and str(error).startswith(_OUTAGE_REPLIES)
+        isinstance(error, exceptions.ResponseError)
+        and str(error).startswith((*_OUTAGE_REPLIES, _SLOT_MOVED_UNDER_SCRIPT))
     )
 
 
@@ -72,8 +79,14 @@ def describe_outage(error: BaseException, url: str) -> Unavailable:
         return Unavailable(f"{where} refused the password; check `redis_url`")
     if isinstance(error, exceptions.NoPermissionError):
         return Unavailable(f"{where} denies a needed permission; run `turnstream doctor`")
+    if isinstance(error, exceptions.ClusterError | exceptions.AskError | exceptions.TryAgainError):
+        return Unavailable(f"the cluster of {where} is moving a slot or failing over; try again")
     if isinstance(error, exceptions.ResponseError):
         return Unavailable(f"{where} cannot serve now ({error}); try again")
     if isinstance(error, TimeoutError | exceptions.TimeoutError):
         return Unavailable(f"{where} did not answer in time; check that it is running")
+    cause = error.__context__
+    if parts.scheme == "rediss" and isinstance(cause, ssl.SSLError | FileNotFoundError):
+        advice = "check `ssl_ca_certs`, `ssl_certfile` and `ssl_keyfile` in `redis_url`"
+        return Unavailable(f"TLS to {where} failed ({cause.strerror}); {advice}")
     return Unavailable(f"cannot reach {where}; start it or `turnstream up`, or check `redis_url`")

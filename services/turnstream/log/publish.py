@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from msgspec import structs
 
+from turnstream import metrics
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import InboxFull, InvalidInput, NoAnswer, Unavailable, error_from
 from turnstream.contract.log import VERSION, Event, Inbox, Request
@@ -78,6 +79,7 @@ class Publisher:
         else:
             stored = await self._store.run(_PUBLISH, [key], *arguments)
         if not stored:
+            metrics.INBOX_REFUSALS[inbox].inc()
             raise InboxFull(
                 f"the {inbox} inbox is at its limit of {limit:,} events; "
                 "try again shortly, or add workers"

@@ -16,6 +16,7 @@ from turnstream.log.store import Store
 T = TypeVar("T")
 
 _NULL = msgspec.Raw(b"null")
+_UNANSWERED_PINGS = 6
 
 
 class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -67,12 +68,27 @@ class Replies:
     async def _deliver(self, pubsub: PubSub) -> None:
         decode = msgspec.json.Decoder(Answer).decode
         connection: Any = pubsub.connection
+        unanswered = 0
+
+        async def ping() -> None:
+            """A server that hangs closes nothing, while replies go to its successor."""
+            nonlocal unanswered
+            while unanswered < _UNANSWERED_PINGS:
+                await asyncio.sleep(1)
+                unanswered += 1
+                await connection.send_command("PING")
+            raise TimeoutError
+
         try:
-            while True:
-                _, _, payload = await connection.read_response()
-                answer = decode(payload)
-                if (waiter := self._waiting.get(answer.ticket)) and not waiter.done():
-                    waiter.set_result(answer)
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(ping())
+                while True:
+                    kind, *_, payload = await connection.read_response()
+                    unanswered = 0
+                    if kind == b"message":
+                        answer = decode(payload)
+                        if (waiter := self._waiting.get(answer.ticket)) and not waiter.done():
+                            waiter.set_result(answer)
         except Exception:
             lost = Unavailable("the connection to Redis was lost while waiting; try again")
             for waiter in self._waiting.values():

@@ -52,6 +52,7 @@ class Spec:
     name: str
     inbox: Inbox
     events: tuple[type[Event], ...]
+    """An event with no `type` is of the first kind."""
     records: tuple[type[Record], ...]
     session: Fold[Any]
     agent: Fold[Any] | None = None

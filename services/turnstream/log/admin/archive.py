@@ -1,6 +1,6 @@
 """The lines of an export. A release reads every format up to its own."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -57,7 +57,7 @@ class RecordLine(_Line, frozen=True, tag="record"):
     stream: Id
     id: _RecordId
     service: str
-    record: dict[str, object]
+    record: dict[str, Any]
     forked: bool = False
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from msgspec import Struct
 from redis.exceptions import NoPermissionError, RedisError, ResponseError
@@ -70,7 +71,8 @@ async def _check_node(
     try:
         return await asyncio.wait_for(check(), CALL_SECONDS)
     except (OSError, RedisError) as error:
-        raise connection.describe_outage(error, f"//{connection.address_of(node)}") from None
+        named = f"{urlsplit(url).scheme}://{connection.address_of(node)}"
+        raise connection.describe_outage(error, named) from None
     finally:
         await node.aclose()
 

@@ -20,6 +20,7 @@ class Envelope(msgspec.Struct):
     """What can be read of an event of any version or type."""
 
     v: int = VERSION
+    type: str | None = None
     event_id: str | None = None
     session_id: str | None = None
     agent_id: str | None = None
@@ -89,7 +90,12 @@ def _decode(spec: Spec, data: bytes) -> Event:
         raise InvalidInput("the entry has no `data` field holding a JSON object")
     if len(data) > MAX_EVENT_BYTES:
         raise TooLarge("the event is over the limit of 7 MiB")
-    event: Event = decode(data, spec.event_type)
+    try:
+        event: Event = decode(data, spec.event_type)
+    except InvalidInput:
+        if envelope_of(data).type is not None:
+            raise
+        event = decode(data, spec.events[0])
     if event.v > VERSION:
         raise InvalidInput("the event is of a newer version")
     return event

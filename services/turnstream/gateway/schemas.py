@@ -1,0 +1,29 @@
+"""The files in schemas/, generated from the contract. `make schemas` writes them."""
+
+import sys
+from pathlib import Path
+from typing import Any, Union
+
+import msgspec
+
+from turnstream.client import Client
+from turnstream.contract.codec import encode
+from turnstream.gateway.app import create_routes
+from turnstream.gateway.openapi import describe
+from turnstream.log.admin import archive
+from turnstream.settings import Settings
+
+
+def schema_files() -> dict[str, bytes]:
+    specs = Client(settings=Settings()).specs
+    shapes: dict[str, Any] = {f"inbox-{spec.inbox}": spec.event_type for spec in specs}
+    shapes["records"] = Union[tuple(kind for spec in specs for kind in spec.records)]  # noqa: UP007
+    shapes["export"] = archive.Line
+    documents = {f"{name}.schema.json": msgspec.json.schema(kind) for name, kind in shapes.items()}
+    documents["openapi.json"] = describe(create_routes(Settings()))
+    return {name: msgspec.json.format(encode(each)) + b"\n" for name, each in documents.items()}
+
+
+if __name__ == "__main__":
+    for name, content in schema_files().items():
+        Path(sys.argv[1], name).write_bytes(content)

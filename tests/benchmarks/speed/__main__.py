@@ -1,0 +1,55 @@
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+import uvloop
+
+from tests.benchmarks.speed import emotion_rows, intent_rows, log_rows, report, skills_rows
+from tests.benchmarks.speed.bench import Bench
+from tests.support.redis_server import RedisServer
+
+MEASURES = {
+    measure.__name__: measure
+    for measure in (
+        log_rows.throughput,
+        intent_rows.round_trip,
+        emotion_rows.replies,
+        emotion_rows.two_replicas,
+        skills_rows.search,
+        intent_rows.hanging_llm,
+        log_rows.first_read,
+        emotion_rows.size,
+        log_rows.many_sessions,
+        log_rows.handover,
+        skills_rows.first_sync,
+        log_rows.help_time,
+    )
+}
+
+
+async def measure_all(names, data):
+    rows = []
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder, RedisServer(folder) as redis:
+            async for row in MEASURES[name](Bench(data, Path(folder), redis)):
+                print(report.line(row), flush=True)
+                rows.append(row)
+    return rows
+
+
+parser = argparse.ArgumentParser(prog="make bench")
+parser.add_argument("--data", type=Path, required=True)
+parser.add_argument("--plot", type=Path, help="write the ratios to this image")
+parser.add_argument("rows", nargs="*", help=f"by default all: {' '.join(MEASURES)}")
+arguments = parser.parse_args()
+if unknown := set(arguments.rows) - set(MEASURES):
+    parser.error(f"no such row: {', '.join(unknown)}")
+if not (arguments.data / "emotion").is_dir():
+    parser.error(f"{arguments.data} lacks the data sets; docs/benchmarks.md gives the layout")
+
+print(report.HEADER)
+rows = uvloop.run(measure_all(arguments.rows or MEASURES, arguments.data))
+if arguments.plot:
+    report.plot(rows, arguments.plot)
+sys.exit(not all(row.met for row in rows))

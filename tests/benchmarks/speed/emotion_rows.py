@@ -1,0 +1,71 @@
+"""Scoring real replies: speed, scaling and size."""
+
+import json
+import statistics
+from contextlib import AsyncExitStack, ExitStack
+from time import perf_counter
+
+from tests.benchmarks.speed.bench import CORES, Row, drained, peer, pinned, replica, resident_mb
+
+SESSIONS = 60
+
+
+def _bare_rate(bench, how, texts, cores):
+    """Replies a second from one bare process on each core, each scoring all of `texts`."""
+    file = bench.folder / "texts.json"
+    file.write_text(json.dumps(texts))
+    with ExitStack() as stack:
+        peers = [stack.enter_context(peer("bare_model", how, file, cores=[c])) for c in cores]
+        began = perf_counter()
+        for each in peers:
+            print(file=each.stdin, flush=True)
+        for each in peers:
+            each.stdout.readline()
+        return len(texts) * len(cores) / (perf_counter() - began)
+
+
+async def _pipeline_rate(bench, texts, cores):
+    """From the first publish to the last commit, with Redis and the publisher on those cores."""
+    async with bench.client() as client, AsyncExitStack() as stack:
+        for core in cores:
+            await stack.enter_async_context(replica(client, "emotion", cores=[core]))
+        with pinned(cores), pinned(cores, bench.redis.process.pid):
+            began = perf_counter()
+            for number, text in enumerate(texts * len(cores)):
+                await client.publish_turn(f"s{number % (SESSIONS * len(cores))}", text)
+            await drained(client, pause=0.1)
+            return len(texts) * len(cores) / (perf_counter() - began)
+
+
+async def replies(bench):
+    texts = bench.replies()
+    ours = await _pipeline_rate(bench, texts, CORES[:1])
+    theirs = _bare_rate(bench, "first-512", texts, CORES[:1])
+    against = "the same model on each reply's first 512 tokens"
+    yield Row("replies scored on one core, end to end", ours, "/s", against, theirs, at_least=4)
+
+
+async def two_replicas(bench):
+    texts, ours, theirs = bench.replies(), [], []
+    for _ in range(3):
+        one, two = [await _pipeline_rate(bench, texts, CORES[:count]) for count in (1, 2)]
+        ours.append(two / one)
+        one, two = [_bare_rate(bench, "scorer", texts, CORES[:count]) for count in (1, 2)]
+        theirs.append(two / one)
+    ours, theirs = map(statistics.median, (ours, theirs))
+    what = "gain from a second emotion replica and core"
+    yield Row(what, ours, "×", "what two bare processes gain", theirs, at_least=0.9)
+
+
+async def size(bench):
+    texts, redis = bench.replies(), bench.redis.redis
+    async with bench.client() as client:
+        async with replica(client, "emotion") as worker:
+            for number, text in enumerate(texts):
+                await client.publish_turn(f"session-{number // 100}", text, turn=number % 100)
+            await drained(client)
+            peak = resident_mb(worker.pid, "VmHWM")
+        keys = redis.keys(f"{client.settings.namespace}:*")
+    stored = sum(redis.memory_usage(key, samples=0) for key in keys) / len(texts)
+    yield Row("peak resident memory of a worker with `builtin`", peak, "MB", at_most=500)
+    yield Row("Redis memory for a scored turn, its event id included", stored, "B", at_most=600)

@@ -1,0 +1,59 @@
+"""The baselines that run as processes. Like our workers, they run on uvloop with hiredis."""
+
+import asyncio
+import json
+import sys
+from pathlib import Path
+
+import uvloop
+from redis.asyncio import Redis
+
+
+async def stock_worker(url):
+    """A consumer group, as FastStream's documentation has it. It acknowledges by itself."""
+    from faststream.redis import RedisBroker, StreamSub
+
+    broker, redis = RedisBroker(url, logger=None), Redis.from_url(url)
+
+    @broker.subscriber(stream=StreamSub("stock:in", group="g", consumer="c", max_records=100))
+    async def handle(event: dict):
+        await redis.xadd(f"stock:session:{event['session_id']}", {"data": json.dumps(event)})
+
+    await broker.start()
+    print("ready", flush=True)
+    await asyncio.Event().wait()
+
+
+async def echo(url):
+    redis, last = Redis.from_url(url, protocol=2, socket_timeout=None), "0"
+    print("ready", flush=True)
+    while True:
+        for _, entries in await redis.xread({"bare:in": last}, block=0):
+            for entry_id, fields in entries:
+                last = entry_id
+                await redis.publish("bare:reply", fields[b"data"])
+
+
+async def bare_model(how, texts_file):
+    """Scores a file of texts on each line of input, and prints when it has."""
+    from turnstream.emotion.builtin import BUILTIN_PROFILE, builtin_folder
+    from turnstream.emotion.profiles import load_profile
+    from turnstream.emotion.scorer import Scorer
+    from turnstream.models.classifier import Classifier
+    from turnstream.settings import Settings
+
+    classifier = Classifier(builtin_folder(Settings().model_dir))
+    score = {
+        "first-512": lambda text: classifier.logits(classifier.tokenize(text, 510)),
+        "scorer": Scorer(classifier, load_profile(BUILTIN_PROFILE)).score,
+    }[how]
+    texts = json.loads(Path(texts_file).read_text())
+    print("ready", flush=True)
+    for _ in sys.stdin:
+        for text in texts:
+            score(text)
+        print("done", flush=True)
+
+
+if __name__ == "__main__":
+    uvloop.run(globals()[sys.argv[1]](*sys.argv[2:]))
