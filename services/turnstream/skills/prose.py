@@ -1,9 +1,12 @@
 """Names and sentences, as both the search and the load read them."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from turnstream.text import CJK, estimate_tokens, fold_text
+
+LONGEST_NAME = 1024
 
 _SEPARATORS = re.compile(r"[\s\-_./\\:,;!?`'\"*“”‘’「」《》。、·–—()\[\]]+")
 _CODE_SPAN = r"`[^`\n]{1,400}`"
@@ -36,9 +39,6 @@ def clip(text: str, tokens: int) -> str:
     line = " ".join(text[: tokens * 16].split())
     if estimate_tokens(line) <= tokens:
         return line
-    kept = ""
-    for piece in _UNBREAKABLE.finditer(line):
-        if estimate_tokens(line[: piece.end()]) >= tokens:
-            break
-        kept = line[: piece.end()]
-    return kept.rstrip(",;:，；：、") + "…"
+    end = bisect_left(range(4 * tokens), tokens, key=lambda size: estimate_tokens(line[:size])) - 1
+    cut = next(piece.start() for piece in _UNBREAKABLE.finditer(line) if piece.end() > end)
+    return line[:cut].rstrip(" ,;:，；：、") + "…"

@@ -17,10 +17,11 @@ from turnstream.skills.ranking import (
     Options,
     Ranking,
     Usage,
+    begin_search,
+    finish_search,
     pack_query,
     query_text,
     render_search,
-    search,
 )
 from turnstream.skills.session import Session
 from turnstream.text import estimate_tokens
@@ -56,15 +57,9 @@ class Searcher:
         else:
             encoding = encoding or self._embedder.encode_query(text)
             usage = await _usage(edition, asker)
+            begun = begin_search(edition.index, event.query, self._options)
             vector = await encoding if encoding else None
-            ranking = search(
-                edition.index,
-                event.query,
-                vector,
-                options=self._options,
-                usage=usage,
-                scope=event.scope,
-            )
+            ranking = finish_search(begun, vector, usage, event.scope)
             cached = False
             packed = pack_query(vector) if self._learning and vector is not None else None
 

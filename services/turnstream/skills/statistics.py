@@ -7,28 +7,22 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from turnstream.contract.skills import Loaded, Used
 from turnstream.log.counters import Counters
 from turnstream.log.shared import batches
 from turnstream.models.encoder import ENCODER_REVISION
 from turnstream.skills.counters import funnel_table, group_table, learned_table, lessons_table, mark
-from turnstream.skills.ranking import Index
+from turnstream.skills.ranking import Index, Lessons
 
 _GROUPS_KEPT = 64
 
 
 class _Learned(NamedTuple):
     marks: int = 0
-    total: NDArray[np.int64] | None = None
-    lessons: int = 0
+    lessons: Lessons = Lessons()
 
     def plus(self, vector: bytes, times: int = 1) -> "_Learned":
-        added = np.frombuffer(vector, np.int8).astype(np.int64) * times
-        total = added if self.total is None else self.total + added
-        return _Learned(self.marks + mark(vector) * times, total, self.lessons + times)
+        return _Learned(self.marks + mark(vector) * times, self.lessons.plus(vector, times))
 
 
 class Statistics:
@@ -45,7 +39,7 @@ class Statistics:
         """From now on, `index` is the one that follows what is learned."""
         self._index = index
         for key, learned in self._learned.items():
-            index.set_learned(key, learned.total, learned.lessons)
+            index.set_learned(key, learned.lessons)
 
     async def group_uses(self, group: str) -> Mapping[str, int]:
         uses = self._groups.pop(group, None)
@@ -97,12 +91,12 @@ class Statistics:
                 self._learn(key, learned)
 
     def _learn(self, key: str, learned: _Learned) -> None:
-        if learned.lessons > 0:
+        if learned.lessons.queries > 0:
             self._learned[key] = learned
         else:
             self._learned.pop(key, None)
         if self._index is not None:
-            self._index.set_learned(key, learned.total, learned.lessons)
+            self._index.set_learned(key, learned.lessons)
 
 
 def _by_key(counted: Counter[bytes]) -> Counter[str]:

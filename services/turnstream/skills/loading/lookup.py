@@ -10,12 +10,11 @@ from typing import TypeVar
 from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.skills.item import Item
 from turnstream.skills.loading.outline import Outline, Section
-from turnstream.skills.prose import clip, plain_name
+from turnstream.skills.prose import LONGEST_NAME, clip, plain_name
 
 T = TypeVar("T")
 
 _NEAREST = 5
-_LONGEST_NAME = 1024
 # An emoji or "2.1" in front of a title.
 _ORNAMENT = re.compile(r"^[\W\d]+")
 
@@ -72,7 +71,7 @@ def find_resource(item: Item, ref: str) -> str:
 def _named(name: str, things: list[T], spellings: Callable[[T], set[str]]) -> list[T]:
     if exact := [thing for thing in things if name in spellings(thing)]:
         return exact
-    plain = plain_name(name[:_LONGEST_NAME])
+    plain = plain_name(name[:LONGEST_NAME])
     return [thing for thing in things if plain and plain in map(plain_name, spellings(thing))]
 
 
@@ -89,5 +88,5 @@ def _nearest(wanted: str, names: Mapping[str, str]) -> str:
 
 
 def _pieces(name: str) -> set[Iterable[str]]:
-    letters = f" {plain_name(name[:_LONGEST_NAME])} "
+    letters = f" {plain_name(name[:LONGEST_NAME])} "
     return {*letters, *pairwise(letters)}

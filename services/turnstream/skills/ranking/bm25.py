@@ -13,8 +13,8 @@ from turnstream.skills.ranking.postings import Postings, Rows, Scores, item_post
 from turnstream.skills.ranking.query import Query
 from turnstream.skills.ranking.terms import UNSPACED, count_terms
 
-_SATURATION = 3.0
-_LENGTH_EFFECT = 0.75
+_SATURATION = 2.5
+_LENGTH_EFFECT = 0.8
 _METADATA_OVER_BODY = 5.0
 # Rarity is judged as if the catalogue had this many more items, so that a small one behaves.
 _UNSEEN_ITEMS = 30
@@ -30,8 +30,10 @@ class WordScores(NamedTuple):
     total: Scores
     # The part of the total that the body gave.
     body: Scores
-    # What an item would score if it were about every word of the query.
-    attainable: float
+    # The share of the query's words that an item holds anywhere, the rare ones counting most.
+    coverage: Scores
+    # The weight of all the query's words: about 1 for each rare one.
+    mass: float
 
 
 def word_postings(row: int, item: Item) -> NDArray[np.void]:
@@ -64,8 +66,9 @@ class Bm25:
         )
         rarity = self._rarity(sizes, among)
         own_weights = np.array([query.own_terms.get(term, 0.0) for term in query.terms])
-        mass = max(float(own_weights @ rarity), 1.0)
-        scale = mass**-_QUERY_LENGTH_EFFECT
+        own_weights *= rarity
+        mass = float(own_weights.sum())
+        scale = max(mass, 1) ** -_QUERY_LENGTH_EFFECT
 
         read = sizes.argsort(kind="stable")
         read = read[(sizes[read] > 0) & (sizes[read].cumsum() <= _MOST_POSTINGS)]
@@ -83,7 +86,8 @@ class Bm25:
         return WordScores(
             np.bincount(rows, each * count, self._size),
             np.bincount(rows, each * in_body, self._size),
-            mass * scale,
+            np.bincount(rows, (own_weights[read] / (mass or 1)).repeat(sizes), self._size),
+            mass,
         )
 
     def _rarity(self, holders: Rows, among: Rows) -> Scores:

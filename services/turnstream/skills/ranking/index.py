@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turnstream.contract.errors import TooLarge
+from turnstream.contract.skills import Scope
 from turnstream.skills.item import Item
-from turnstream.skills.prose import plain_name
+from turnstream.skills.prose import LONGEST_NAME, plain_name
 from turnstream.skills.ranking.bigram import bigram_postings
 from turnstream.skills.ranking.bm25 import Bm25, word_postings
+from turnstream.skills.ranking.lessons import Lessons
 from turnstream.skills.ranking.meaning import Meanings
 from turnstream.skills.ranking.postings import MOST_ROWS, Postings, Rows
 
@@ -29,7 +31,11 @@ class Index:
         self.keys = sorted(self.items)
         self._rows = {key: row for row, key in enumerate(self.keys)}
         is_tool = np.array([self.items[key].kind == "mcp" for key in self.keys], np.bool_)
-        self.scopes = {"all": np.ones_like(is_tool), "mcp": is_tool, "skill": ~is_tool}
+        self.scopes: dict[Scope, Rows] = {
+            "all": np.arange(len(self)),
+            "mcp": np.flatnonzero(is_tool),
+            "skill": np.flatnonzero(~is_tool),
+        }
         self._named: dict[str, list[int]] = defaultdict(list)
         for row, key in enumerate(self.keys):
             for name in {plain_name(spelling) for spelling in {key, self.items[key].name}} - {""}:
@@ -41,7 +47,7 @@ class Index:
             for old_row, key in enumerate(previous.keys):
                 if self.items.get(key) == previous.items[key]:
                     moves[old_row] = self._rows[key]
-                    self.meanings.adopt(self._rows[key], previous.meanings, old_row)
+            self.meanings.adopt(previous.meanings, moves)
         postings = self._postings(
             word_postings, previous.bm25.postings if previous else None, moves
         )
@@ -61,17 +67,16 @@ class Index:
         return self._bigrams
 
     def rows_named(self, name: str) -> list[int]:
-        return self._named.get(plain_name(name), [])
+        return self._named.get(plain_name(name), []) if len(name) <= LONGEST_NAME else []
 
     def set_vectors(self, key: str, vectors: NDArray[np.floating]) -> None:
         """`vectors` has a row for each of the item's `embedding_texts`."""
         if key in self._rows:
             self.meanings.embed(self._rows[key], vectors)
 
-    def set_learned(self, key: str, total: NDArray[np.integer] | None, count: int) -> None:
-        """`total` is the sum of the `count` packed queries that led to a load of the item."""
+    def set_learned(self, key: str, lessons: Lessons) -> None:
         if key in self._rows:
-            self.meanings.learn(self._rows[key], total, count)
+            self.meanings.learn(self._rows[key], lessons)
 
     def unembedded(self) -> list[Item]:
         return [self.items[self.keys[row]] for row in np.flatnonzero(~self.meanings.embedded)]

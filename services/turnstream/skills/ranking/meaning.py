@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from turnstream.skills.item import Item
 from turnstream.skills.prose import clip, sentences
+from turnstream.skills.ranking.lessons import PACKING_SCALE, Lessons, packed
 from turnstream.skills.ranking.postings import Rows, Scores
 from turnstream.skills.ranking.terms import humps, words
 from turnstream.text import estimate_tokens
@@ -16,11 +17,11 @@ _ITEM_TOKENS = 130
 _PASSAGE_TOKENS = 24
 _MOST_PASSAGES = 4
 _NAME_WEIGHT = 0.6
-_BEST_PASSAGE_SHARE = 0.47
-# A unit vector's components stay under 0.25 or so, and this spreads them over a byte.
-_PACKING_SCALE = 400
-_LEARNED_WEIGHT = 1.0
-_LEARNED_HALF = 2.0
+_BEST_PASSAGE_SHARE = 0.42
+_SLOTS = 2 + _MOST_PASSAGES
+_LEARNED_WEIGHT = 1.3
+_HALF_TRUSTED_QUERIES = 2.0
+_NEAREST_QUERY_SHARE = 0.45
 
 
 def embedding_texts(item: Item) -> list[str]:
@@ -38,64 +39,78 @@ def embedding_texts(item: Item) -> list[str]:
     return [name, *passages[:_MOST_PASSAGES]]
 
 
-def pack_query(vector: Vector) -> bytes:
-    """A query's vector in signed bytes. One scale serves all, so that they can be summed."""
-    return np.clip(np.rint(vector * _PACKING_SCALE), -127, 127).astype(np.int8).tobytes()
-
-
 class Meanings:
     def __init__(self, size: int) -> None:
         self.embedded = np.zeros(size, np.bool_)
-        # By row: the item's pooled vector, then those of its `embedding_texts`.
-        self._vectors: dict[int, Vector] = {}
-        self._learned: dict[int, tuple[Vector, float]] = {}
         # One vector an item, to choose the few that are then compared closely.
-        self._overview: Vector | None = None
+        self._overview = np.zeros((size, 0), np.float32)
+        # By row: the item's pooled vector, then those of its `embedding_texts`, all packed.
+        self._vectors = np.zeros((size, _SLOTS, 0), np.int8)
+        # By row: the mean of its learned queries, then a sample of them, and how far they count.
+        self._learned: dict[int, tuple[NDArray[np.int8], float]] = {}
 
     def embed(self, row: int, vectors: NDArray[np.floating]) -> None:
-        passages = vectors.astype(np.float32)
-        pooled = _NAME_WEIGHT * passages[0]
-        if len(passages) > 1:
-            pooled += _unit(passages[1] + passages[1:].sum(axis=0))
-        self._store(row, np.vstack([_unit(pooled), passages]))
+        texts = vectors.astype(np.float32)
+        pooled = _NAME_WEIGHT * texts[0]
+        if len(texts) > 1:
+            pooled += _unit(texts[1] + texts[1:].sum(axis=0))
+        self._make_room(len(pooled))
+        self._vectors[row, 0] = packed(_unit(pooled))
+        self._vectors[row, 1:] = np.resize(packed(texts), self._vectors[row, 1:].shape)
+        self.embedded[row] = True
+        self._survey(row)
 
-    def adopt(self, row: int, other: "Meanings", other_row: int) -> None:
-        if (vectors := other._vectors.get(other_row)) is not None:
-            self._store(row, vectors)
+    def adopt(self, other: "Meanings", new_rows: Rows) -> None:
+        """Take the vectors of `other`, whose row `r` is now `new_rows[r]`, or gone if that is -1."""
+        old = np.flatnonzero(other.embedded & (new_rows >= 0))
+        if len(old):
+            self._make_room(other._overview.shape[1])
+            self._vectors[new_rows[old]] = other._vectors[old]
+            self.embedded[new_rows[old]] = True
+            np.divide(self._vectors[:, 0], PACKING_SCALE, out=self._overview, dtype=np.float32)
 
-    def learn(self, row: int, total: NDArray[np.integer] | None, count: int) -> None:
-        if total is None or count <= 0:
+    def learn(self, row: int, lessons: Lessons) -> None:
+        if lessons.total is None:
             self._learned.pop(row, None)
         else:
-            trust = _LEARNED_WEIGHT * count / (count + _LEARNED_HALF)
-            self._learned[row] = (_unit(total.astype(np.float32)), trust)
-        if row in self._vectors:
-            self._store(row, self._vectors[row])
+            mean = packed(_unit(lessons.total.astype(np.float32)))
+            vectors = np.frombuffer(b"".join([mean.tobytes(), *lessons.sample]), np.int8)
+            trust = _LEARNED_WEIGHT * lessons.queries / (lessons.queries + _HALF_TRUSTED_QUERIES)
+            self._learned[row] = (vectors.reshape(-1, len(mean)), trust)
+        if self.embedded[row]:
+            self._survey(row)
 
     def roughly(self, query: Vector) -> Scores:
-        if self._overview is None:
-            return np.zeros(len(self.embedded))
-        return self._overview @ query
+        # Not `@`, which would wake a pool of BLAS threads to fight the encoder for its core.
+        likeness: Scores = np.vecdot(self._overview, query)
+        return likeness
 
     def closely(self, rows: Rows, query: Vector) -> tuple[Scores, Scores]:
         """Each row's likeness to the query by its own text, and what learning adds to that."""
-        own, learned = np.zeros(len(rows)), np.zeros(len(rows))
+        query = query / np.float32(PACKING_SCALE)
+        likeness = np.vecdot(self._vectors[rows].astype(np.float32), query)
+        own = likeness[:, 0] + _BEST_PASSAGE_SHARE * (likeness[:, 1:].max(axis=1) - likeness[:, 0])
+        learned = np.zeros(len(rows))
         for place, row in enumerate(rows.tolist()):
-            if row in self._vectors:
-                pooled, *passages = (self._vectors[row] @ query).tolist()
-                own[place] = pooled + _BEST_PASSAGE_SHARE * (max(passages) - pooled)
-                if row in self._learned:
-                    direction, trust = self._learned[row]
-                    learned[place] = trust * max(direction @ query - own[place], 0)
+            if row in self._learned and self.embedded[row]:
+                vectors, trust = self._learned[row]
+                mean, *each = vectors.dot(query).tolist()
+                taught = mean + _NEAREST_QUERY_SHARE * (max(each) - mean)
+                # Never less: an item stays findable for what it has not been asked to do yet.
+                learned[place] = trust * max(taught - own[place], 0)
         return own, learned
 
-    def _store(self, row: int, vectors: Vector) -> None:
-        if self._overview is None:
-            self._overview = np.zeros((len(self.embedded), vectors.shape[1]), np.float32)
-        direction, trust = self._learned.get(row, (vectors[0], 0.0))
-        self._overview[row] = _unit(vectors[0] + 2 * trust * direction)
-        self._vectors[row] = vectors
-        self.embedded[row] = True
+    def _make_room(self, dimensions: int) -> None:
+        if not self._overview.size:
+            self._overview = np.zeros((len(self.embedded), dimensions), np.float32)
+            self._vectors = np.zeros((len(self.embedded), _SLOTS, dimensions), np.int8)
+
+    def _survey(self, row: int) -> None:
+        self._overview[row] = self._vectors[row, 0] / np.float32(PACKING_SCALE)
+        if row in self._learned:
+            vectors, trust = self._learned[row]
+            moved = self._overview[row] + 2 * trust / PACKING_SCALE * vectors[0]
+            self._overview[row] = _unit(moved)
 
 
 def _unit(vector: Vector) -> Vector:

@@ -1,5 +1,6 @@
 """How well items answer a query, before use is considered. A unit is one of cosine similarity."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,17 +12,34 @@ from turnstream.skills.ranking.meaning import Vector
 from turnstream.skills.ranking.postings import Rows, Scores
 from turnstream.skills.ranking.query import Query
 
-_COMPARED_CLOSELY = 40
-_WORD_WEIGHT = 0.55
+_COMPARED_CLOSELY = 32
+_WORD_WEIGHT = 0.45
 # An item with no vector is credited with the likeness that usually goes with its word score.
-_LIKENESS_PER_WORD_SCORE = 0.8
-_MATCHES = 0.0
+_LIKENESS_PER_WORD_SCORE = 0.6
+
+# Evidence decides whether anything fits at all, so it discounts what chance gives: a long body
+# mentions most words, and a long query holds some of every item's.
+_BODY_EVIDENCE = 0.2
+_SHORT_QUERY_MASS = 4.0
+_LONG_QUERY_EFFECT = 0.4
+_LEARNED_EVIDENCE = 0.5
+_SMALL_TALK_DOUBT = 0.25
+# The evidence needed among ten items, and how much more for each tenfold: chance grows with them.
+_TO_MATCH = (0.27, 0.07)
+_TO_FIT = (0.52, 0.12)
+# An item that holds this much of the query matches on no other evidence.
+_COVERAGE_TO_MATCH = 0.65
+# Shares of the best item's relevance.
+_MATCHES_BEST = 0.55
+_FITS_BEST = 0.88
+
 _BIGRAMS_MATCH = 0.1
 _BIGRAMS_FIT = 0.5
 
 
 class Candidates(NamedTuple):
     rows: Rows
+    relevance: Scores
     # Named parts that add up to each row's relevance.
     parts: dict[str, Scores]
     # Whether each row is worth showing, and whether it clearly fits.
@@ -31,43 +49,72 @@ class Candidates(NamedTuple):
     more: int
 
 
-def hybrid_candidates(
-    index: Index, query: Query, vector: Vector | None, in_scope: NDArray[np.bool_], named: list[int]
-) -> Candidates:
-    found = index.bm25.score(query)
-    compared = index.meanings.embedded & (vector is not None)
-    weight = np.where(compared, _WORD_WEIGHT, _WORD_WEIGHT * (1 + _LIKENESS_PER_WORD_SCORE))
-    rough = weight * found.total
-    if vector is not None:
-        rough += index.meanings.roughly(vector)
-    rows = _best(rough, in_scope, named)
+class HybridRanker:
+    def __init__(self, index: Index, query: Query) -> None:
+        self._meanings = index.meanings
+        self._words = index.bm25.score(query)
+        self._doubt = _SMALL_TALK_DOUBT * query.is_small_talk
 
-    meaning = learned = np.zeros(len(rows))
-    if vector is not None:
-        meaning, learned = index.meanings.closely(rows, vector)
-    parts = {
-        "words": weight[rows] * (found.total[rows] - found.body[rows]),
-        "body": weight[rows] * found.body[rows],
-        "meaning": meaning,
-        "learned": learned,
-    }
-    relevance = sum(parts.values())
-    return Candidates(rows, parts, relevance > _MATCHES, relevance > 0.9, 0)
+    def candidates(self, vector: Vector | None, in_scope: Rows, named: list[int]) -> Candidates:
+        words, embedded = self._words, self._meanings.embedded
+        if vector is None or not embedded.any():
+            vector, embedded = None, np.zeros_like(embedded)
+        weights = np.where(embedded, _WORD_WEIGHT, _WORD_WEIGHT + _LIKENESS_PER_WORD_SCORE)
+        rough = weights * words.total
+        if vector is not None:
+            rough += self._meanings.roughly(vector)
+        rows = _best(rough, in_scope, named)
+
+        meaning = learned = np.zeros(len(rows))
+        if vector is not None:
+            meaning, learned = self._meanings.closely(rows, vector)
+        body = weights[rows] * words.body[rows]
+        described = weights[rows] * words.total[rows] - body
+        relevance = described + body + meaning + learned
+        parts = {"words": described, "body": body, "meaning": meaning, "learned": learned}
+
+        brevity = max(words.mass / _SHORT_QUERY_MASS, 1) ** -_LONG_QUERY_EFFECT
+        evidence = brevity * (described + _BODY_EVIDENCE * body) + meaning
+        evidence += _LEARNED_EVIDENCE * learned - self._doubt
+        best = relevance.max(initial=0)
+        fits = (evidence >= _needed(_TO_FIT, len(in_scope))) & (relevance >= _FITS_BEST * best)
+        matches = (words.coverage[rows] >= _COVERAGE_TO_MATCH) & (not self._doubt)
+        needed = _needed(_TO_MATCH, len(in_scope))
+        if not (evidence >= needed).any():
+            return Candidates(rows, relevance, parts, matches, fits, 0)
+        least = max(_MATCHES_BEST * best, 0.8 * needed)
+        matches |= relevance >= least
+        return Candidates(
+            rows, relevance, parts, matches, fits, _more(rough, in_scope, rows, least)
+        )
 
 
-def bigram_candidates(
-    index: Index, query: Query, in_scope: NDArray[np.bool_], named: list[int]
-) -> Candidates:
-    scores = bigram_scores(index.bigrams, len(index), query)
-    rows = _best(scores, in_scope, named)
-    matches = in_scope & (scores >= _BIGRAMS_MATCH)
-    fits = (scores[rows] >= _BIGRAMS_FIT) & (not query.is_small_talk)
-    more = int(matches.sum() - matches[rows].sum())
-    return Candidates(rows, {"bigrams": scores[rows]}, matches[rows], fits, more)
+class BigramRanker:
+    def __init__(self, index: Index, query: Query) -> None:
+        self._scores = bigram_scores(index.bigrams, len(index), query)
+        self._is_small_talk = query.is_small_talk
+
+    def candidates(self, vector: Vector | None, in_scope: Rows, named: list[int]) -> Candidates:
+        rows = _best(self._scores, in_scope, named)
+        scores = self._scores[rows]
+        least_to_fit = max(_BIGRAMS_FIT, _FITS_BEST * scores.max(initial=0))
+        fits = (scores >= least_to_fit) & (not self._is_small_talk)
+        more = _more(self._scores, in_scope, rows, _BIGRAMS_MATCH)
+        return Candidates(rows, scores, {"bigrams": scores}, scores >= _BIGRAMS_MATCH, fits, more)
 
 
-def _best(scores: Scores, in_scope: NDArray[np.bool_], named: list[int]) -> Rows:
-    rows = np.flatnonzero(in_scope)
+def _needed(evidence: tuple[float, float], items: int) -> float:
+    among_ten, each_tenfold = evidence
+    return among_ten + each_tenfold * math.log10(min(max(items, 10), 2000) / 10)
+
+
+def _best(scores: Scores, in_scope: Rows, named: list[int]) -> Rows:
+    rows = in_scope
     if len(rows) > _COMPARED_CLOSELY:
-        rows = rows[np.argpartition(-scores[rows], _COMPARED_CLOSELY)[:_COMPARED_CLOSELY]]
+        rows = rows[scores[rows].argpartition(-_COMPARED_CLOSELY)[-_COMPARED_CLOSELY:]]
     return np.array(sorted({*rows.tolist(), *named}), np.intp)
+
+
+def _more(scores: Scores, in_scope: Rows, rows: Rows, least: float) -> int:
+    enough = scores >= least
+    return int(np.count_nonzero(enough[in_scope]) - np.count_nonzero(enough[rows]))

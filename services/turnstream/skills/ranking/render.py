@@ -1,12 +1,14 @@
 """The text of a search, as a model reads it."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from turnstream.skills.item import Item
 from turnstream.skills.prose import clip
 from turnstream.skills.ranking.search import Hit, Ranking
 
 _SUMMARY_TOKENS = 42
+_SUMMARY_SOURCE = 400
 _HOW_TO_LOAD = (
     'To read one, call capability_load(name="<name>"). It gives a brief of a skill, or the '
     "arguments of a tool."
@@ -14,7 +16,12 @@ _HOW_TO_LOAD = (
 
 
 def summary(item: Item) -> str:
-    return clip(item.description or item.trigger, _SUMMARY_TOKENS) or "(no description)"
+    return _one_line((item.description or item.trigger)[:_SUMMARY_SOURCE]) or "(no description)"
+
+
+@lru_cache(maxsize=4096)
+def _one_line(text: str) -> str:
+    return clip(text, _SUMMARY_TOKENS)
 
 
 def render_search(

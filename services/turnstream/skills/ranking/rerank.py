@@ -26,14 +26,21 @@ class Usage(Struct, frozen=True):
 
 
 def usage_parts(key: str, relevance: float, usage: Usage) -> dict[str, float]:
+    """Only the parts that apply."""
+    parts = {}
     stake = _STRENGTH * max(relevance, 0)
-    return {
-        "popular": stake * _POPULAR * _frequency(usage.uses.get(key, 0)),
-        "warm": stake * _WARM * (key in usage.warm),
-        "group": stake * _GROUP * _frequency(usage.group_uses.get(key, 0)),
-        "failures": -stake * min(_EACH_FAILURE * usage.failures.get(key, 0), _ALL_FAILURES),
-    }
+    failures = usage.failures.get(key, 0)
+    # A load that ended in failure is no sign of favour.
+    if (uses := usage.uses.get(key, 0) - failures) > 0:
+        parts["popular"] = stake * _POPULAR * _frequency(uses)
+    if key in usage.warm:
+        parts["warm"] = stake * _WARM
+    if (group_uses := usage.group_uses.get(key, 0)) > 0:
+        parts["group"] = stake * _GROUP * _frequency(group_uses)
+    if failures > 0:
+        parts["failures"] = -stake * min(_EACH_FAILURE * failures, _ALL_FAILURES)
+    return parts
 
 
 def _frequency(uses: int) -> float:
-    return min(math.log1p(max(uses, 0)) / math.log1p(_MANY_USES), 1)
+    return min(math.log1p(uses) / math.log1p(_MANY_USES), 1)

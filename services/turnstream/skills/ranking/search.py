@@ -2,21 +2,19 @@
 
 import heapq
 import math
-from typing import Literal
+from typing import NamedTuple
 
-import numpy as np
 from msgspec import Struct
 
+from turnstream.contract.skills import Scope
+from turnstream.skills.item import Item
 from turnstream.skills.ranking.index import Index
 from turnstream.skills.ranking.meaning import Vector
 from turnstream.skills.ranking.query import Options, read_query
-from turnstream.skills.ranking.relevance import bigram_candidates, hybrid_candidates
+from turnstream.skills.ranking.relevance import BigramRanker, HybridRanker
 from turnstream.skills.ranking.rerank import Usage, usage_parts
 
-Scope = Literal["skill", "mcp", "all"]
-
 _RECALLED = 20
-_LONGEST_NAME = 1024
 _DEFAULT_OPTIONS = Options()
 _NO_USAGE = Usage()
 
@@ -42,6 +40,13 @@ class Ranking(Struct, frozen=True):
     popular: tuple[str, ...] = ()
 
 
+class Begun(NamedTuple):
+    index: Index
+    name: str
+    named: list[int]
+    ranker: HybridRanker | BigramRanker
+
+
 def search(
     index: Index,
     query: str,
@@ -53,49 +58,64 @@ def search(
     limit: int = 5,
 ) -> Ranking:
     """`vector` encodes `query_text(query, options)`; with None, words rank alone."""
-    in_scope = index.scopes[scope]
-    name = query.strip() if len(query) <= _LONGEST_NAME else ""
-    named = [row for row in index.rows_named(name) if in_scope[row]]
-    if options.ranker == "bigram":
-        found = bigram_candidates(index, read_query(query, options), in_scope, named)
-    else:
-        found = hybrid_candidates(index, read_query(query, options), vector, in_scope, named)
+    return finish_search(begin_search(index, query, options), vector, usage, scope, limit)
 
-    rows = found.rows.tolist()
-    parts = np.column_stack(list(found.parts.values()))
-    relevance = parts.sum(axis=1).tolist()
+
+def begin_search(index: Index, query: str, options: Options) -> Begun:
+    """The half of a search that needs no vector, so that it can run while one is being made."""
+    ranker = BigramRanker if options.ranker == "bigram" else HybridRanker
+    name = query.strip()
+    return Begun(index, name, index.rows_named(name), ranker(index, read_query(query, options)))
+
+
+def finish_search(
+    begun: Begun, vector: Vector | None, usage: Usage, scope: Scope, limit: int = 5
+) -> Ranking:
+    index, in_scope = begun.index, begun.index.scopes[scope]
+    named = [row for row in begun.named if _is_in(scope, index.items[index.keys[row]])]
+    found = begun.ranker.candidates(vector, in_scope, named)
+    rows, relevance = found.rows.tolist(), found.relevance.tolist()
     matching = [place for place, row in enumerate(rows) if found.matches[place] or row in named]
     matching.sort(key=lambda place: (rows[place] not in named, -relevance[place]))
 
+    def use(place: int) -> dict[str, float]:
+        return usage_parts(index.keys[rows[place]], relevance[place], usage)
+
     def standing(place: int) -> tuple[bool, bool, float]:
-        key = index.keys[rows[place]]
-        bonus = sum(usage_parts(key, relevance[place], usage).values())
-        return name in (key, index.items[key].name), rows[place] in named, relevance[place] + bonus
+        key, exact = index.keys[rows[place]], rows[place] in named
+        as_written = exact and begun.name in (key, index.items[key].name)
+        return as_written, exact, relevance[place] + sum(use(place).values())
 
     hits = []
-    for place in heapq.nlargest(limit, matching[: max(_RECALLED, limit)], key=standing):
+    for place in sorted(matching[: max(_RECALLED, limit)], key=standing, reverse=True)[:limit]:
         key, exact = index.keys[rows[place]], rows[place] in named
-        why = dict(zip(found.parts, parts[place].tolist(), strict=True))
-        score, why = _scaled(why | usage_parts(key, relevance[place], usage), exact)
-        hits.append(Hit(key, score, key in usage.warm, exact or bool(found.fits[place]), why))
+        why = {name: part.item(place) for name, part in found.parts.items()}
+        score, why = _scaled(why | use(place), exact)
+        # Whoever names an item wants that one, and not its relatives too.
+        fits = exact if named else bool(found.fits[place])
+        hits.append(Hit(key, score, key in usage.warm, fits, why))
     popular = () if hits else _most_used(index, usage, scope, limit)
-    return Ranking(tuple(hits), len(matching) + found.more, int(in_scope.sum()), popular)
+    return Ranking(tuple(hits), len(matching) + found.more, len(in_scope), popular)
 
 
 def _scaled(parts: dict[str, float], exact: bool) -> tuple[float, dict[str, float]]:
     """The sum brought under 1, keeping the order of sums and the proportions of the parts."""
     total = sum(parts.values())
     score = 0.99 * math.tanh(max(total, 0))
-    why = {name: part * score / total for name, part in parts.items() if score}
+    why = {name: round(part * score / total, 4) for name, part in parts.items() if part and score}
     if exact:
-        score, why = 1.0, {"exact_name": 1 - score} | why
-    return round(score, 4), {name: round(part, 4) for name, part in why.items() if round(part, 4)}
+        return 1.0, {"exact_name": round(1 - score, 4)} | why
+    return round(score, 4), why
 
 
 def _most_used(index: Index, usage: Usage, scope: Scope, limit: int) -> tuple[str, ...]:
     used = (
         (-uses, key)
         for key, uses in usage.uses.items()
-        if uses > 0 and key in index.items and scope in ("all", index.items[key].kind)
+        if uses > 0 and key in index.items and _is_in(scope, index.items[key])
     )
     return tuple(key for _, key in heapq.nsmallest(limit, used))
+
+
+def _is_in(scope: Scope, item: Item) -> bool:
+    return scope in ("all", item.kind)
