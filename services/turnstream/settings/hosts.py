@@ -13,3 +13,4 @@ class HostSettings:
     hook_timeout: Annotated[float, Meta(ge=0.05, le=60)] = 0.3
     hook_intent_path: PathName = "stream"
     hook_scores_user: bool = False
+    mcp_timeout: Annotated[float, Meta(ge=0.05, le=600)] = 3.0

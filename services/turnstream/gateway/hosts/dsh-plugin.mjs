@@ -10,9 +10,9 @@ const DEFAULTS = {
   catalog: "default",
   promptTimeoutMs: 500,
   startTimeoutMs: 1000,
+  toolTimeoutMs: 3000,
   queueLimit: 1000,
 };
-const TOOL_TIMEOUT_MS = 4000;
 const DELIVERY_TIMEOUT_MS = 30_000;
 const EXIT_GRACE_MS = 1000;
 const QUEUE_CHARACTERS = 16_000_000;
@@ -60,8 +60,7 @@ function gatewayAt({ url, token }) {
     const response = await fetch(url.replace(/\/+$/, "") + path, {
       method: body ? "POST" : "GET",
       headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
-      // A text cut inside an emoji is not UTF-8, and would be refused.
-      body: body && JSON.stringify(body, (_, v) => (typeof v === "string" ? v.toWellFormed() : v)),
+      body: body && JSON.stringify(body, wellFormed),
       signal: AbortSignal.timeout(timeoutMs),
     });
     if (response.ok) return response.json();
@@ -72,6 +71,8 @@ function gatewayAt({ url, token }) {
   };
 }
 
+// A text cut inside an emoji is not UTF-8, and would be refused.
+const wellFormed = (_, value) => (typeof value === "string" ? Buffer.from(value).toString() : value);
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms).unref());
 const textOf = ({ content }) =>
   content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
@@ -260,7 +261,7 @@ function routeSkills(ctx, link, routed) {
     const execute = async (args, { agent }) => {
       const path = tool.replace("capability_", "/v1/");
       try {
-        const { text, key } = await call(path, { ...args, ...about(agent) }, TOOL_TIMEOUT_MS);
+        const { text, key } = await call(path, { ...args, ...about(agent) }, config.toolTimeoutMs);
         const cold = routed.get(agent)?.cold;
         if (cold?.includes(key)) show(agent, { cold: cold.filter((other) => other !== key) });
         return text;

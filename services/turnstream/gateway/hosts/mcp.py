@@ -30,7 +30,8 @@ class _Router:
         request: Any = context.request
         caller = {name: request.query_params.get(name) for name in ("agent_id", "catalog")}
         caller["session_id"] = unquote(request.headers.get(SESSION_HEADER, ""))
-        return await tools.search_or_load(self, tool, arguments, caller)
+        timeout = self.client.settings.mcp_timeout
+        return await tools.search_or_load(self, tool, arguments, caller, timeout)
 
     async def search(self, search: Search) -> str:
         result = await ask(self.client.log, search, SearchResult)

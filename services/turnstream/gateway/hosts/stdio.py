@@ -33,7 +33,6 @@ from turnstream.skills.sources import read_local, source_name
 
 T = TypeVar("T")
 
-_ANSWER_SECONDS = tools.TOOL_TIMEOUT_MS / 1000 + 0.5
 _RETRY_SECONDS = 5.0
 _BY_WORDS = "turnstream is unreachable, so only this machine's sources were searched, by words."
 _logger = logging.getLogger(__name__)
@@ -65,6 +64,7 @@ class Bridge:
     def __init__(self, settings: Settings, pipeline: Pipeline, setup: Setup) -> None:
         self._pipeline = pipeline
         self._setup = setup
+        self._timeout = settings.mcp_timeout
         self._caller = {
             "session_id": setup.session_id,
             "agent_id": setup.agent_id,
@@ -79,7 +79,7 @@ class Bridge:
 
     async def answer(self, _: tools.Context, tool: str, arguments: tools.Arguments) -> tools.Answer:
         if tool != tools.CALL.name:
-            return await tools.search_or_load(self, tool, arguments, self._caller)
+            return await tools.search_or_load(self, tool, arguments, self._caller, self._timeout)
         call = tools.read_arguments(arguments, Call)
         call = structs.replace(call, name=call.name.removeprefix(f"mcp__{call.server}__"))
         try:
@@ -108,7 +108,7 @@ class Bridge:
         """None where the local sources must answer instead."""
         if time.monotonic() >= self._retry_at or not local.items:
             try:
-                async with asyncio.timeout(_ANSWER_SECONDS):
+                async with asyncio.timeout(self._timeout):
                     await self._pushed()
                     return await self._pipeline.ask(event, reply)
             except (InvalidInput, NotFound, TooLarge):

@@ -16,9 +16,6 @@ Arguments = Mapping[str, Any]
 Context = ServerRequestContext[Any, Any]
 Answer = str | types.CallToolResult
 
-# A model is waiting, and does better with an error than with a stall.
-TOOL_TIMEOUT_MS = 3000
-
 _STRING = {"type": "string"}
 _BOOLEAN = {"type": "boolean"}
 _READS = types.ToolAnnotations(read_only_hint=True)
@@ -81,9 +78,11 @@ class Router(Protocol):
     async def load(self, load: Load) -> str: ...
 
 
-async def search_or_load(router: Router, tool: str, arguments: Arguments, caller: Arguments) -> str:
+async def search_or_load(
+    router: Router, tool: str, arguments: Arguments, caller: Arguments, timeout: float
+) -> str:
     """`caller` has the session, agent and catalogue, where the arguments name none."""
-    fields = {**_given(caller), **_given(arguments), "timeout_ms": TOOL_TIMEOUT_MS}
+    fields = {**_given(caller), **_given(arguments), "timeout_ms": round(timeout * 1000)}
     if tool == SEARCH.name:
         return await router.search(read_arguments(fields, Search))
     return await router.load(read_arguments(fields, Load))

@@ -1,0 +1,220 @@
+"""The plugin in the real DeepSeek Harness, configured by `turnstream connect`: `make test-dsh`."""
+
+import json
+import secrets
+import socket
+import sys
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+import httpx
+import pytest
+import yaml
+from playwright.sync_api import expect
+
+from tests.support import mcp_notes_server
+from tests.support.browser import chromium
+from tests.support.dsh import Dsh
+from tests.support.many_skills import TARGET, TARGET_PROMPT, tokens, write_many_skills
+from tests.support.redis_server import free_port
+from tests.support.running import PATIENCE, process, up
+from tests.support.streaming_model import Call, StreamingModel
+from turnstream.settings import Settings
+
+pytestmark = pytest.mark.timeout(900)
+
+TOKEN = "sesame"
+WEB_PORT = free_port()
+WEB = f"http://127.0.0.1:{WEB_PORT}"
+SETTINGS = {"token": TOKEN, "allowed_origins": WEB, "hook_timeout": 30}
+HAPPY, SAD = "I am so happy, this is wonderful!", "I am so sad."
+LOAD = Call("capability_load", {"name": TARGET})
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    with up(Settings(home=tmp_path_factory.mktemp("home")), **SETTINGS) as stack:
+        stack.http.headers["Authorization"] = f"Bearer {TOKEN}"
+        yield stack
+
+
+@pytest.fixture(scope="module")
+def dsh(tmp_path_factory):
+    with StreamingModel() as model:
+        dsh = Dsh(tmp_path_factory.mktemp("user"), model, {"TURNSTREAM_TOKEN": TOKEN})
+        write_many_skills(dsh.skills)
+        yield dsh
+
+
+def connected(stack, *options, patient=True):
+    """What `connect` prints, for an agent and a catalogue of its own."""
+    name = secrets.token_hex(4)
+    printed = stack.command("connect", "dsh", "--agent-id", name, "--catalog", name, *options)
+    patch = yaml.safe_load(printed.stdout)
+    if patient:
+        waits = ("promptTimeoutMs", "startTimeoutMs", "toolTimeoutMs")
+        patch[0]["insert"][0]["config"] |= dict.fromkeys(waits, PATIENCE * 1000)
+    return yaml.safe_dump(patch), name
+
+
+def until(check):
+    deadline = time.monotonic() + 2 * PATIENCE
+    while time.monotonic() < deadline:
+        with suppress(httpx.TransportError):
+            if value := check():
+                return value
+        time.sleep(0.2)
+    raise AssertionError("it never happened")
+
+
+def records(stack, session_id, kind):
+    found = stack.http.get(f"/v1/sessions/{session_id}/records").json().get("records", [])
+    return [record for record in found if record["type"] == kind]
+
+
+def last_session(stack):
+    return stack.http.get("/v1/sessions").json()["sessions"][0]["session_id"]
+
+
+def tool_names(request):
+    return {tool["function"]["name"] for tool in request["tools"]}
+
+
+def test_200_skills_cost_a_fifth_or_less_and_a_skill_that_is_loaded_again_warms(stack, dsh):
+    bare = tokens(dsh.run("- {id: tool-skill, disabled: true}\n", TARGET_PROMPT)[0])
+    native = tokens(dsh.run("", TARGET_PROMPT)[0]) - bare
+
+    patch, agent = connected(stack)
+    search = Call("capability_search", {"query": "feed a sourdough starter"})
+    first, searched, loaded = dsh.run(patch, TARGET_PROMPT, search, LOAD, HAPPY)
+    assert f"1. {TARGET}" in searched["messages"][-1]["content"]
+    assert "Equal weights of rye and water." in loaded["messages"][-1]["content"]
+    assert f"- {TARGET}: " in json.dumps(first["messages"][1:])
+    assert TARGET not in first["messages"][0]["content"]
+
+    session = last_session(stack)
+    (turn,) = until(lambda: records(stack, session, "turn_scored"))
+    assert (turn["turn"], turn["dominant"], turn["length"]) == (1, "pleasant", len(HAPPY))
+    (load,) = records(stack, session, "loaded")
+    assert (load["key"], load["agent_id"], bool(load["search_id"])) == (TARGET, agent, True)
+    assert len(records(stack, session, "intent_routed")) == 1
+
+    dsh.run(patch, TARGET_PROMPT, LOAD, "Done.")
+    later, searched = dsh.run(patch, TARGET_PROMPT, search, "Done.")
+    assert f"- {TARGET}: " in later["messages"][0]["content"]
+    assert ", warm)" in searched["messages"][-1]["content"]
+    plan = stack.http.post("/v1/plan", json={"agent_id": agent, "catalog": agent}).json()
+    assert (plan["warm"], plan["mount"]) == ([TARGET], []), "the mount was acknowledged"
+
+    routed = max(tokens(first), tokens(later)) - bare
+    print(f"\ntokens on skills: {native} alone, {routed} routed, {1 - routed / native:.0%} fewer")
+    assert routed <= native / 5
+
+
+def test_an_mcp_tool_is_hidden_until_loaded_and_a_typed_skill_still_works(stack, dsh):
+    patch, _ = connected(stack)
+    config = {"serverName": "notes", "transport": "stdio", "command": sys.executable}
+    config["args"] = [mcp_notes_server.__file__]
+    row = {"id": "notes", "name": "@deepseek-ai/dsh-mcp-client", "config": config}
+    tool = "mcp__notes__save_note"
+    steps = Call("capability_load", {"name": "save_note"}), Call(tool, {"text": "rye"}), "Saved."
+    first, loaded, called = dsh.run(
+        patch + yaml.safe_dump([{"insert": [row]}]), f"/{TARGET}", *steps
+    )
+
+    assert "Equal weights of rye and water." in json.dumps(first)
+    assert not {tool, "skill"} & tool_names(first)
+    assert tool_names(loaded) - tool_names(first) == {tool}
+    assert "1 saved" in called["messages"][-1]["content"]
+    used = records(stack, last_session(stack), "used")
+    assert [(record["key"], record["ok"]) for record in used] == [(TARGET, True), (tool, True)]
+
+
+def assert_left_alone(request):
+    assert "skill" in tool_names(request)
+    assert "capability_" not in json.dumps(request)
+    assert "audit-kafka" in json.dumps(request)
+
+
+def test_native_mode_leaves_the_prompt_alone_and_still_scores_the_turn(stack, dsh):
+    stack.http.put("/v1/routing", json={"mode": "native"})
+    try:
+        assert_left_alone(dsh.run(connected(stack)[0], TARGET_PROMPT, SAD)[0])
+    finally:
+        stack.http.put("/v1/routing", json={"mode": "routed"})
+    assert until(lambda: records(stack, last_session(stack), "turn_scored"))[0]["dominant"] == "sad"
+
+
+def test_a_gateway_that_never_answers_costs_the_turn_nothing_but_the_deadlines(stack, dsh):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        patch, _ = connected(stack, "--url", url, patient=False)
+        assert_left_alone(dsh.run(patch, TARGET_PROMPT)[0])
+
+
+def test_the_web_page_shows_the_open_sessions_mood_through_an_outage_and_a_fork(stack, dsh):
+    port = free_port()
+    patch, _ = connected(stack, "--url", f"http://127.0.0.1:{port}")
+
+    def gateway():
+        settings = replace(stack.settings, home=dsh.home / "gateway")
+        return process(settings, "gateway", "--port", port, **SETTINGS)
+
+    def ask(method, **payload):
+        message = {"type": "client-request", "rpcId": "1", "method": method, "payload": payload}
+        response = httpx.post(
+            f"{WEB}/api/{method}", json=message, trust_env=False, timeout=PATIENCE
+        )
+        return response.is_success and response.json()["result"].get("value")
+
+    def converse(session, *steps):
+        dsh.model.script(*steps)
+        ask(
+            "session.prompt",
+            sessionId=session,
+            mode="queue",
+            content=[{"type": "text", "text": "hi"}],
+        )
+        until(lambda: not dsh.model.steps)
+        return dsh.model.requests
+
+    def moods(session):
+        return [record["dominant"] for record in records(stack, session, "turn_scored")]
+
+    def is_up():
+        return httpx.get(f"http://127.0.0.1:{port}/readyz", trust_env=False).is_success
+
+    with dsh.start(patch, "--no-open", "--port", str(WEB_PORT), profile="web") as web:
+        try:
+            with gateway():
+                until(is_up)
+                parent = until(lambda: ask("session.create", cwd=str(dsh.home / "work")))[
+                    "sessionId"
+                ]
+                (request,) = converse(parent, HAPPY)
+                assert "audit-kafka" not in json.dumps(request)
+                assert "200 skills" in request["messages"][0]["content"]
+                until(lambda: moods(parent) == ["pleasant"])
+
+            _, afterwards = converse(parent, LOAD, SAD)
+            assert "skill" in tool_names(afterwards)
+            assert "audit-kafka" in json.dumps(afterwards)
+            child = ask("session.fork", sessionId=parent, atSeq=0)["sessionId"]
+
+            with gateway(), chromium() as browser:
+                until(lambda: moods(parent) == ["pleasant", "sad"])
+                until(lambda: moods(child) == ["pleasant"])
+                page = browser.new_context(locale="en-US").new_page()
+                monitor = page.locator("emotion-monitor")
+                for session in (parent, child):
+                    page.goto(WEB + "/favicon.ico")
+                    opened = json.dumps({"sessionId": session})
+                    page.evaluate("s => localStorage.setItem('dsh.sessions.current', s)", opened)
+                    page.goto(WEB)
+                    expect(monitor).to_have_attribute("session", session)
+                expect(monitor.locator(".badge")).to_contain_text("Pleasant")
+                assert TOKEN not in page.content()
+                page.screenshot(path=dsh.home / "web.png")
+        finally:
+            web.terminate()

@@ -1,0 +1,184 @@
+"""Hooks, through a real gateway, Redis and workers."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from tests.support.llm import Say, ScriptedLlm
+from tests.support.redis_server import RedisServer
+from tests.support.running import eventually, gateway, working
+from tests.support.skill_files import EXAMPLES
+from turnstream.contract.codec import decode
+from turnstream.contract.emotion import TurnStopped
+from turnstream.contract.intent import Intent
+from turnstream.gateway.hosts.suggest import prompt_deadline
+from turnstream.intent.worker import IntentService
+from turnstream.settings import Settings
+from turnstream.skills.worker import SkillsService
+
+SLOW_QUERY = "my postgres query is slow, help me read the explain plan"
+
+
+@pytest.fixture
+def settings(settings):
+    """A busy machine must not decide what a hook answers."""
+    return replace(settings, hook_timeout=30)
+
+
+@pytest.fixture
+async def http(settings):
+    async with gateway(settings) as http:
+        yield http
+
+
+@pytest.fixture
+async def skills(settings, client):
+    await client.sync_catalog(EXAMPLES)
+    async with working(SkillsService, settings):
+        yield
+
+
+async def send(http, event, host="claude-code", params=None, **fields):
+    payload = {"hook_event_name": event, "session_id": "s/1", "cwd": "/", "transcript_path": None}
+    response = await http.post(f"/v1/hooks/{host}", json=payload | fields, params=params)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+async def context(http, event="UserPromptSubmit", **fields):
+    reply = await send(http, event, **fields)
+    if reply:
+        text = reply["hookSpecificOutput"]["additionalContext"]
+        assert reply == {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+        return text
+    return None
+
+
+async def waiting_turns(client):
+    """By event id, which is what the commit counts once."""
+    await client.log.store.connect()
+    inbox = client.log.store.partition_for("s/1").inbox("turns")
+    entries = await client.log.store.call("XRANGE", inbox, "-", "+")
+    turns = [decode(fields[b"data"], TurnStopped) for _, fields in entries]
+    return list({turn.event_id: (turn.role, turn.text) for turn in turns}.values())
+
+
+@pytest.mark.parametrize(("host", "field"), [("claude-code", "prompt_id"), ("codex", "turn_id")])
+async def test_a_redelivered_reply_counts_once_and_two_real_ones_twice(http, client, host, field):
+    for turn in ("a", "a", "b", "a"):
+        assert await send(http, "Stop", host, last_assistant_message="Done.", **{field: turn}) == {}
+    assert await waiting_turns(client) == [("assistant", "Done.")] * 2
+
+
+async def test_without_a_turn_id_each_prompt_begins_a_new_turn_on_any_gateway(
+    http, client, settings
+):
+    async with gateway(settings) as other:
+        for _ in range(2):
+            await send(http, "UserPromptSubmit", prompt="")
+            await send(http, "Stop", last_assistant_message="Done.")
+            await send(other, "Stop", last_assistant_message="Done.")
+    assert len(await waiting_turns(client)) == 2
+
+
+async def test_a_turn_that_another_hook_prolonged_has_two_replies(http, client):
+    for again in (False, True):
+        await send(http, "Stop", prompt_id="a", last_assistant_message="好", stop_hook_active=again)
+    assert len(await waiting_turns(client)) == 2
+
+
+async def test_events_with_nothing_for_us_are_answered_and_publish_nothing(http, client):
+    assert await send(http, "Stop", "codex", last_assistant_message=None) == {}
+    assert await send(http, "Stop", last_assistant_message=" \n") == {}
+    assert await send(http, "SubagentStop", last_assistant_message="Done.") == {}
+    assert await send(http, "UserPromptSubmit", prompt="") == {}
+    assert await waiting_turns(client) == []
+
+
+async def test_a_payload_that_is_no_hook_is_refused_by_name(http):
+    response = await http.post("/v1/hooks/codex", json={"hook_event_name": "Stop"})
+    assert response.status_code == 400
+    assert "session_id" in response.json()["error"]["message"]
+    payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "x" * 2**21}
+    assert (await http.post("/v1/hooks/codex", json=payload)).status_code == 413
+
+
+async def test_a_prompt_gets_what_clearly_fits_and_otherwise_nothing(http, client, skills):
+    assert "- slow-query: " in await context(http, prompt=SLOW_QUERY)
+    assert "- 周报: " in await context(http, prompt="帮我写一下这周的周报")
+    assert await context(http, prompt="thanks, that is all for today") is None
+    assert await context(http, prompt=SLOW_QUERY, params={"catalog": "another"}) is None
+    assert await waiting_turns(client) == []
+
+
+async def test_the_intents_capabilities_come_first_and_native_mode_adds_nothing(
+    http, client, settings, skills
+):
+    capabilities = ("no-such-skill", "release-notes")
+    await client.sync_intents({"db": Intent(keywords=("postgres",), capabilities=capabilities)})
+    async with working(IntentService, settings):
+        lines = (await context(http, prompt=SLOW_QUERY)).splitlines()[1:]
+        assert [line.split(":")[0] for line in lines] == ["- release-notes", "- slow-query"]
+
+        await client.set_routing("native")
+        assert await context(http, prompt=SLOW_QUERY) is None
+        assert await context(http, "SessionStart") is None
+    records = (await client.records("s/1")).records
+    routed = [(r["intent"], r["path"]) for r in records if r["type"] == "intent_routed"]
+    assert routed == [("db", "stream")] * 2
+
+
+async def test_a_redelivered_prompt_gets_the_same_answer_and_is_recorded_once(http, client, skills):
+    answers = [await context(http, prompt=SLOW_QUERY, prompt_id="a") for _ in range(2)]
+    assert answers[0] == answers[1] is not None
+    assert (await client.session("s/1")).skills.totals.searches == 1
+
+
+async def test_the_users_own_turns_are_scored_only_when_asked(settings, client, skills):
+    async with gateway(replace(settings, hook_scores_user=True)) as http:
+        await send(http, "UserPromptSubmit", prompt="我好难过", prompt_id="a")
+    assert await waiting_turns(client) == [("user", "我好难过")]
+
+
+async def test_session_start_lists_what_the_agent_keeps_using(http, client, skills):
+    assert "capability_search" in await context(http, "SessionStart")
+    for session in "abc":
+        await client.load("slow-query", session_id=session, agent_id="ada")
+
+    async def listed_and_warm():
+        text = await context(http, "SessionStart", params={"agent_id": "ada"})
+        found = await client.search("slow-query", agent_id="ada")
+        return "- slow-query: " in text and found.matches[0].warm
+
+    await eventually(listed_and_warm)
+
+
+async def test_a_path_that_allows_the_llm_waits_for_it(settings, client, skills):
+    await client.sync_intents({"ship": Intent("Releasing", capabilities=("release-notes",))})
+    with ScriptedLlm(Say('{"intent": "ship"}')) as llm:
+        opened = replace(settings, intent_mode="llm", llm_base_url=llm.url, llm_model="scripted")
+        opened = replace(opened, hook_intent_path="chat")
+        async with working(IntentService, opened), gateway(opened) as http:
+            assert "- release-notes: " in await context(http, prompt="out the door it goes")
+
+
+def test_the_deadline_is_300_ms_plus_the_llms_where_the_path_reaches_it():
+    llm = Settings(intent_mode="llm", llm_base_url="http://127.0.0.1:1", llm_model="x")
+    assert prompt_deadline(Settings()) == prompt_deadline(llm) == 0.3
+    assert prompt_deadline(replace(llm, intent_llm_in_stream=True)) == 6.3
+
+
+async def test_every_hook_is_answered_with_no_worker_and_with_no_redis(settings, tmp_path, caplog):
+    async def all_hooks(http):
+        fields = {"prompt": "secret words", "last_assistant_message": "secret words"}
+        events = ("SessionStart", "UserPromptSubmit", "Stop")
+        return await asyncio.gather(*(send(http, event, **fields) for event in events))
+
+    with RedisServer(tmp_path) as redis:
+        async with gateway(replace(settings, redis_url=redis.url, hook_timeout=0.3)) as http:
+            assert await all_hooks(http) == [{}, {}, {}]
+            redis.kill()
+            assert await all_hooks(http) == [{}, {}, {}]
+    assert "left undone" in caplog.text
+    assert "secret words" not in caplog.text
