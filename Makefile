@@ -49,3 +49,16 @@ $(BIN)/python:
 .venv/.bench: .venv/.dev
 	$(PIP) matplotlib
 	@touch $@
+
+.PHONY: test-dsh test-coding-hosts
+
+# Each real host is installed under tests/external, at the versions in its package.json.
+test-dsh: .venv/.dev
+	@scripts/need redis chromium nodejs=22:node,npm
+	cd tests/external/dsh && npm install --legacy-peer-deps --ignore-scripts --no-package-lock
+	PATH="$(CURDIR)/tests/external/dsh/node_modules/.bin:$$PATH" $(BIN)/pytest -q -s tests/external/test_dsh.py
+
+test-coding-hosts: .venv/.dev
+	@scripts/need redis nodejs=22:node,npm
+	cd tests/external/coding_hosts && npm install --no-package-lock
+	PATH="$(CURDIR)/tests/external/coding_hosts/node_modules/.bin:$$PATH" $(BIN)/pytest -q -s tests/external/test_coding_hosts.py

@@ -1,0 +1,15 @@
+"""The plugin's queue, in Node. tests/external/test_dsh.py runs the rest in the real DSH."""
+
+import json
+import subprocess
+from importlib.resources import files
+from pathlib import Path
+
+from tests.support.running import PATIENCE
+
+
+def test_turns_outlast_an_outage_in_order_and_only_the_oldest_are_dropped():
+    driver = Path(__file__).parents[1] / "support" / "dsh_queue.mjs"
+    plugin = files("turnstream.gateway.hosts") / "dsh-plugin.mjs"
+    printed = subprocess.check_output(["node", driver, plugin], timeout=PATIENCE)
+    assert json.loads(printed) == [[2, "the last message"], [5, "cut \ufffd"], [6, "好了"]]
