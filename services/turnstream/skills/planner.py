@@ -28,6 +28,8 @@ from turnstream.skills.ranking import Options, query_text, search
 from turnstream.skills.routing import read_routing
 from turnstream.skills.warm import DAY_MS, SEATS, Evidence, evaluate
 
+# A seat costs tokens in every prompt, so a profile's faint matches get none.
+_SHARE_OF_BEST = 0.6
 _NOTHING_LISTED = Listing((), "")
 
 
@@ -115,7 +117,8 @@ class Planner:
         encoding = self._embedder.encode_query(query_text(profile, self._options))
         vector = await encoding if encoding else None
         ranking = search(edition.index, profile, vector, options=self._options, limit=SEATS)
-        return {hit.key: hit.score for hit in ranking.hits}
+        least = _SHARE_OF_BEST * max((hit.score for hit in ranking.hits), default=0)
+        return {hit.key: hit.score for hit in ranking.hits if hit.fits or hit.score >= least}
 
 
 def _listing(edition: Edition, warm: Collection[str]) -> Listing:
