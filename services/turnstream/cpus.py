@@ -1,17 +1,32 @@
 """How many cores this process is really given."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
-_CGROUP = Path("/sys/fs/cgroup")
 
-
-def usable_cpus(cgroup: Path = _CGROUP) -> int:
-    """The fewer of the affinity mask and the container's quota; `os.cpu_count` knows neither."""
+def usable_cpus(root: Path = Path("/")) -> int:
+    """The fewer of the affinity mask and the cgroups' quotas; `os.cpu_count` knows neither."""
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        if all((cgroup / name).exists() for name in files):
-            quota, period = " ".join((cgroup / name).read_text() for name in files).split()
-            if quota.isdigit():
-                return max(1, min(cpus or 1, int(quota) // int(period)))
-    return cpus or 1
+    return max(1, min([cpus or 1, *_quotas(root)]))
+
+
+def _quotas(root: Path) -> Iterator[int]:
+    """Whole cores, at each level: a container's limit is at the top, a systemd unit's below it."""
+    membership, mount = root / "proc/self/cgroup", root / "sys/fs/cgroup"
+    for line in membership.read_text().splitlines() if membership.exists() else []:
+        _, controllers, path = line.split(":", 2)
+        own = Path(path.lstrip("/"))
+        for level in (own, *own.parents):
+            if not controllers:
+                yield from _quota(mount / level / "cpu.max")
+            elif "cpu" in controllers.split(","):
+                folder = mount / "cpu" / level
+                yield from _quota(folder / "cpu.cfs_quota_us", folder / "cpu.cfs_period_us")
+
+
+def _quota(*files: Path) -> Iterator[int]:
+    if all(file.exists() for file in files):
+        quota, period = " ".join(file.read_text() for file in files).split()
+        if quota.isdigit():
+            yield int(quota) // int(period)

@@ -52,6 +52,7 @@ _add(
     app,
     "The log",
     ("status", "status:status", "Show the backlog and the workers."),
+    ("doctor", "doctor:doctor", "Check Redis, the workers, the models and the intent gates."),
     ("session", "session:app", "List, show, fork and erase sessions."),
     ("dead", "dead:app", "List, retry and drop the events that could not be handled."),
     ("rebuild", "archive:rebuild", "Recreate counters and snapshots from the records."),
