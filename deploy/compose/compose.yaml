@@ -1,0 +1,97 @@
+# docs/deployment.md explains this file. Secrets come from .env, and settings from settings.env.
+name: turnstream
+
+x-turnstream: &turnstream
+  # Compose names each service's image after it, and builds the layers once.
+  build:
+    context: ../..
+    args: [HF_ENDPOINT]
+  env_file:
+    - {path: settings.env, required: false}
+  environment:
+    TURNSTREAM_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env, to letters and digits}@redis:6379
+    TURNSTREAM_TOKEN: ${TURNSTREAM_TOKEN:?set it in .env}
+    TURNSTREAM_ALLOWED_HOSTS: gateway,${GATEWAY_NAMES:-}
+  depends_on:
+    redis: {condition: service_healthy}
+  restart: unless-stopped
+  # Process 1 would ignore a SIGTERM that came while it was still starting.
+  init: true
+  stop_grace_period: 20s
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+services:
+  gateway:
+    <<: *turnstream
+    command: [gateway]
+    # Several gateways need a range, such as GATEWAY_PORTS=8400-8403.
+    ports: ["${GATEWAY_ADDRESS:-127.0.0.1}:${GATEWAY_PORTS:-8400}:8400"]
+
+  emotion:
+    <<: *turnstream
+    command: [worker, emotion]
+    # It may download further models. A volume would hide a newer image's built-in ones.
+    read_only: false
+
+  skills:
+    <<: *turnstream
+    command: [worker, skills]
+
+  intent:
+    <<: *turnstream
+    command: [worker, intent]
+
+  redis:
+    image: redis:7.4
+    command:
+      - redis-server
+      - --appendonly
+      - "yes"
+      - --appendfsync
+      - always
+      - --save
+      - ""
+      - --maxmemory
+      - ${REDIS_MAXMEMORY:-1gb}
+      - --maxmemory-policy
+      - noeviction
+      - --requirepass
+      - ${REDIS_PASSWORD}
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD}
+    healthcheck:
+      # redis-cli exits with 0 on an error reply, such as LOADING.
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+      interval: 2s
+      start_period: 5m
+    volumes: [redis:/data]
+    restart: unless-stopped
+
+  prometheus:
+    image: prom/prometheus:v2.53.4
+    ports: ["127.0.0.1:9090:9090"]
+    volumes:
+      - ../prometheus:/etc/prometheus:ro
+      - prometheus:/prometheus
+    restart: unless-stopped
+
+  grafana:
+    image: grafana/grafana:11.6.1
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?set it in .env}
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/pipeline.json
+    ports: ["127.0.0.1:3000:3000"]
+    volumes:
+      - ../grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
+      - ../grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
+      - ../grafana/dashboards:/etc/grafana/dashboards:ro
+      - grafana:/var/lib/grafana
+    restart: unless-stopped
+
+volumes:
+  redis:
+  prometheus:
+  grafana:

@@ -1,0 +1,83 @@
+# Every gateway reports the same figures of the log, so those are taken with `max`.
+groups:
+  - name: turnstream
+    rules:
+      - alert: TurnstreamInboxStalled
+        expr: max by (inbox) (turnstream_backlog_oldest_seconds) > 60
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: An event has waited in {{ $labels.inbox }} for {{ $value | humanizeDuration }}
+          runbook: docs/monitoring.md#turnstreaminboxstalled
+
+      - alert: TurnstreamInboxRefusing
+        expr: sum(increase(turnstream_inbox_refusals_total[5m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: A full inbox is refusing events
+          runbook: docs/monitoring.md#turnstreaminboxrefusing
+
+      - alert: TurnstreamPartitionUnowned
+        expr: max by (service) (turnstream_partitions_unowned) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: No worker serves {{ $value }} of the {{ $labels.service }} partitions
+          runbook: docs/monitoring.md#turnstreampartitionunowned
+
+      - alert: TurnstreamDeadLetters
+        expr: max by (inbox) (turnstream_dead_letters_stored) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} of the events in {{ $labels.inbox }} could not be handled"
+          runbook: docs/monitoring.md#turnstreamdeadletters
+
+      - alert: TurnstreamBreakerOpen
+        expr: max(turnstream_intent_breaker_open) == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: The intent LLM keeps failing, so rules and examples answer alone
+          runbook: docs/monitoring.md#turnstreambreakeropen
+
+      - alert: TurnstreamModelFallback
+        expr: max(turnstream_emotion_fallback) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The selected emotion model cannot be loaded, so builtin stands in
+          runbook: docs/monitoring.md#turnstreammodelfallback
+
+      - alert: TurnstreamEncoderMissing
+        expr: max(turnstream_skills_words_only) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A skills worker has no encoder, and ranks by words alone
+          runbook: docs/monitoring.md#turnstreamencodermissing
+
+      - alert: TurnstreamRedisNearlyFull
+        expr: >-
+          max by (node) (turnstream_redis_memory_used_bytes)
+          / (max by (node) (turnstream_redis_memory_limit_bytes) > 0) > 0.85
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Redis at {{ $labels.node }} uses {{ $value | humanizePercentage }} of its maxmemory
+          runbook: docs/monitoring.md#turnstreamredisnearlyfull
+
+      - alert: TurnstreamRedisDown
+        expr: min(turnstream_redis_up) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A gateway gets no answer from Redis
+          runbook: docs/monitoring.md#turnstreamredisdown
+
+      - alert: TurnstreamGatewayMissing
+        expr: absent(turnstream_redis_up)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No gateway is scraped, so the alerts about the log cannot fire
+          runbook: docs/monitoring.md#turnstreamgatewaymissing
