@@ -1,5 +1,7 @@
 """Routes of the skill router."""
 
+from typing import TypeVar
+
 from litestar import delete, get, post, put
 from msgspec import structs
 
@@ -16,22 +18,30 @@ from turnstream.contract.catalog import (
     SyncReport,
 )
 from turnstream.contract.limits import MIB
-from turnstream.contract.log import Accepted
+from turnstream.contract.log import Accepted, Request
 from turnstream.contract.skills import Listing, Load, LoadResult, Search, SearchResult, Use
 
+R = TypeVar("R", bound=Request)
+
 MAX_PUSH_BYTES = 128 * MIB
+_LEAST_TIMEOUT_MS = 2000
+
+
+def _answerable(request: R) -> R:
+    """A 504 must mean that the workers are in trouble, not that a caller allowed them no time."""
+    return structs.replace(request, timeout_ms=max(request.timeout_ms, _LEAST_TIMEOUT_MS))
 
 
 @post("/v1/search", status_code=200)
 async def search(client: Client, data: Search) -> SearchResult:
     """Find the skills and MCP tools that fit a query."""
-    return await ask(client.log, data, SearchResult)
+    return await ask(client.log, _answerable(data), SearchResult)
 
 
 @post("/v1/load", status_code=200)
 async def load(client: Client, data: Load) -> LoadResult:
     """Read a skill (its brief, a section, a file or all of it), or a tool's arguments."""
-    return await ask(client.log, data, LoadResult)
+    return await ask(client.log, _answerable(data), LoadResult)
 
 
 @post("/v1/use", status_code=200)
@@ -52,7 +62,7 @@ async def listing(
 async def plan(client: Client, data: FetchPlan) -> Plan:
     """Evaluate an agent's warm set, and get what to unmount and mount."""
     # A repeated id would be answered with a plan that is never recorded.
-    return await ask(client.log, structs.replace(data, event_id=None), Plan)
+    return await ask(client.log, structs.replace(_answerable(data), event_id=None), Plan)
 
 
 @post("/v1/plan/acknowledge", status_code=200)
