@@ -30,9 +30,9 @@ class WordScores(NamedTuple):
     total: Scores
     # The part of the total that the body gave.
     body: Scores
-    # The share of the query's words that an item holds anywhere, the rare ones counting most.
-    coverage: Scores
-    # The weight of all the query's words: about 1 for each rare one.
+    # The weight of the query's words that an item holds anywhere, and of them all: about 1 for
+    # each rare one.
+    held: Scores
     mass: float
 
 
@@ -86,7 +86,7 @@ class Bm25:
         return WordScores(
             np.bincount(rows, each * count, self._size),
             np.bincount(rows, each * in_body, self._size),
-            np.bincount(rows, (own_weights[read] / (mass or 1)).repeat(sizes), self._size),
+            np.bincount(rows, own_weights[read].repeat(sizes), self._size),
             mass,
         )
 

@@ -1,5 +1,7 @@
 """The encoder's side of a search: items' vectors, and what past queries taught about them."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,6 +41,14 @@ def embedding_texts(item: Item) -> list[str]:
     return [name, *passages[:_MOST_PASSAGES]]
 
 
+class Likeness(NamedTuple):
+    own: Scores
+    # Without the name: to the encoder, a made-up name resembles any nonsense.
+    described: Scores
+    # What learning adds to `own`.
+    learned: Scores
+
+
 class Meanings:
     def __init__(self, size: int) -> None:
         self.embedded = np.zeros(size, np.bool_)
@@ -55,8 +65,9 @@ class Meanings:
         if len(texts) > 1:
             pooled += _unit(texts[1] + texts[1:].sum(axis=0))
         self._make_room(len(pooled))
-        self._vectors[row, 0] = packed(_unit(pooled))
-        self._vectors[row, 1:] = np.resize(packed(texts), self._vectors[row, 1:].shape)
+        # The last text fills any slots that are left.
+        padded = texts.take(range(_SLOTS - 1), axis=0, mode="clip")
+        self._vectors[row] = packed(np.vstack([_unit(pooled), padded]))
         self.embedded[row] = True
         self._survey(row)
 
@@ -85,8 +96,7 @@ class Meanings:
         likeness: Scores = np.vecdot(self._overview, query)
         return likeness
 
-    def closely(self, rows: Rows, query: Vector) -> tuple[Scores, Scores]:
-        """Each row's likeness to the query by its own text, and what learning adds to that."""
+    def closely(self, rows: Rows, query: Vector) -> Likeness:
         query = query / np.float32(PACKING_SCALE)
         likeness = np.vecdot(self._vectors[rows].astype(np.float32), query)
         own = likeness[:, 0] + _BEST_PASSAGE_SHARE * (likeness[:, 1:].max(axis=1) - likeness[:, 0])
@@ -98,7 +108,7 @@ class Meanings:
                 taught = mean + _NEAREST_QUERY_SHARE * (max(each) - mean)
                 # Never less: an item stays findable for what it has not been asked to do yet.
                 learned[place] = trust * max(taught - own[place], 0)
-        return own, learned
+        return Likeness(own, likeness[:, 2:].max(axis=1), learned)
 
     def _make_room(self, dimensions: int) -> None:
         if not self._overview.size:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from turnstream.skills.ranking.bigram import bigram_scores
 from turnstream.skills.ranking.index import Index
-from turnstream.skills.ranking.meaning import Vector
+from turnstream.skills.ranking.meaning import Likeness, Vector
 from turnstream.skills.ranking.postings import Rows, Scores
 from turnstream.skills.ranking.query import Query
 
@@ -19,18 +19,22 @@ _LIKENESS_PER_WORD_SCORE = 0.6
 
 # Evidence decides whether anything fits at all, so it discounts what chance gives: a long body
 # mentions most words, and a long query holds some of every item's.
-_BODY_EVIDENCE = 0.2
+_BODY_EVIDENCE = 0.3
+_LEARNED_EVIDENCE = 0.5
 _SHORT_QUERY_MASS = 4.0
 _LONG_QUERY_EFFECT = 0.4
-_LEARNED_EVIDENCE = 0.5
 _SMALL_TALK_DOUBT = 0.25
 # The evidence needed among ten items, and how much more for each tenfold: chance grows with them.
-_TO_MATCH = (0.27, 0.07)
-_TO_FIT = (0.52, 0.12)
-# An item that holds this much of the query matches on no other evidence.
-_COVERAGE_TO_MATCH = 0.65
-# Shares of the best item's relevance.
-_MATCHES_BEST = 0.55
+_TO_MATCH = (0.27, 0.05)
+_TO_FIT = (0.50, 0.12)
+# Without a vector, one shared word is often all that the right item has to show.
+_WORDS_ALONE_LENIENCE = 0.45
+# An item that holds most of a query with a rare word in it matches on no other evidence.
+_MOST_OF_QUERY = 0.65
+_RARE_WORD_MASS = 0.5
+# Once one item has enough evidence, others need these shares of that bar and of the best score.
+_RUNNER_UP_BAR = 0.75
+_MATCHES_BEST = 0.5
 _FITS_BEST = 0.88
 
 _BIGRAMS_MATCH = 0.1
@@ -53,7 +57,7 @@ class HybridRanker:
     def __init__(self, index: Index, query: Query) -> None:
         self._meanings = index.meanings
         self._words = index.bm25.score(query)
-        self._doubt = _SMALL_TALK_DOUBT * query.is_small_talk
+        self._is_small_talk = query.is_small_talk
 
     def candidates(self, vector: Vector | None, in_scope: Rows, named: list[int]) -> Candidates:
         words, embedded = self._words, self._meanings.embedded
@@ -65,28 +69,44 @@ class HybridRanker:
             rough += self._meanings.roughly(vector)
         rows = _best(rough, in_scope, named)
 
-        meaning = learned = np.zeros(len(rows))
-        if vector is not None:
-            meaning, learned = self._meanings.closely(rows, vector)
+        if vector is None:
+            likeness = Likeness(*np.zeros((3, len(rows))))
+        else:
+            likeness = self._meanings.closely(rows, vector)
         body = weights[rows] * words.body[rows]
-        described = weights[rows] * words.total[rows] - body
-        relevance = described + body + meaning + learned
-        parts = {"words": described, "body": body, "meaning": meaning, "learned": learned}
-
-        brevity = max(words.mass / _SHORT_QUERY_MASS, 1) ** -_LONG_QUERY_EFFECT
-        evidence = brevity * (described + _BODY_EVIDENCE * body) + meaning
-        evidence += _LEARNED_EVIDENCE * learned - self._doubt
+        metadata = weights[rows] * words.total[rows] - body
+        parts = {
+            "words": metadata,
+            "body": body,
+            "meaning": likeness.own,
+            "learned": likeness.learned,
+        }
+        relevance = metadata + body + likeness.own + likeness.learned
+        evidence = self._evidence(metadata, body, likeness)
         best = relevance.max(initial=0)
         fits = (evidence >= _needed(_TO_FIT, len(in_scope))) & (relevance >= _FITS_BEST * best)
-        matches = (words.coverage[rows] >= _COVERAGE_TO_MATCH) & (not self._doubt)
-        needed = _needed(_TO_MATCH, len(in_scope))
-        if not (evidence >= needed).any():
-            return Candidates(rows, relevance, parts, matches, fits, 0)
-        least = max(_MATCHES_BEST * best, 0.8 * needed)
-        matches |= relevance >= least
-        return Candidates(
-            rows, relevance, parts, matches, fits, _more(rough, in_scope, rows, least)
+
+        matches, more = self._hold_the_query(rows), 0
+        bar = _needed(_TO_MATCH, len(in_scope)) * np.where(embedded[rows], 1, _WORDS_ALONE_LENIENCE)
+        if (evidence >= bar).any():
+            least = max(_MATCHES_BEST * best, _RUNNER_UP_BAR * bar.min())
+            matches |= relevance >= least
+            more = _more(rough, in_scope, rows, least)
+        return Candidates(rows, relevance, parts, matches, fits, more)
+
+    def _evidence(self, metadata: Scores, body: Scores, likeness: Likeness) -> Scores:
+        brevity = max(self._words.mass / _SHORT_QUERY_MASS, 1) ** -_LONG_QUERY_EFFECT
+        evidence: Scores = (
+            brevity * (metadata + _BODY_EVIDENCE * body)
+            + np.minimum(likeness.own, likeness.described)
+            + _LEARNED_EVIDENCE * likeness.learned
+            - _SMALL_TALK_DOUBT * self._is_small_talk
         )
+        return evidence
+
+    def _hold_the_query(self, rows: Rows) -> NDArray[np.bool_]:
+        enough = max(_MOST_OF_QUERY * self._words.mass, _RARE_WORD_MASS)
+        return (self._words.held[rows] >= enough) & (not self._is_small_talk)
 
 
 class BigramRanker:
