@@ -40,11 +40,3 @@ export function get(path, query) {
 export function sessionPath(id) {
   return `v1/sessions/${encodeURIComponent(id)}`;
 }
-
-/** Run `work` now, and again after each pause while the tab can be seen, until `signal` aborts. */
-export async function poll(signal, pause, work) {
-  for (let first = true; !signal.aborted; first = false) {
-    if (first || !document.hidden) await work();
-    await new Promise((resolve) => setTimeout(resolve, pause));
-  }
-}

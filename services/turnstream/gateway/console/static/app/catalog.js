@@ -1,7 +1,8 @@
 // A catalogue: its funnel, a search to try, and its items.
 
 import { fill, h } from "../common/dom.js";
-import { get, poll } from "./api.js";
+import { poll } from "../common/timing.js";
+import { get } from "./api.js";
 import { card, empty, errorLine, figures, heading, kindTag, refill, table } from "./parts.js";
 import { searchCard } from "./search.js";
 import { counted, number, percent, say } from "./words.js";

@@ -1,7 +1,8 @@
 // One line on whether the pipeline is well.
 
 import { h } from "../common/dom.js";
-import { get, poll } from "./api.js";
+import { poll } from "../common/timing.js";
+import { get } from "./api.js";
 import { refill } from "./parts.js";
 import { counted, number, say } from "./words.js";
 

@@ -1,7 +1,8 @@
 // The intent gates, and a text to try.
 
 import { h } from "../common/dom.js";
-import { call, get, poll } from "./api.js";
+import { poll } from "../common/timing.js";
+import { call, get } from "./api.js";
 import { card, empty, errorLine, figures, gauge, heading, refill, table, tag, tryBox } from "./parts.js";
 import { counted, engineName, milliseconds, number, percent, say } from "./words.js";
 
@@ -24,12 +25,15 @@ const BREAKER = {
 export function intentsPage(signal) {
   const [summary, paths, known, error] = [h("div.stack"), h("div"), h("div.tags"), errorLine()];
   const path = h("select", { "aria-label": say("Path", "路径") });
+  let intents = {};
 
   async function refresh() {
-    const [gates, { intents }] = await Promise.all([get("v1/intent/gates"), get("v1/intents")]);
+    const [gates, inForce] = await Promise.all([get("v1/intent/gates"), get("v1/intents")]);
+    ({ intents } = inForce);
     refill(summary, summaryOf(gates), gates.warnings.map((text) => h("p.notice", text)));
     refill(paths, gatesOf(gates.paths));
-    refill(path, gates.paths.map((gate) => h("option", { value: gate.path }, gate.path)));
+    const option = ({ path: value }) => h("option", { value, selected: value === "stream" }, value);
+    refill(path, gates.paths.map(option));
     const chip = ([name, { description }]) => h("span.tag", { title: description }, name);
     refill(known, Object.entries(intents).map(chip));
   }
@@ -41,7 +45,7 @@ export function intentsPage(signal) {
     button: say("Classify", "识别"),
     extra: path,
     answer: async (text) =>
-      verdictOf(await call("POST", "v1/intent", { text, path: path.value || undefined })),
+      verdictOf(await call("POST", "v1/intent", { text, path: path.value || undefined }), intents),
   });
   const lead = say(
     "Which engine serves each path, and the setting that decides it.",
@@ -97,7 +101,14 @@ function shadowOf({ samples, disagreement, added_latency_ms: latency }) {
   );
 }
 
-function verdictOf(routed) {
+/** An answer names a rule only by its place, such as `mail.keywords[2]`. */
+function wordingOf(rule, intents) {
+  const [, intent, field, place] = rule.match(/^(.*)\.(\w+)\[(\d+)\]$/s) ?? [];
+  const wording = intents[intent]?.[field]?.[place];
+  return wording ? `${intent}: ${wording}` : rule;
+}
+
+function verdictOf(routed, intents) {
   const how = [engineName(routed.engine), milliseconds(routed.latency_ms)];
   if (routed.llm_skipped) how.push(SKIPPED[routed.llm_skipped]);
   const candidate = ({ intent, confidence }) =>
@@ -115,7 +126,7 @@ function verdictOf(routed) {
     "div.stack",
     routed.intent === null ? none : h("ol.candidates", [routed, ...routed.runners_up].map(candidate)),
     h("small.muted", how.join(" · ")),
-    listed(say("Rules that fired", "命中的规则"), routed.rules),
+    listed(say("Rules that fired", "命中的规则"), routed.rules.map((id) => wordingOf(id, intents))),
     listed(say("Capabilities", "关联的能力"), routed.capabilities),
   );
 }

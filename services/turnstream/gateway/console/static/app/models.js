@@ -2,7 +2,8 @@
 
 import { h } from "../common/dom.js";
 import { scoreBars } from "../common/moods.js";
-import { call, get, poll } from "./api.js";
+import { poll } from "../common/timing.js";
+import { call, get } from "./api.js";
 import { card, errorLine, gauge, heading, refill, snippet, tag, tryBox } from "./parts.js";
 import { megabytes, milliseconds, say } from "./words.js";
 

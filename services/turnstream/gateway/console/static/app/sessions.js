@@ -2,7 +2,8 @@
 
 import { fill, h } from "../common/dom.js";
 import { MOODS } from "../common/moods.js";
-import { gateway, get, poll, sessionPath, token } from "./api.js";
+import { poll } from "../common/timing.js";
+import { gateway, get, sessionPath, token } from "./api.js";
 import { empty, errorLine, refill } from "./parts.js";
 import { previewSession } from "./preview.js";
 import { sessionPane } from "./session.js";

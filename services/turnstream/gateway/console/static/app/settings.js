@@ -1,7 +1,8 @@
 // The two settings that change at run time, and how to embed the widget.
 
 import { h } from "../common/dom.js";
-import { call, gateway, get, poll } from "./api.js";
+import { poll } from "../common/timing.js";
+import { call, gateway, get } from "./api.js";
 import { card, errorLine, heading, snippet } from "./parts.js";
 import { say } from "./words.js";
 

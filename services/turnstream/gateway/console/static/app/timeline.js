@@ -78,7 +78,7 @@ function lineOf(record) {
     "li",
     { "data-id": record.id },
     h("time.muted", { title: moment(record.time) }, clock(record.time)),
-    h("span.icon", { "aria-hidden": "true" }, icon),
+    h("span.face", { "aria-hidden": "true" }, icon),
     h("strong", title),
     h("span.tags", found),
     h("small.muted", detail),

@@ -1,6 +1,8 @@
 // Following a session's server-sent events. This uses fetch, because EventSource can send no
 // token in a header, cannot tell a refusal from an outage, and gives up after one 503.
 
+import { sleep } from "./timing.js";
+
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 8000;
 // The gateway sends a heartbeat every ten seconds.
@@ -67,8 +69,4 @@ async function listen(url, headers, outer, deliver) {
 
 function fieldsOf(block) {
   return Object.fromEntries(block.split("\n").map((line) => line.split(/: (.*)/s, 2)));
-}
-
-function sleep(milliseconds) {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }

@@ -80,6 +80,7 @@ export function sparkline(trend, say) {
 
 /** It takes --text, --muted, --line, --track and --surface from wherever it is used. */
 export const moodStyle = styleSheet(`
+  .face { font-family: "Apple Color Emoji", "Segoe UI Emoji", "Noto Color Emoji", sans-serif; }
   .scores { display: grid; grid-template-columns: auto 1fr auto; gap: 7px 10px; }
   .score {
     display: grid; grid-column: 1 / -1; grid-template-columns: subgrid; align-items: center;

@@ -4,11 +4,13 @@ import { fill } from "../common/dom.js";
 import { follow } from "../common/feed.js";
 import { recall, remember } from "../common/memory.js";
 import { moodStyle } from "../common/moods.js";
+import { poll } from "../common/timing.js";
 import { Placement } from "./placement.js";
 import { widgetStyle } from "./style.js";
 import { createView } from "./view.js";
 
 const OWN_GATEWAY = new URL("../../", import.meta.url);
+const SETTING_PAUSE_MS = 3000;
 
 class EmotionMonitor extends HTMLElement {
   static observedAttributes = ["session", "token", "gateway", "lang"];
@@ -77,9 +79,12 @@ class EmotionMonitor extends HTMLElement {
       return;
     }
     this.#show({ state: "waiting", why: session ? "noToken" : "noSession" });
-    fetch(new URL("widget.json", gateway), { signal })
-      .then(async (response) => response.ok && this.#obey(await response.json()))
-      .catch(() => {});
+    // With no stream to bring the setting, ask for it; a failure leaves it as it was.
+    poll(signal, SETTING_PAUSE_MS, () =>
+      fetch(new URL("widget.json", gateway), { signal })
+        .then(async (response) => response.ok && this.#obey(await response.json()))
+        .catch(() => {}),
+    );
     if (session) this.#askForToken();
   }
 
