@@ -8,7 +8,7 @@ import re
 
 _FENCED = re.compile(
     r"""
-    ^[ \t]{0,16}(?:(?:[-*+]|\d{1,3}\.)[ ])?
+    (?:^[ \t]{0,16}(?:(?:[-*+]|\d{1,3}\.)[ ])? | (?=```[a-z]{1,16}$)(?<!`))
     (?P<fence>`{3,}+(?![^\n]*`)|~{3,}+(?![^\n]*~))
     [^\n]*+
     (?:\n(?![ \t]*+(?P=fence)(?![`~]*+\w+$))[^\n]*+)*+   # a fence with a language only opens
@@ -21,7 +21,7 @@ _NOT_PROSE = re.compile(
     r"""
     ^(?:
         [ \t]*+(?:
-            [|>](?![_.]<) | [^\n|]*+\|[^\n|]++\|                       # tables, quotations
+            [|>](?![_.]<)                                              # tables, quotations
           | \[[^\]\n]{1,80}\]:[ ]                                      # link definitions
           | \[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d | \[?\d\d:\d\d:\d\d  # logs
           | [A-Z][a-z]{2}[ ]{1,2}\d{1,2}[ ]\d\d:\d\d:\d\d
@@ -34,7 +34,11 @@ _NOT_PROSE = re.compile(
           | [A-Za-z_][A-Za-z0-9_.\[\]]*+(?:[ ][-+:]?=[ ]|\([^\n]*\)$)
           | [^\n]*+(?:(?<=[{}])|(?<=[)\]"'];))
         )
-      | (?:[ ]{4}|\t)[ \t]*+(?:[\#%<]|(?![-*+][ ]|\d{1,3}[.)])[^\n]*?(?:[=_;]|\w\())  # indented
+      | (?:[ ]{4}|\t)[ \t]*+[\#%<]                                     # indented comments
+      | (?![^\n]*+(?<=[.!?。！？]))(?:                                 # unless it ends a sentence:
+            [^\n|]*+\|(?:[ ]|[^\n|]++\|)                               # tables with no outer bars
+          | (?:[ ]{4}|\t)[ \t]*+(?![-*+][ ]|\d{1,3}[.)])[^\n]*?(?:[=_;]|\w\()   # indented code
+        )
     )[^\n]*+
     """,
     re.MULTILINE | re.VERBOSE,
@@ -52,12 +56,14 @@ _MARKUP = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 
-_GAP = re.compile(r"[^\S\n]{2,}|\t")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,32}m")
+_GAP = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _WRAPPED = re.compile(r"(?<=[a-z,])\n ?(?=[a-z])")
 
 
 def prose(markdown: str) -> str:
     """Plain text, in which a line break always ends a sentence."""
-    text = "\n".join(line for raw in markdown.splitlines() if (line := raw.rstrip()))
+    lines = _COLOUR.sub("", markdown).splitlines()
+    text = "\n".join(line for raw in lines if (line := raw.rstrip()))
     text = _MARKUP.sub("", _NOT_PROSE.sub("", _FENCED.sub("", text)))
     return _WRAPPED.sub(" ", _GAP.sub(" ", text)).strip()

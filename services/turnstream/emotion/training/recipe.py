@@ -60,9 +60,9 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
         *_thinned(corpus.goemotions, chance),
         *corpus.chinese,
         *_some(corpus.other_languages, 1500, chance),
-        *_some(corpus.plain, 2500, chance),
-        *_some(framed, 2500, chance),
-        *written * 3,
+        *_some(corpus.plain, 3000, chance),
+        *_some(framed, 3500, chance),
+        *written * 4,
         *passages(written * 4 + framed, short_plain, 2000, chance),
     ]
     return [Stage("public", first, 1.2e-3), Stage("assistant", [second], 6e-4)]

@@ -9,17 +9,20 @@ from msgspec import Struct
 from turnstream.emotion.training.examples import Example, with_best_label, with_dimensions
 from turnstream.files import read_toml
 
+SENTENCES = Path(__file__).parent / "sentences"
+REMARKS = SENTENCES / "remarks"
+
 
 class _Language(Struct):
-    frames: str
-    feelings: dict[str, str]
     sentences: dict[str, str]
+    frames: str = ""
+    feelings: dict[str, str] = {}
 
 
-def written_sentences() -> list[Example]:
+def written_sentences(folder: Path = SENTENCES) -> list[Example]:
     return [
         with_best_label(text, label)
-        for language in _languages()
+        for language in _languages(folder)
         for label, lines in language.sentences.items()
         for text in lines.splitlines()
     ]
@@ -29,7 +32,7 @@ def framed_feelings() -> list[Example]:
     """Every word for a feeling, in every frame of its language."""
     return [
         with_best_label(frame.format(word), label)
-        for language in _languages()
+        for language in _languages(SENTENCES)
         for label, words in language.feelings.items()
         for word in words.split("|")
         for frame in language.frames.splitlines()
@@ -44,18 +47,23 @@ def passages(
     made = []
     for first in chance.choices(sentences, k=count):
         chinese = _is_chinese(first)
-        parts = [first, *chance.sample(plain_by_script[chinese], chance.choice((1, 1, 2)))]
+        parts = [first, *chance.sample(plain_by_script[chinese], chance.choice((1, 1, 2, 3)))]
         if chance.random() < 0.25:
             parts[-1] = chance.choice(by_script[chinese])
         chance.shuffle(parts)
-        felt = {name for part in parts for name, value in part.dimensions.items() if value}
-        text = ("" if chinese else " ").join(part.text for part in parts)
-        made.append(with_dimensions(text, felt - {"neutral"} or felt))
+        made.append(joined(parts))
     return made
 
 
-def _languages() -> list[_Language]:
-    paths = sorted((Path(__file__).parent / "sentences").glob("*.toml"))
+def joined(parts: list[Example]) -> Example:
+    """One text, with the feelings of all its parts."""
+    felt = {name for part in parts for name, value in part.dimensions.items() if value}
+    text = ("" if all(map(_is_chinese, parts)) else " ").join(part.text for part in parts)
+    return with_dimensions(text, felt - {"neutral"} or felt)
+
+
+def _languages(folder: Path) -> list[_Language]:
+    paths = sorted(folder.glob("*.toml"))
     return [msgspec.convert(read_toml(path), _Language) for path in paths]
 
 
