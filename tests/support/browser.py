@@ -25,7 +25,7 @@ def chromium():
     assert program, "these tests need Chromium on PATH"
     expect.set_options(timeout=PATIENCE * 500)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
 
 
 @contextmanager
