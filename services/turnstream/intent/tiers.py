@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
-from turnstream.contract.errors import InvalidInput, TurnstreamError
+from turnstream.contract.errors import InvalidInput, TurnstreamError, Unavailable
 from turnstream.cpus import usable_cpus
 from turnstream.intent.document import INTENTS_DOCUMENT, rulebook_of
 from turnstream.intent.examples import Examples, Vectors
@@ -21,6 +21,7 @@ from turnstream.settings import Settings
 # So long the old set answers, whole, while a new one is fitted; then the new rules go ahead alone.
 _OVERLAP_SECONDS = 3.0
 _RETRY_SECONDS = 15.0
+_OUTAGE_SECONDS = 0.25
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +65,11 @@ class Tiers:
         return by_rules(matches)
 
     async def _fetch(self) -> Rulebook | None:
-        document = await self._shared.get(INTENTS_DOCUMENT)
+        while True:
+            with suppress(Unavailable):
+                document = await self._shared.get(INTENTS_DOCUMENT)
+                break
+            await asyncio.sleep(_OUTAGE_SECONDS)
         try:
             return await asyncio.to_thread(rulebook_of, document)
         except InvalidInput as error:
