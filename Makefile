@@ -62,3 +62,24 @@ test-coding-hosts: .venv/.dev
 	@scripts/need redis nodejs=22:node,npm
 	cd tests/external/coding_hosts && npm install --no-package-lock
 	PATH="$(CURDIR)/tests/external/coding_hosts/node_modules/.bin:$$PATH" $(BIN)/pytest -q -s tests/external/test_coding_hosts.py
+
+.PHONY: test-cluster test-deploy test-export test-train
+
+test-cluster: .venv/.dev
+	@scripts/need redis valkey-server:valkey-server
+	$(BIN)/turnstream model prepare
+	$(BIN)/pytest -q tests/external/test_cluster.py
+
+test-deploy: .venv/.dev
+	@scripts/need redis docker-compose:docker-compose kubernetes-client:kubectl
+	$(BIN)/turnstream model prepare
+	$(BIN)/pytest -q tests/external/test_deploy.py
+
+test-export test-train: test-%: .venv-train/.ready
+	.venv-train/bin/pytest -q tests/external/test_$*.py
+
+# Apart from .venv, since transformers needs an older tokenizers than constraints.txt pins.
+.venv-train/.ready: pyproject.toml
+	$(PYTHON) -m venv .venv-train
+	.venv-train/bin/python -m pip install --quiet -e '.[train,dev]' torch==2.13.0
+	@touch $@
