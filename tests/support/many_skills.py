@@ -9,17 +9,17 @@ from turnstream.text import estimate_tokens
 TASKS = (
     "audit migrate benchmark document monitor upgrade back-up harden provision debug "
     "price localize archive load-test diagram"
-).split()
+)
 SUBJECTS = (
     "kafka terraform android spreadsheet graphql nginx elasticsearch kubernetes payroll "
     "firmware wordpress dns genomics"
-).split()
+)
 TARGET = "sourdough-starter"
 TARGET_PROMPT = "my sourdough starter will not rise, how should I feed it?"
 
 
 def write_many_skills(root):
-    for task, subject in product(TASKS, SUBJECTS):
+    for task, subject in product(TASKS.split(), SUBJECTS.split()):
         description = (
             f"Steps and checks to {task} a {subject} setup safely. Use when someone asks to "
             f"{task} {subject}, or reports a problem after an earlier attempt to do so."
