@@ -9,6 +9,7 @@ import shutil
 import subprocess
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import httpx
 import pytest
@@ -173,7 +174,7 @@ def test_compose_publishes_on_loopback_and_mounts_what_exists(services):
     provider = yaml.safe_load(
         (DEPLOY / "grafana/provisioning/dashboards/turnstream.yml").read_text()
     )
-    assert "pipeline.json" in os.listdir(mounts[provider["providers"][0]["options"]["path"]])
+    assert Path(mounts[provider["providers"][0]["options"]["path"]], "pipeline.json").exists()
 
 
 def test_the_image_is_built_from_files_that_exist_and_are_not_ignored():

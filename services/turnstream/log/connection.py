@@ -1,6 +1,8 @@
 """Opening Redis, single or Cluster, and telling its outages from other errors."""
 
+import asyncio
 import ssl
+from collections.abc import Awaitable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -55,6 +57,19 @@ def open_cluster(url: str) -> RedisCluster:
     # Only a timeout of its own, sooner than its callers', makes redis-py look for a new master.
     options = {**connection_options(url), "socket_timeout": _SILENT_NODE_SECONDS}
     return RedisCluster.from_url(url, require_full_coverage=False, **options)
+
+
+async def cancellable(reply: Awaitable[Any]) -> Any:
+    """With a socket timeout redis-py sends through `wait_for`, which before Python 3.12 can swallow
+    a cancellation. A loop would then run on for ever, and whoever waits for its end with it.
+    """
+    task: Any = asyncio.current_task()
+    cancellations = task.cancelling()
+    try:
+        return await reply
+    finally:
+        if task.cancelling() > cancellations:
+            raise asyncio.CancelledError
 
 
 def address_of(node: Redis) -> str:

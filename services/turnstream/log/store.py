@@ -96,7 +96,8 @@ class Store:
     async def _call(self, command: tuple[Any, ...]) -> Any:
         redis: Any = self._redis or await self._open()
         async with self._calls:
-            return await redis.execute_command(*command)
+            reply = redis.execute_command(*command)
+            return await (connection.cancellable(reply) if self.is_cluster else reply)
 
     async def run(self, script: Script, keys: Sequence[str | bytes], *args: Any) -> Any:
         try:

@@ -9,6 +9,7 @@ import msgspec
 
 from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.contract.log import RecordPage, SessionSummary, Stream
+from turnstream.log.connection import cancellable
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.shared import EACH_KEY
 from turnstream.log.store import CALL_SECONDS, Store
@@ -93,7 +94,9 @@ class Streams:
         key, redis = await self._key(stream), await self._store.connect()
         while True:
             reading = redis.xread({key: after}, count=200, block=_FOLLOW_MS)
-            found: Any = await self._store.guard(reading, CALL_SECONDS + _FOLLOW_MS / 1000)
+            found: Any = await self._store.guard(
+                cancellable(reading), CALL_SECONDS + _FOLLOW_MS / 1000
+            )
             records = [_shown(entry) for _, entries in found for entry in entries]
             after = records[-1]["id"] if records else after
             yield records
