@@ -13,7 +13,8 @@ from turnstream.contract.errors import Conflict, InvalidInput, NotFound, TooLarg
 from turnstream.log.worker.replica import Worker
 from turnstream.models.encoder import Encoder
 from turnstream.skills import library
-from turnstream.skills.sources import folders
+from turnstream.skills.sources import folders, read_path
+from turnstream.skills.sources.pushes import push_of
 from turnstream.skills.storage import DOCUMENTS
 from turnstream.skills.upkeep import sweep
 from turnstream.skills.worker import SkillsService
@@ -249,3 +250,17 @@ async def test_a_check_explains_shadows_and_counts_the_tokens_saved(client, tmp_
     assert check.prompt_tokens.native > 10_000 and check.prompt_tokens.saved > 8_500
     page = await client.catalog_items(containing="SKILL-7", offset=1, limit=2)
     assert (page.total, [item.name for item in page.items]) == (11, ["skill-70", "skill-71"])
+
+
+async def test_a_tool_with_a_cut_emoji_is_skipped_and_the_rest_are_kept(client, tmp_path):
+    listed = '[{"name": "cut", "description": "Smile \\ud83d"}, {"name": "whole"}]'
+    report = await client.sync_catalog(write(tmp_path / "tools.json", listed))
+    assert await names(client) == ["whole"] and "surrogate" in report.skipped[0].reason
+
+
+async def test_a_pushed_source_is_what_a_sync_would_have_stored(client, tmp_path):
+    tools = [{"name": "send", "title": "Send", "inputSchema": {"required": ["to"]}}]
+    for path in EXAMPLES, write(tmp_path / "mail.json", json.dumps(tools)):
+        await client.sync_catalog(path)
+        report = await client.push_catalog(push_of(await read_path(path), "default"))
+        assert (report.added, report.changed, report.removed) == (0, 0, 0)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from prometheus_client import REGISTRY
 
@@ -5,12 +7,11 @@ from tests.support.llm import Fail, Say, ScriptedLlm
 from tests.support.router import keys, router, settled
 from tests.support.running import eventually
 from tests.support.skill_files import EXAMPLES, write_skill
+from turnstream import Client
 from turnstream.contract.catalog import Funnel, Totals
 from turnstream.contract.errors import Conflict, NotFound
 
 SLOW = "my postgres query is slow"
-# No sample skill is about this, so only learning can lead from it to one.
-JARGON = "the purple elephant ritual"
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ async def service(client, settings):
 
 
 async def learned(client, key="slow-query"):
-    found = await client.search(JARGON, trial=True)
+    found = await client.search(SLOW, trial=True)
     return sum(match.why.get("learned", 0) for match in found.matches if match.key == key)
 
 
@@ -64,17 +65,18 @@ async def test_a_wrong_name_is_answered_with_the_nearest(client, service):
     for request in client.load, client.use:
         with pytest.raises(NotFound, match="nearest are: slow-query"):
             await request("slow-qeury", session_id="s")
+    assert await client.dead_letters() == []
     found = await client.lookup(["Slow Query", "no such thing", "周报"])
     assert [item.key for item in found.items] == ["slow-query", "周报"]
 
 
 async def test_a_load_teaches_and_erasing_its_session_takes_that_back(client, settings, service):
     assert await learned(client) == 0
-    await client.search(JARGON, session_id="s")
+    await client.search(SLOW, session_id="s")
     await client.load("slow-query", session_id="s")
     taught = await learned(client)
     assert taught > 0
-    assert "elephant" not in str((await client.records("s")).records)
+    assert "postgres" not in str((await client.records("s")).records)
 
     async with router(settings) as newcomer:
         statistics = newcomer.library.editions["default"].statistics
@@ -99,17 +101,26 @@ async def test_a_load_teaches_and_erasing_its_session_takes_that_back(client, se
 async def test_a_search_id_pairs_a_load_with_its_search(
     client, service, searched_in, loaded_in, teaches
 ):
-    found = await client.search(JARGON, session_id=searched_in)
+    found = await client.search(SLOW, session_id=searched_in)
     for _ in range(2):
         await client.load("slow-query", session_id=loaded_in, search_id=found.search_id)
     assert (await client.catalog_items()).totals.loads_from_search == teaches
     assert (await learned(client) > 0) == teaches
 
 
+async def test_a_team_s_own_jargon_comes_to_find_its_skill(client, service):
+    jargon = "the purple elephant ritual"
+    assert keys(await client.search(jargon)) == []
+    for session in "abc":
+        await client.search(jargon, session_id=session)
+        await client.load("slow-query", session_id=session)
+    assert keys(await client.search(jargon))[0] == "slow-query"
+
+
 async def test_with_learning_off_no_embedding_is_kept(client, settings):
     await client.sync_catalog(EXAMPLES)
     async with router(settings, learning=False):
-        await client.search(JARGON, session_id="s")
+        await client.search(SLOW, session_id="s")
         await client.load("slow-query", session_id="s")
         assert await learned(client) == 0
     assert [record["vector"] for record in (await client.records("s")).records] == [None, None]
@@ -196,3 +207,20 @@ async def test_a_written_brief_is_paid_for_once_and_used_only_if_true(
                 text = (await client.load("ship")).text
                 assert ("## Abilities" in text, "# Ship" in text) == (trusted, not trusted)
         assert len(llm.requests) == 2
+
+
+async def test_an_import_brings_the_catalogue_and_what_was_learned(
+    client, settings, service, tmp_path
+):
+    await client.search(SLOW, session_id="s")
+    await client.load("slow-query", session_id="s")
+    await client.fork("s", "copy")
+    taught = await learned(client)
+    with (tmp_path / "backup").open("wb") as backup:
+        await client.export_to(backup)
+    elsewhere = replace(settings, namespace=f"{settings.namespace}-2", partitions=2)
+    async with Client(settings=elsewhere) as restored:
+        await restored.import_from(tmp_path / "backup")
+        async with router(elsewhere):
+            assert await learned(restored) == taught > 0
+        assert (await restored.catalog_items()).totals.loads == 1

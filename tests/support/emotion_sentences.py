@@ -5,8 +5,10 @@ import re
 import tomllib
 from pathlib import Path
 
+SENTENCES = Path(__file__).with_suffix(".toml")
 
-def held_out_sentences(path=Path(__file__).with_suffix(".toml")):
+
+def held_out_sentences(path=SENTENCES):
     """Each as (language, dimension, text)."""
     return [
         (language, dimension, text)

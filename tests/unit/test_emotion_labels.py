@@ -10,7 +10,7 @@ from turnstream.emotion.builtin import ADAPTER
 from turnstream.emotion.evaluate import DimensionQuality, evaluation_of
 from turnstream.emotion.labelled import Labelled, read_labelled
 from turnstream.emotion.profiles import load_profile
-from turnstream.emotion.training.written import framed_feelings, written_sentences
+from turnstream.emotion.training.written import REMARKS, framed_feelings, written_sentences
 
 
 def read(profile, **probabilities):
@@ -89,7 +89,8 @@ def test_no_test_sentence_is_trained_on():
     def letters(text):
         return re.sub(r"\W", "", text.casefold())
 
-    trained = {letters(example.text) for example in written_sentences() + framed_feelings()}
+    examples = written_sentences() + written_sentences(REMARKS) + framed_feelings()
+    trained = {letters(example.text) for example in examples}
     assert [text for _, _, text in held_out_sentences() if letters(text) in trained] == []
 
 

@@ -5,8 +5,8 @@ from turnstream.contract.models import Holding, ModelPlan, ModelReport
 from turnstream.emotion.plan import (
     MAX_ADDED_MODELS,
     listed,
-    read_plan,
     overview,
+    read_plan,
     require_loadable,
     require_usable,
     with_deletion,

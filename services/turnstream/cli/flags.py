@@ -8,7 +8,8 @@ from turnstream.settings import PREFIX, SETTING_TYPES, parse_setting
 
 def take_settings(arguments: list[str]) -> list[str]:
     """Moves them into the environment, where child processes see them too; returns the rest."""
-    rest, remaining = [], arguments[::-1]
+    rest: list[str] = []
+    remaining = arguments[::-1]
     while remaining:
         argument = remaining.pop()
         if argument == "--":

@@ -1,9 +1,15 @@
 """Searching and loading from the command line. Both print what a model would read."""
 
-from turnstream.cli.common import Json, plain, print_json
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from turnstream.cli.common import Json, errors, plain, print_json
 from turnstream.client import Client
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.skills import Scope
+
+_Session = Annotated[str | None, Parameter(alias="--session")]
 
 
 async def search(
@@ -11,7 +17,7 @@ async def search(
     catalog: str = DEFAULT_CATALOG,
     scope: Scope = "all",
     names_only: bool = False,
-    session_id: str | None = None,
+    session_id: _Session = None,
     agent_id: str | None = None,
     json: Json = False,
 ) -> None:
@@ -36,6 +42,8 @@ async def search(
             names_only=names_only,
         )
     print_json(result) if json else _print_text(result.text)
+    if not (result.indexed or json):
+        errors.print("check --catalog, or fill it with `turnstream catalog sync PATH`")
 
 
 async def load(
@@ -47,7 +55,7 @@ async def load(
     section: str | None = None,
     full: bool = False,
     ref: str | None = None,
-    session_id: str | None = None,
+    session_id: _Session = None,
     agent_id: str | None = None,
     search_id: str | None = None,
     json: Json = False,

@@ -47,7 +47,8 @@ def open_node(url: str, **address: Any) -> Redis:
     """One server. `address` points the URL's credentials at another node of its cluster."""
     try:
         pool = ConnectionPool(**{**parse_url(url), **connection_options(url), **address})
-        pool.make_connection()  # Only this shows a misspelt option; it opens no socket.
+        # Only this shows a misspelt option; it opens no socket.
+        pool.make_connection()  # type: ignore[no-untyped-call]
     except (ValueError, TypeError, exceptions.RedisError) as error:
         raise InvalidInput(f"`redis_url` is not valid: {error}", code="invalid_setting") from None
     return Redis.from_pool(pool)

@@ -141,6 +141,7 @@ class Store:
         """Keys that start with `prefix`, which names one slot and holds no user text."""
         node, cursor = await self.node_for(prefix), 0
         while True:
+            keys: list[Any]
             cursor, keys = await self.guard(node.scan(cursor, match=prefix + "*", count=2000))
             for key in keys:
                 yield key.decode()

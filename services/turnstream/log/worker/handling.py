@@ -68,7 +68,8 @@ class Handling:
         except Unavailable:
             return None
         except TurnstreamError as refusal:
-            if arrival.deadline_ms:
+            # A publisher that is told of the refusal leaves nothing for an operator to look into.
+            if arrival.deadline_ms or arrival.reply_to:
                 return Prepared(self._step(arrival, error=refusal), projection)
             return self.give_up(arrival, refusal)
         except Exception as error:

@@ -71,6 +71,9 @@ class Lanes:
             else:
                 lane.queue.append(arrival)
                 self._resize(lane, arrival.size)
+        # One turn of the loop for quick handlers and one for their commit, before the next read.
+        for _ in range(2):
+            await asyncio.sleep(0)
         while self._size > PARTITION_BYTES:
             self._room.clear()
             await self._room.wait()

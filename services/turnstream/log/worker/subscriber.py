@@ -28,9 +28,10 @@ class _Tripwire:
         self.tripped: asyncio.Future[NoReturn] = asyncio.get_running_loop().create_future()
         self._connected = False
 
-    async def guard(self, work: Awaitable[Any]) -> Any:
+    async def guard(self, work: Awaitable[Any], seconds: float | None = None) -> Any:
         try:
-            return await work
+            async with asyncio.timeout(seconds):
+                return await work
         except Exception as error:
             if not self.tripped.done():
                 self.tripped.set_exception(error)
@@ -48,7 +49,7 @@ class _Tripwire:
 
         class Guarded(Retry):
             async def call_with_retry(self, do: Any, *_: Any, **__: Any) -> Any:
-                return await guard(do())
+                return await guard(do(), CALL_SECONDS + _BLOCK_MS / 1000)
 
         return Guarded(NoBackoff(), 0)
 
@@ -67,12 +68,10 @@ async def subscribe(
         "protocol": None,
         "retry": tripwire.as_retry(),
         "redis_connect_func": tripwire.connect_once,
-        "socket_timeout": CALL_SECONDS + _BLOCK_MS / 1000,
+        # FastStream's would print payloads.
+        "logger": None,
     }
-    # No logger: FastStream's would print payloads.
-    broker = RedisBroker(
-        store.url, logger=None, apply_types=False, graceful_timeout=None, **options
-    )
+    broker = RedisBroker(store.url, apply_types=False, graceful_timeout=None, **options)
     stream = StreamSub(
         inbox, batch=True, last_id="0", max_records=_BATCH, polling_interval=_BLOCK_MS
     )

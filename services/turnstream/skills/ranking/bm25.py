@@ -1,5 +1,6 @@
 """BM25 over an item's metadata and its body, saturating together as in BM25F."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,15 +21,19 @@ _METADATA_OVER_BODY = 5.0
 _UNSEEN_ITEMS = 30
 # Between a sum over the query's terms (0), which favours long queries, and their mean (1).
 _QUERY_LENGTH_EFFECT = 0.4
+# A long task is mostly incidental words, and a long body holds them all. From a short query's mass
+# to a long one's, weight moves to the rarest words, and in a body more steeply.
+_SHORT_MASS, _LONG_MASS = 4.0, 20.0
+_LONG_METADATA, _LONG_BODY = 3.6, 2.1
 _PHRASE_WORDS = 300
 _READ_CHARACTERS = 100_000
 # A query reads its rarest terms first and stops here; the commonest hardly move a score.
-_MOST_POSTINGS = 150_000
+_MOST_POSTINGS = 100_000
 
 
 class WordScores(NamedTuple):
-    total: Scores
-    # The part of the total that the body gave.
+    metadata: Scores
+    # What the body adds to that.
     body: Scores
     # The weight of the query's words that an item holds anywhere, and of them all: about 1 for
     # each rare one.
@@ -77,18 +82,26 @@ class Bm25:
         rows = found["row"].astype(np.intp)
         # Long bodies mention most words in passing, so metadata has half the say on rarity.
         described = np.add.reduceat(found["metadata"] > 0, sizes.cumsum() - sizes, dtype=np.intp)
-        weights = np.array(list(query.terms.values()))[read] * scale
-        weights *= (rarity[read] + self._rarity(described, among[read])) / 2
+        rarity = rarity[read]
+        blended = (rarity + self._rarity(described, among[read])) / 2
+        weights = np.array(list(query.terms.values()))[read] * scale * blended
+        length = min(math.log(max(mass / _SHORT_MASS, 1), _LONG_MASS / _SHORT_MASS), 1)
+        for_metadata = weights * (_LONG_METADATA * rarity) ** length
+        for_body = weights * (_LONG_BODY * rarity**2 / blended) ** length
 
-        in_body = found["body"] * self._body_scale[rows]
-        count = found["metadata"] * self._metadata_scale[rows] + in_body
-        each = weights.astype(np.float32).repeat(sizes) / (count + _SATURATION)
+        count = found["metadata"] * self._metadata_scale[rows]
+        metadata = count / (count + _SATURATION)
+        count += found["body"] * self._body_scale[rows]
+        body = count / (count + _SATURATION) - metadata
         return WordScores(
-            np.bincount(rows, each * count, self._size),
-            np.bincount(rows, each * in_body, self._size),
-            np.bincount(rows, own_weights[read].repeat(sizes), self._size),
+            self._sum_by_row(rows, metadata * for_metadata.repeat(sizes)),
+            self._sum_by_row(rows, body * for_body.repeat(sizes)),
+            self._sum_by_row(rows, own_weights[read].repeat(sizes)),
             mass,
         )
+
+    def _sum_by_row(self, rows: Rows, values: Scores) -> Scores:
+        return np.asarray(np.bincount(rows, values, self._size), np.float64)
 
     def _rarity(self, holders: Rows, among: Rows) -> Scores:
         """Inverse document frequency, scaled to be 1 for an unknown word in any catalogue."""

@@ -72,7 +72,7 @@ class Meanings:
         self._survey(row)
 
     def adopt(self, other: "Meanings", new_rows: Rows) -> None:
-        """Take the vectors of `other`, whose row `r` is now `new_rows[r]`, or gone if that is -1."""
+        """Take the vectors of `other`, whose row `r` is now `new_rows[r]`, or gone if -1."""
         old = np.flatnonzero(other.embedded & (new_rows >= 0))
         if len(old):
             self._make_room(other._overview.shape[1])

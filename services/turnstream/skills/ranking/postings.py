@@ -36,7 +36,8 @@ class Postings:
 
     def moved(self, new_rows: Rows) -> NDArray[np.void]:
         """These postings with row `r` renumbered `new_rows[r]`, or left out where that is -1."""
-        kept = self._numbers[(new_rows >= 0)[self.every["row"]]].view(_POSTING)
+        staying = (new_rows >= 0)[self.every["row"]]
+        kept: NDArray[np.void] = self._numbers[staying].view(_POSTING)
         kept["row"] = new_rows.astype(np.uint16)[kept["row"]]
         return kept
 

@@ -12,20 +12,20 @@ from turnstream.skills.ranking.meaning import Likeness, Vector
 from turnstream.skills.ranking.postings import Rows, Scores
 from turnstream.skills.ranking.query import Query
 
-_COMPARED_CLOSELY = 32
+_COMPARED_CLOSELY = 40
 _WORD_WEIGHT = 0.45
 # An item with no vector is credited with the likeness that usually goes with its word score.
 _LIKENESS_PER_WORD_SCORE = 0.6
 
 # Evidence decides whether anything fits at all, so it discounts what chance gives: a long body
 # mentions most words, and a long query holds some of every item's.
-_BODY_EVIDENCE = 0.3
+_BODY_EVIDENCE = 0.35
 _LEARNED_EVIDENCE = 0.5
 _SHORT_QUERY_MASS = 4.0
 _LONG_QUERY_EFFECT = 0.4
 _SMALL_TALK_DOUBT = 0.25
 # The evidence needed among ten items, and how much more for each tenfold: chance grows with them.
-_TO_MATCH = (0.27, 0.05)
+_TO_MATCH = (0.26, 0.04)
 _TO_FIT = (0.50, 0.12)
 # Without a vector, one shared word is often all that the right item has to show.
 _WORDS_ALONE_LENIENCE = 0.45
@@ -34,7 +34,7 @@ _MOST_OF_QUERY = 0.65
 _RARE_WORD_MASS = 0.5
 # Once one item has enough evidence, others need these shares of that bar and of the best score.
 _RUNNER_UP_BAR = 0.75
-_MATCHES_BEST = 0.5
+_MATCHES_BEST = 0.45
 _FITS_BEST = 0.88
 
 _BIGRAMS_MATCH = 0.1
@@ -64,7 +64,7 @@ class HybridRanker:
         if vector is None or not embedded.any():
             vector, embedded = None, np.zeros_like(embedded)
         weights = np.where(embedded, _WORD_WEIGHT, _WORD_WEIGHT + _LIKENESS_PER_WORD_SCORE)
-        rough = weights * words.total
+        rough = weights * (words.metadata + words.body)
         if vector is not None:
             rough += self._meanings.roughly(vector)
         rows = _best(rough, in_scope, named)
@@ -74,7 +74,7 @@ class HybridRanker:
         else:
             likeness = self._meanings.closely(rows, vector)
         body = weights[rows] * words.body[rows]
-        metadata = weights[rows] * words.total[rows] - body
+        metadata = weights[rows] * words.metadata[rows]
         parts = {
             "words": metadata,
             "body": body,

@@ -2,7 +2,6 @@
 
 import heapq
 import math
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -40,7 +39,7 @@ class Ranking(Struct, frozen=True):
     popular: tuple[str, ...] = ()
 
 
-class Begun(NamedTuple):
+class Begun(Struct, frozen=True):
     index: Index
     name: str
     named: list[int]

@@ -1,4 +1,4 @@
-"""Words that say little or nothing about which capability is wanted. The lists are model-written."""
+"""Model-written lists of words that say little or nothing about which capability is wanted."""
 
 _FILLERS = """
 a about all also am an and any are as at be been being but by can could d did do does doing for
@@ -28,11 +28,12 @@ yeah yep yes
 """
 
 _CHINESE_FILLERS = """
-帮我 帮忙 请问 给我 我们 你们 我想 我要 一下 一个 一份 一些 一点 这个 那个 这些 这份 这样 那样 怎么样 怎么办
-怎么 怎样 如何 为什么 什么 哪些 可以 能否 能不能 是不是 有没有 需要 已经 现在 今天 然后 还是 就是 真的 非常
-你好 您好 谢谢 多谢 感谢 再见 拜拜 早上好 下午好 晚上好 早安 晚安 好的 好吧 没问题 没事 不错 不对 不用 不客气
-辛苦 继续 知道 明白 收到 对不起 抱歉 太棒 太好 很好 稍等 算了 再试
-的 了 吗 呢 吧 啊 呀 哦 嗯 哈 啦 我 你 您 把 和 是 这 那 很 就 也 都
+帮我 帮忙 请问 给我 我们 你们 我想 我要 一下 一个 一份 一些 一点 这个 那个 这些 这份
+这样 那样 怎么样 怎么办 怎么 怎样 如何 为什么 什么 哪些 可以 能否 能不能 是不是 有没有 需要 已经
+现在 今天 然后 还是 就是 真的 非常 你好 您好 谢谢 多谢 感谢 再见 拜拜 早上好 下午好 晚上好
+早安 晚安 好的 好吧 没问题 没事 不错 不对 不用 不客气 辛苦 继续 知道 明白 收到 对不起 抱歉
+太棒 太好 很好 稍等 算了 再试 的 了 吗 呢 吧 啊 呀 哦 嗯 哈 啦
+我 你 您 把 和 是 这 那 很 就 也 都
 """
 
 # Dropped from items and queries alike.

@@ -76,7 +76,7 @@ class _DshLoader(yaml.SafeLoader):
 
 
 for _prefix in ("tag:yaml.org,2002:js", "!"):
-    _DshLoader.add_multi_constructor(_prefix, lambda *_: _Script())  # type: ignore[no-untyped-call]
+    _DshLoader.add_multi_constructor(_prefix, lambda *_: _Script())
 
 
 def read_servers(path: Path) -> Servers:

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from msgspec import json, structs
 
 from turnstream.contract.catalog import Push, PushedSkill, Tool
-from turnstream.contract.errors import TooLarge
+from turnstream.contract.errors import InvalidInput, TooLarge
 from turnstream.contract.limits import MAX_FILE_BYTES
 from turnstream.files import decode_text
 from turnstream.skills.catalog import Source, refuse_too_many
@@ -65,7 +65,11 @@ def _add_skill(skill: PushedSkill, origin: str, reading: Reading) -> None:
             reading.ignore(origin, f"the file {written!r} is hidden, or outside the skill's folder")
         else:
             files[str(path)] = None if text is None else reading.store(_within_limit(text, skill))
-    item = Item(skill.name, "skill", skill.description.strip(), skill.trigger, skill.body)
+    # A name is one line of a listing, and must not start another.
+    name = " ".join(skill.name.split())
+    if not name:
+        raise InvalidInput("a skill's `name` is blank")
+    item = Item(name, "skill", skill.description.strip(), skill.trigger, skill.body)
     reading.add(structs.replace(reading.entry(item, origin), folder=skill.folder, files=files))
 
 

@@ -7,7 +7,6 @@ import msgspec
 
 from turnstream.contract.catalog import Tool
 from turnstream.contract.codec import encode
-from turnstream.contract.errors import InvalidInput
 from turnstream.skills.item import Item
 from turnstream.skills.sources.reading import Reading
 
@@ -29,11 +28,13 @@ def _is_plugin_row(row: Any) -> bool:
 def add_tools(tools: Iterable[Any], server: str, origin: str, reading: Reading) -> None:
     for number, listed in enumerate(tools, 1):
         try:
-            item = tool_item(msgspec.convert(listed, Tool), server)
-        except (msgspec.ValidationError, InvalidInput) as error:
+            entry = reading.entry(tool_item(msgspec.convert(listed, Tool), server), origin)
+        except msgspec.ValidationError as error:
             reading.ignore(origin, f"tool {number} is not a tool: {error}")
+        except UnicodeError:
+            reading.ignore(origin, f"tool {number} holds half of a surrogate pair")
         else:
-            reading.add(reading.entry(item, origin))
+            reading.add(entry)
 
 
 def tool_item(tool: Tool, server: str) -> Item:
