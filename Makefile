@@ -48,6 +48,7 @@ $(BIN)/python:
 
 .venv/.bench: .venv/.dev
 	$(PIP) matplotlib
+	$(BIN)/python -m pip install --quiet --upgrade --target .tools/semantic-router semantic-router==1.1.1
 	@touch $@
 
 .PHONY: test-dsh test-coding-hosts

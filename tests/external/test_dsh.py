@@ -1,6 +1,7 @@
 """The plugin in the real DeepSeek Harness, configured by `turnstream connect`: `make test-dsh`."""
 
 import json
+import re
 import secrets
 import socket
 import sys
@@ -205,16 +206,25 @@ def test_the_web_page_shows_the_open_sessions_mood_through_an_outage_and_a_fork(
             with gateway(), chromium() as browser:
                 until(lambda: moods(parent) == ["pleasant", "sad"])
                 until(lambda: moods(child) == ["pleasant"])
-                page = browser.new_context(locale="en-US").new_page()
-                monitor = page.locator("emotion-monitor")
-                for session in (parent, child):
-                    page.goto(WEB + "/favicon.ico")
-                    opened = json.dumps({"sessionId": session})
-                    page.evaluate("s => localStorage.setItem('dsh.sessions.current', s)", opened)
-                    page.goto(WEB)
-                    expect(monitor).to_have_attribute("session", session)
-                expect(monitor.locator(".badge")).to_contain_text("Pleasant")
-                assert TOKEN not in page.content()
-                page.screenshot(path=dsh.home / "web.png")
+                assert_the_widget_follows(browser, parent, child, dsh.home / "web.png")
         finally:
             web.terminate()
+
+
+def assert_the_widget_follows(browser, parent, child, screenshot):
+    opened = {"name": "dsh.sessions.current", "value": json.dumps({"sessionId": parent})}
+    stored = {"origins": [{"origin": WEB, "localStorage": [opened]}]}
+    page = browser.new_context(locale="en-US", storage_state=stored).new_page()
+    page.set_default_timeout(PATIENCE * 1000)
+    page.on("console", lambda m: print("CONSOLE", m.text))
+    page.on("requestfinished", lambda r: print("DONE", time.strftime("%X"), r.url))
+    page.goto(WEB, wait_until="commit")
+    monitor = page.locator("emotion-monitor")
+    expect(monitor).to_have_attribute("session", parent)
+    expect(monitor.locator(".badge")).to_contain_text(re.compile("Sad|Pleasant"))
+    page.screenshot(path=screenshot)
+    print(page.locator("body").aria_snapshot())
+    page.get_by_role("treeitem", selected=False).last.click(timeout=20000)
+    expect(monitor).to_have_attribute("session", child)
+    expect(monitor.locator(".badge")).to_contain_text("Pleasant")
+    assert TOKEN not in page.content()

@@ -5,7 +5,14 @@ from pathlib import Path
 
 import uvloop
 
-from tests.benchmarks.speed import emotion_rows, intent_rows, log_rows, report, skills_rows
+from tests.benchmarks.speed import (
+    emotion_rows,
+    intent_rows,
+    log_rows,
+    report,
+    skills_rows,
+    tier_rows,
+)
 from tests.benchmarks.speed.bench import Bench
 from tests.support.redis_server import RedisServer
 
@@ -17,6 +24,8 @@ MEASURES = {
         emotion_rows.replies,
         emotion_rows.two_replicas,
         skills_rows.search,
+        tier_rows.rule_engine,
+        tier_rows.from_examples,
         intent_rows.hanging_llm,
         log_rows.first_read,
         emotion_rows.size,

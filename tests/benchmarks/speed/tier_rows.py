@@ -12,6 +12,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -25,7 +26,7 @@ from turnstream.models.encoder import load_encoder
 from turnstream.settings import load_settings
 
 KEYWORDS_AN_INTENT = 20
-SEMANTIC_ROUTER = Path(__file__).parents[2] / ".tools" / "semantic-router"
+SEMANTIC_ROUTER = Path(__file__).parents[3] / ".tools" / "semantic-router"
 
 
 def _requests(data):
@@ -37,7 +38,7 @@ def _keywords(train):
     phrases = {name: Counter() for name in train}
     for name, texts in train.items():
         for words in (re.findall(r"\w+", text) for text in texts):
-            phrases[name].update([*words, *map(" ".join, zip(words, words[1:], strict=False))])
+            phrases[name].update([*words, *map(" ".join, pairwise(words))])
     overall = sum(phrases.values(), Counter())
     return {
         name: sorted(own, key=lambda each: -(own[each] ** 2) / overall[each])[:KEYWORDS_AN_INTENT]
