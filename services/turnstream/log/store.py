@@ -141,8 +141,8 @@ class Store:
         """Keys that start with `prefix`, which names one slot and holds no user text."""
         node, cursor = await self.node_for(prefix), 0
         while True:
-            keys: list[Any]
-            cursor, keys = await self.guard(node.scan(cursor, match=prefix + "*", count=2000))
+            page: Any = await self.guard(node.scan(cursor, match=prefix + "*", count=2000))
+            cursor, keys = page
             for key in keys:
                 yield key.decode()
             if not cursor:
