@@ -64,7 +64,7 @@ test-coding-hosts: .venv/.dev
 	cd tests/external/coding_hosts && npm install --no-package-lock
 	PATH="$(CURDIR)/tests/external/coding_hosts/node_modules/.bin:$$PATH" $(BIN)/pytest -q -s tests/external/test_coding_hosts.py
 
-.PHONY: test-cluster test-deploy test-export test-train
+.PHONY: test-cluster test-deploy test-export test-train test-llm
 
 test-cluster: .venv/.dev
 	@scripts/need redis valkey-server:valkey-server
@@ -83,4 +83,13 @@ test-export test-train: test-%: .venv-train/.ready
 .venv-train/.ready: pyproject.toml
 	$(PYTHON) -m venv .venv-train
 	.venv-train/bin/python -m pip install --quiet -e '.[train,dev]' torch==2.13.0
+	@touch $@
+
+test-llm: .venv/.dev .tools/llm/.ready
+	@scripts/need redis
+	$(BIN)/pytest -q tests/external/test_real_llm.py
+
+.tools/llm/.ready:
+	$(PYTHON) -m venv .tools/llm
+	.tools/llm/bin/python -m pip install --quiet 'transformers[serving]' requests torch==2.13.0
 	@touch $@

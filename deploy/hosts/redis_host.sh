@@ -5,6 +5,8 @@
 set -eu
 session=${1:?give a session id} text=${2:?give a reply}
 url=${REDIS_URL:?set REDIS_URL} namespace=${NAMESPACE:-ts}
+# redis-cli 7.0 takes the empty user of redis://:password@host literally.
+case $url in *://:*) url=${url%%://:*}://default:${url#*://:} ;; esac
 
 redis() { redis-cli -u "$url" --no-auth-warning -c -e --raw "$@"; }
 # Redis has a JSON encoder, which sh has not.

@@ -37,9 +37,13 @@ def lines_starting(start):
     return list(dict.fromkeys(line for line in found if line.startswith(start)))
 
 
+def aimed_at(stack, example):
+    return re.sub(r"(http://)?(localhost|127\.0\.0\.1):8400", stack.url, example)
+
+
 @pytest.mark.parametrize("code", blocks("python"))
 def test_a_python_example_runs(stack, code):
-    run = [sys.executable, "-c", code]
+    run = [sys.executable, "-c", aimed_at(stack, code)]
     variables = environment(stack.settings)
     ran = subprocess.run(run, env=variables, cwd=ROOT, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
@@ -47,7 +51,7 @@ def test_a_python_example_runs(stack, code):
 
 @pytest.mark.parametrize("line", lines_starting("curl"))
 def test_a_curl_example_succeeds(stack, line):
-    line = re.sub(r"(http://)?(localhost|127\.0\.0\.1):8400", stack.url, line)
+    line = aimed_at(stack, line)
     ran = subprocess.run(line.replace("curl", "curl --fail-with-body", 1), shell=True, cwd=ROOT)
     assert ran.returncode == 0
 

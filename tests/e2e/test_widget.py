@@ -155,6 +155,8 @@ def test_a_finger_drags_it_without_scrolling_the_page_and_a_tap_opens_it(embed):
     for kind, away in (("touchStart", 0), ("touchMove", 60), ("touchMove", 200)):
         point = {"x": start["x"] + 30 - away, "y": start["y"] + 30 - away}
         screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    # A finger that is lifted while moving starts a fling, and the next tap would only stop that.
+    page.wait_for_timeout(300)
     screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     assert box(page) == moved(start, -200, -200)
     assert page.evaluate("scrollY") == 0
