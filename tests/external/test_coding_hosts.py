@@ -67,7 +67,8 @@ class User:
         steps = json.loads(self.run(*COMMAND, "connect", host, *options))["steps"]
         for step in filter(lambda step: step["file"], steps):
             path = self.project / step["file"].replace("~", str(self.home))
-            write(path, (path.read_text() if path.exists() else "") + step["text"] + "\n")
+            parts = [path.read_text() if path.exists() else "", step["text"] + "\n"]
+            write(path, "".join(parts if step["text"].startswith("[") else reversed(parts)))
 
 
 async def assert_it_is_routed(user, stack, command):

@@ -135,6 +135,12 @@ def _codex(wiring: Wiring) -> list[Step]:
             _json({"hooks": _hooks(wiring.curl("codex"))}),
         ),
         Step(
+            "Put this above the first [table]. Without it, Codex begins a turn without the tools "
+            "of any server that takes over a second to start.",
+            "~/.codex/config.toml",
+            "mcp_optional_startup_grace_ms = 10000",
+        ),
+        Step(
             "Add the MCP server, which syncs the skills.", "~/.codex/config.toml", "\n".join(config)
         ),
         Step(
