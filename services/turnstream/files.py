@@ -1,7 +1,9 @@
 """Reading the files that users bring, with errors that name the file and the line."""
 
+import re
 import sys
 import tomllib
+import unicodedata
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -30,16 +32,28 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InvalidInput(f"{path} is not valid TOML: {error}") from None
+        place = re.search(r"line (\d+), column (\d+)", str(error))
+        hint = _look_alike_at(text, int(place[1]) - 1, int(place[2]) - 1) if place else ""
+        raise InvalidInput(f"{path} is not valid TOML: {error}{hint}") from None
+
+
+def _look_alike_at(text: str, line: int, column: int) -> str:
+    """Names a full-width comma, curly quote or odd space there, which the eye would miss."""
+    found = text.split("\n")[line][column : column + 1]
+    if found.isascii() or found.isalnum():
+        return ""
+    return f"; there is a {unicodedata.name(found, 'control character').lower()}, so retype it"
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank, one at a time. The path `-` is standard input."""
     try:
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as lines:
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+            lines = (line for chunk in file for line in chunk.splitlines())
             for number, line in enumerate(lines, 1):
                 if content := line.removeprefix(b"\xef\xbb\xbf").strip():
                     yield number, content

@@ -4,17 +4,18 @@ import asyncio
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 from msgspec import Struct
 
 from turnstream.cli.common import Json, console, counted, errors, print_json
 from turnstream.client import Client
-from turnstream.contract.codec import decode
+from turnstream.contract.codec import decode, encode
 from turnstream.contract.emotion import TurnStopped
 from turnstream.contract.errors import InboxFull, InvalidInput, TooLarge, Unavailable
 from turnstream.files import decode_text, numbered_lines
+from turnstream.text import fold_text
 
 _FULL_SECONDS = 60
 
@@ -45,7 +46,7 @@ async def publish(
     async with Client() as client:
         for number, line in numbered_lines(file):
             try:
-                await _publish_patiently(client, decode(decode_text(line), TurnStopped))
+                await _publish_patiently(client, _turn_in(line))
                 report.published += 1
             except (InvalidInput, TooLarge) as error:
                 report.refused.append(_Refusal(number, error.message))
@@ -59,6 +60,16 @@ async def publish(
         console.print(f"published {counted(report.published, 'turn')}{refused}")
     if report.refused:
         sys.exit(1)
+
+
+def _turn_in(line: bytes) -> TurnStopped:
+    """Spreadsheets and data frames save a role as "User", and turn 2 as 2.0."""
+    fields = decode(decode_text(line), dict[str, Any])
+    if isinstance(role := fields.get("role"), str):
+        fields["role"] = fold_text(role).strip()
+    if isinstance(turn := fields.get("turn"), float) and turn.is_integer():
+        fields["turn"] = int(turn)
+    return decode(encode(fields), TurnStopped)
 
 
 async def _publish_patiently(client: Client, turn: TurnStopped) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import check_text
@@ -14,6 +15,7 @@ from turnstream.files import read_rows
 from turnstream.intent.examples import Examples
 from turnstream.intent.local import Answer, Rulebook, by_examples, by_rules
 from turnstream.intent.prompt import Verdict
+from turnstream.text import fold_text
 
 _THRESHOLDS = [step / 50 for step in range(50)]
 _AFFORDABLE_LOSS = 0.01
@@ -74,12 +76,18 @@ def read_labelled(path: Path, intents: Collection[str]) -> list[Labelled]:
     rows = read_rows(path, Labelled)
     if not rows:
         raise InvalidInput(f'{path} is empty; add lines such as {{"text": "hi", "intent": null}}')
-    for row in rows:
-        if row.intent is not None and row.intent not in intents:
-            nearest = get_close_matches(row.intent.strip().casefold(), list(intents), n=1)
-            advice = f"did you mean {nearest[0]!r}?" if nearest else "pass --intents, or use null"
-            raise InvalidInput(f"{path}: the label {row.intent[:40]!r} is no intent; {advice}")
-    return rows
+    by_spelling = {fold_text(name): name for name in intents}
+
+    def intent_of(label: str | None) -> str | None:
+        if label is None or label in intents:
+            return label
+        if (plain := fold_text(label).strip()) in by_spelling:
+            return by_spelling[plain]
+        nearest = get_close_matches(plain, list(intents), n=1)
+        advice = f"did you mean {nearest[0]!r}?" if nearest else "pass --intents, or use null"
+        raise InvalidInput(f"{path}: the label {label[:40]!r} is no intent; {advice}")
+
+    return [replace(row, intent=intent_of(row.intent)) for row in rows]
 
 
 def case_of(row: Labelled, book: Rulebook, examples: Examples | None) -> Case:

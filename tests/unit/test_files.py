@@ -1,0 +1,40 @@
+"""Files as people save and type them."""
+
+import pytest
+
+from turnstream.cli.publish import _turn_in
+from turnstream.contract.errors import InvalidInput
+from turnstream.files import numbered_lines, read_toml
+from turnstream.intent.evaluate import read_labelled
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_lines_keep_their_numbers_whatever_ends_them(tmp_path, end):
+    (file := tmp_path / "rows").write_bytes(end.join([b"\xef\xbb\xbf{}", b" ", b"[]", b""]))
+    assert list(numbered_lines(file)) == [(1, b"{}"), (3, b"[]")]
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ('words = ["退款"，"退货"]', "fullwidth comma"),
+        ("word = “退款”", "left double quotation mark"),
+        ("word =\xa01", "no-break space"),
+    ],
+)
+def test_a_look_alike_in_toml_is_named(tmp_path, line, named):
+    (file := tmp_path / "typed.toml").write_text(f"# Mine\r\n{line}\r\n", "utf-8")
+    with pytest.raises(InvalidInput, match=f"line 2.*there is a {named}"):
+        read_toml(file)
+
+
+def test_a_turn_from_a_spreadsheet_is_read():
+    turn = _turn_in(b'{"session_id": "s", "text": " Hi", "role": "User ", "turn": 2.0}')
+    assert (turn.text, turn.role, repr(turn.turn)) == (" Hi", "user", "2")
+
+
+def test_an_intent_label_may_be_in_any_case_or_width(tmp_path):
+    labels = ["REFUND", " refund", "ｒｅｆｕｎｄ"]
+    file = tmp_path / "labelled.jsonl"
+    file.write_text("".join(f'{{"text": "a", "intent": "{each}"}}\n' for each in labels), "utf-8")
+    assert [row.intent for row in read_labelled(file, ["Refund"])] == ["Refund"] * 3
