@@ -21,7 +21,7 @@ _MOST_PASSAGES = 4
 _NAME_WEIGHT = 0.6
 _BEST_PASSAGE_SHARE = 0.42
 _SLOTS = 2 + _MOST_PASSAGES
-_LEARNED_WEIGHT = 1.3
+_LEARNED_WEIGHT = 1.2
 _HALF_TRUSTED_QUERIES = 2.0
 _NEAREST_QUERY_SHARE = 0.45
 
@@ -56,8 +56,15 @@ class Meanings:
         self._overview = np.zeros((size, 0), np.float32)
         # By row: the item's pooled vector, then those of its `embedding_texts`, all packed.
         self._vectors = np.zeros((size, _SLOTS, 0), np.int8)
-        # By row: the mean of its learned queries, then a sample of them, and how far they count.
-        self._learned: dict[int, tuple[NDArray[np.int8], float]] = {}
+        # By row: the mean of its learned queries, then a sample of them.
+        self._learned: dict[int, NDArray[np.int8]] = {}
+        # How far those count, from 0 to 1.
+        self._trust = np.zeros(size)
+
+    @property
+    def taught(self) -> float:
+        """How much the catalogue as a whole has learned, from 0 to 1."""
+        return float(self._trust.mean()) if self._learned else 0.0
 
     def embed(self, row: int, vectors: NDArray[np.floating]) -> None:
         texts = vectors.astype(np.float32)
@@ -81,13 +88,13 @@ class Meanings:
             np.divide(self._vectors[:, 0], PACKING_SCALE, out=self._overview, dtype=np.float32)
 
     def learn(self, row: int, lessons: Lessons) -> None:
+        self._trust[row] = lessons.queries / (lessons.queries + _HALF_TRUSTED_QUERIES)
         if lessons.total is None:
             self._learned.pop(row, None)
         else:
             mean = packed(_unit(lessons.total.astype(np.float32)))
             vectors = np.frombuffer(b"".join([mean.tobytes(), *lessons.sample]), np.int8)
-            trust = _LEARNED_WEIGHT * lessons.queries / (lessons.queries + _HALF_TRUSTED_QUERIES)
-            self._learned[row] = (vectors.reshape(-1, len(mean)), trust)
+            self._learned[row] = vectors.reshape(-1, len(mean))
         if self.embedded[row]:
             self._survey(row)
 
@@ -103,11 +110,11 @@ class Meanings:
         learned = np.zeros(len(rows))
         for place, row in enumerate(rows.tolist()):
             if row in self._learned and self.embedded[row]:
-                vectors, trust = self._learned[row]
-                mean, *each = vectors.dot(query).tolist()
+                mean, *each = self._learned[row].dot(query).tolist()
                 taught = mean + _NEAREST_QUERY_SHARE * (max(each) - mean)
                 # Never less: an item stays findable for what it has not been asked to do yet.
-                learned[place] = trust * max(taught - own[place], 0)
+                learned[place] = max(taught - own[place], 0)
+        learned *= _LEARNED_WEIGHT * self._trust[rows]
         return Likeness(own, likeness[:, 2:].max(axis=1), learned)
 
     def _make_room(self, dimensions: int) -> None:
@@ -118,9 +125,8 @@ class Meanings:
     def _survey(self, row: int) -> None:
         self._overview[row] = self._vectors[row, 0] / np.float32(PACKING_SCALE)
         if row in self._learned:
-            vectors, trust = self._learned[row]
-            moved = self._overview[row] + 2 * trust / PACKING_SCALE * vectors[0]
-            self._overview[row] = _unit(moved)
+            pull = 2 * _LEARNED_WEIGHT * self._trust[row] / PACKING_SCALE
+            self._overview[row] = _unit(self._overview[row] + pull * self._learned[row][0])
 
 
 def _unit(vector: Vector) -> Vector:

@@ -14,6 +14,8 @@ from turnstream.skills.ranking.query import Query
 
 _COMPARED_CLOSELY = 40
 _WORD_WEIGHT = 0.45
+# Past queries know users' wording better than descriptions do, so words yield to them this much.
+_YIELDED_TO_LEARNING = 0.5
 # An item with no vector is credited with the likeness that usually goes with its word score.
 _LIKENESS_PER_WORD_SCORE = 0.6
 
@@ -64,7 +66,8 @@ class HybridRanker:
         if vector is None or not embedded.any():
             vector, embedded = None, np.zeros_like(embedded)
         weights = np.where(embedded, _WORD_WEIGHT, _WORD_WEIGHT + _LIKENESS_PER_WORD_SCORE)
-        rough = weights * (words.metadata + words.body)
+        kept = 1 - _YIELDED_TO_LEARNING * self._meanings.taught if vector is not None else 1
+        rough = kept * weights * (words.metadata + words.body)
         if vector is not None:
             rough += self._meanings.roughly(vector)
         rows = _best(rough, in_scope, named)
@@ -76,12 +79,12 @@ class HybridRanker:
         body = weights[rows] * words.body[rows]
         metadata = weights[rows] * words.metadata[rows]
         parts = {
-            "words": metadata,
-            "body": body,
+            "words": kept * metadata,
+            "body": kept * body,
             "meaning": likeness.own,
             "learned": likeness.learned,
         }
-        relevance = metadata + body + likeness.own + likeness.learned
+        relevance = kept * (metadata + body) + likeness.own + likeness.learned
         evidence = self._evidence(metadata, body, likeness)
         best = relevance.max(initial=0)
         fits = (evidence >= _needed(_TO_FIT, len(in_scope))) & (relevance >= _FITS_BEST * best)
