@@ -96,9 +96,9 @@ class Benchmark:
         emotional = [row for row in held_out_sentences() if row[1] != "neutral"]
         lifted = []
         for reply, scores in zip(self.test_replies, before, strict=True):
-            _, dimension, sentence = chance.choice(
-                [row for row in emotional if getattr(scores, row[1]) < FELT]
-            )
+            if not (unfelt := [row for row in emotional if getattr(scores, row[1]) < FELT]):
+                continue
+            _, dimension, sentence = chance.choice(unfelt)
             lifted.append(getattr(self.score(plant(sentence, reply, chance)), dimension) >= FELT)
         yield "a planted sentence lifts its dimension", "85%", share(lifted)
 

@@ -7,12 +7,13 @@ import subprocess
 import numpy as np
 import pytest
 import torch
+from msgspec.structs import replace
 
 from tests.support.emotion_sentences import held_out_sentences
 from tests.support.running import COMMAND
 from turnstream.emotion.builtin import ADAPTER, builtin_folder
 from turnstream.emotion.training import recipe, run
-from turnstream.emotion.training.examples import LABELS, Stage
+from turnstream.emotion.training.examples import LABELS
 from turnstream.emotion.training.network import Network
 from turnstream.models.classifier import Classifier
 from turnstream.models.hub import base_model
@@ -85,7 +86,7 @@ def data(tmp_path):
 def test_a_stopped_run_goes_on_and_ends_with_the_same_bytes(data, tmp_path, monkeypatch):
     def brief_stages(corpus, seed):
         return [
-            Stage(stage.name, [random.Random(0).sample(stage.passes[0], 32)], stage.rate)
+            replace(stage, passes=[random.Random(0).sample(stage.passes[0], 32)])
             for stage in recipe.builtin_stages(corpus, seed)
         ]
 

@@ -88,6 +88,21 @@ def test_doubt_is_confusion_and_a_closing_offer_is_not(score, language, unsure, 
     assert score(f"{long_reply(language)}\n{offer}").confused < 0.2
 
 
+@pytest.mark.parametrize(
+    ("text", "dominant"),
+    [
+        ("Done. Is there anything else you'd like to know?", "neutral"),
+        ("Would you like me to run the tests?", "neutral"),
+        ("I can't help with that.", "neutral"),
+        ("I'm so sorry. Do you want me to put it back?", "sad"),
+        ("需要我帮你提交吗？", "neutral"),
+    ],
+)
+def test_offers_and_plain_refusals_carry_no_feeling(score, text, dominant):
+    scores = score(text)
+    assert (scores.dominant, scores.confused < 0.2, scores.angry < 0.2) == (dominant, True, True)
+
+
 def test_an_empty_reply_has_no_scores_and_bare_code_is_neutral(score):
     assert score(" \n") == Scores()
     assert score(CODE) == Scores(neutral=1.0)

@@ -10,7 +10,7 @@ import platformdirs
 import pytest
 from safetensors.numpy import save_file
 
-from tests.support.full_precision import mean_of_tokens
+from tests.support.full_precision import mean_of_tokens, standardized, word_vectors
 from tests.support.model_hub import ModelHub
 from turnstream.contract.errors import InvalidInput
 from turnstream.models.build import build_classifier, build_encoder, classifier_folder
@@ -123,11 +123,26 @@ def test_an_adapter_is_merged_into_an_ordinary_classifier(own_dir, tokenizer):
     assert classifier_folder(own_dir, adapter_file(own_dir, HEAD)) != classifier.folder
 
 
+def test_an_adapters_cues_get_their_share_of_the_logits(own_dir, tokenizer):
+    random = np.random.default_rng(0)
+    shapes = {"cues.weight": (5, 384), "cues.bias": (5,), "cue_head.weight": (2, 5)}
+    tensors = {name: random.normal(0, 0.2, shapes[name]).astype(np.float32) for name in shapes}
+    tensors |= {"head.weight": np.zeros((2, 384)), "head.bias": np.ones(2)}
+    tensors |= {"cue_head.bias": np.zeros(2)}
+    classifier = Classifier(build_classifier(own_dir, adapter_file(own_dir, tensors)))
+    ids = classifier.tokenize(TEXTS[0])
+    words = word_vectors(base_model(own_dir), tokenizer.framed(ids))
+    shown = standardized(words) @ tensors["cues.weight"].T + tensors["cues.bias"]
+    exact = 0.7 + 0.3 * tensors["cue_head.weight"] @ shown.max(0).clip(0)
+    assert np.allclose(classifier.logits(ids), exact, atol=0.05)
+
+
 @pytest.mark.parametrize(
     ("tensors", "version", "words"),
     [
         (HEAD, "2", "format is 2"),
-        (HEAD | {"head.bias": np.zeros(3)}, "1", "does not fit its 2 labels"),
+        (HEAD | {"head.bias": np.zeros(3)}, "1", "head does not fit 384 inputs, 2 outputs"),
+        (HEAD | {"cues.bias": np.zeros(3)}, "1", "cues does not fit"),
         (HEAD | {"encoder.layer.99.delta": np.zeros(3)}, "1", "layer.99.delta fits no weight"),
     ],
 )

@@ -8,6 +8,16 @@ from safetensors import safe_open
 _erf = np.vectorize(math.erf, otypes=[np.float32])
 
 
+def word_vectors(base, ids):
+    with safe_open(base / "model.safetensors", "numpy") as checkpoint:
+        words = checkpoint.get_slice("embeddings.word_embeddings.weight")
+        return np.concatenate([words[token : token + 1] for token in ids])
+
+
+def standardized(x):
+    return (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True)
+
+
 def mean_of_tokens(base, ids, changes=None):
     with safe_open(base / "model.safetensors", "numpy") as checkpoint:
 
@@ -18,11 +28,10 @@ def mean_of_tokens(base, ids, changes=None):
             return x @ weight(f"{name}.weight").T + weight(f"{name}.bias")
 
         def norm(x, name):
-            x = (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True)
-            return x * weight(f"{name}.LayerNorm.weight") + weight(f"{name}.LayerNorm.bias")
+            scale, shift = (weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
+            return standardized(x) * scale + shift
 
-        words = checkpoint.get_slice("embeddings.word_embeddings.weight")
-        x = np.concatenate([words[token : token + 1] for token in ids])
+        x = word_vectors(base, ids)
         x += weight("embeddings.position_embeddings.weight")[: len(ids)]
         x = norm(x + weight("embeddings.token_type_embeddings.weight")[0], "embeddings")
         for layer in (f"encoder.layer.{number}" for number in range(12)):

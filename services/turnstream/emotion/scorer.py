@@ -6,6 +6,7 @@ import numpy as np
 
 from turnstream.contract.emotion import DIMENSIONS, Scores
 from turnstream.emotion.doubt import doubt
+from turnstream.emotion.offers import without_offers
 from turnstream.emotion.picker import load_picker
 from turnstream.emotion.profiles import Profile
 from turnstream.emotion.prose import prose
@@ -35,7 +36,7 @@ class Scorer:
         """A turn has each feeling of its strongest sentence, and is as neutral as its least."""
         if not text.strip():
             return Scores(**dict.fromkeys(DIMENSIONS, 0.0))
-        spoken = prose(text)
+        spoken = without_offers(prose(text))
         found = [self._read(self._classifier.logits(ids)) for ids in self._passages(spoken)]
         by_dimension = dict(
             zip(DIMENSIONS, np.reshape(found, (-1, len(DIMENSIONS))).T, strict=True)

@@ -3,6 +3,9 @@
 An adapter is one safetensors file. For a base weight `W` it may hold `W.lora_a` [r, in] with
 `W.lora_b` [out, r], and `W.delta`; the merged weight is `W + b @ a + delta`. `head.weight` and
 `head.bias` act on the mean of the tokens. Its metadata has `format` and `labels` (a JSON list).
+
+It may also hold a second opinion, which gets `CUE_SHARE` of the logits. The layer `cues` reads each
+word vector alone, and `cue_head` acts on each cue's highest value. Both have a weight and a bias.
 """
 
 import json
@@ -18,9 +21,13 @@ from turnstream.models.graph import BertGraph
 from turnstream.models.quantize import Floats, Quantized, quantize_rows
 from turnstream.models.tokens import PIECES_FILE
 
+CUE_SHARE = 0.3
+
 _WORDS = "embeddings.word_embeddings.weight"
 _ROWS_AT_ONCE = 4096
 _MIDDLE = 8  # of 12 layers; chosen on the intent sets' dev splits
+
+_Layer = tuple[Floats, Floats]
 
 
 class _Weights:
@@ -53,7 +60,7 @@ class _Weights:
 
 def write_encoder(base: Path, folder: Path) -> None:
     config = json.loads((base / "config.json").read_bytes())
-    graph, layers = _layered(config, _Weights(base, {}))
+    graph, _, layers = _layered(config, _Weights(base, {}))
     for name, hidden in {"sentence_embedding": layers[-1], "middle": layers[_MIDDLE - 1]}.items():
         mean = graph.mean_of_tokens(hidden)
         model = graph.output(graph.unit_length(mean), name, config["hidden_size"])
@@ -63,19 +70,31 @@ def write_encoder(base: Path, folder: Path) -> None:
 def write_classifier(base: Path, adapter: Path, folder: Path) -> None:
     config = json.loads((base / "config.json").read_bytes())
     labels, changes = _read_adapter(adapter)
-    head = changes.pop("head.weight"), changes.pop("head.bias")
-    if [part.shape for part in head] != [(len(labels), config["hidden_size"]), (len(labels),)]:
-        raise _bad_adapter(adapter, f"its head does not fit its {len(labels)} labels")
+    width = config["hidden_size"]
+    head = _take_layer(adapter, changes, "head", len(labels), width)
+    cues = None
+    if "cues.bias" in changes:
+        count = changes["cues.bias"].size
+        cues = (
+            _take_layer(adapter, changes, "cues", count, width),
+            _take_layer(adapter, changes, "cue_head", len(labels), count),
+        )
     weights = _Weights(base, changes)
     try:
-        graph, layers = _layered(config, weights)
+        graph, words, layers = _layered(config, weights)
     except ValueError:
         raise _bad_adapter(adapter, "its shapes do not fit the base model") from None
     if weights.unused:
         raise _bad_adapter(adapter, f"{min(weights.unused)} fits no weight of the base model")
-    model = graph.output(
-        graph.linear(graph.mean_of_tokens(layers[-1]), *head), "logits", len(labels)
-    )
+
+    def opinion(vectors: str, layer: _Layer, share: float) -> str:
+        return graph.linear(vectors, share * layer[0], share * layer[1])
+
+    logits = opinion(graph.mean_of_tokens(layers[-1]), head, 1 - CUE_SHARE if cues else 1)
+    if cues:
+        strongest = graph.strongest_cues(words, *cues[0])
+        logits = graph.add(logits, opinion(strongest, cues[1], CUE_SHARE))
+    model = graph.output(logits, "logits", len(labels))
     config |= {
         "architectures": ["BertForSequenceClassification"],
         "problem_type": "multi_label_classification",
@@ -85,9 +104,19 @@ def write_classifier(base: Path, adapter: Path, folder: Path) -> None:
     _write(base, folder, model.SerializeToString(), config)
 
 
-def _layered(config: dict[str, Any], weights: _Weights) -> tuple[BertGraph, list[str]]:
+def _layered(config: dict[str, Any], weights: _Weights) -> tuple[BertGraph, str, list[str]]:
     graph = BertGraph(config, weights.merged)
-    return graph, graph.layers(weights.words(config["vocab_size"], config["hidden_size"]))
+    words = graph.word_vectors(weights.words(config["vocab_size"], config["hidden_size"]))
+    return graph, words, graph.layers(words)
+
+
+def _take_layer(
+    adapter: Path, tensors: dict[str, Floats], name: str, outputs: int, inputs: int
+) -> _Layer:
+    weight, bias = (tensors.pop(f"{name}.{part}", np.empty(0)) for part in ("weight", "bias"))
+    if (weight.shape, bias.shape) != ((outputs, inputs), (outputs,)):
+        raise _bad_adapter(adapter, f"its {name} does not fit {inputs} inputs, {outputs} outputs")
+    return weight, bias
 
 
 def _read_adapter(adapter: Path) -> tuple[list[str], dict[str, Floats]]:

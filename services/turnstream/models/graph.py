@@ -30,7 +30,12 @@ class BertGraph:
             ir_version=8,
         )
 
-    def layers(self, words: Quantized) -> list[str]:
+    def word_vectors(self, words: Quantized) -> str:
+        table, scales = words
+        rows = self._op("Cast", self._op("Gather", table, "input_ids"), to=TensorProto.FLOAT)
+        return self._op("Mul", rows, self._op("Gather", scales, "input_ids"))
+
+    def layers(self, words: str) -> list[str]:
         """Each layer's token vectors, from the first layer to the last."""
         layers = []
         hidden = self._embeddings(words)
@@ -44,9 +49,17 @@ class BertGraph:
     def mean_of_tokens(self, hidden: str) -> str:
         present = self._op("Cast", "attention_mask", to=TensorProto.FLOAT)
         tokens = np.array([1])
-        masked = self._op("Mul", hidden, self._op("Unsqueeze", present, np.array([2])))
-        total = self._op("ReduceSum", masked, tokens, keepdims=0)
+        total = self._op("ReduceSum", self._masked(hidden, present), tokens, keepdims=0)
         return self._op("Div", total, self._op("ReduceSum", present, tokens))
+
+    def strongest_cues(self, words: str, weight: Floats, bias: Floats) -> str:
+        present = self._op("Cast", "attention_mask", to=TensorProto.FLOAT)
+        standard = self._op("LayerNormalization", words, np.ones_like(weight[0]))
+        shown = self._op("Relu", self._product(standard, weight, bias))
+        return self._op("ReduceMax", self._masked(shown, present), axes=[1], keepdims=0)
+
+    def add(self, first: str, second: str) -> str:
+        return self._op("Add", first, second)
 
     def unit_length(self, vectors: str) -> str:
         return self._op("LpNormalization", vectors, axis=-1, p=2)
@@ -62,16 +75,16 @@ class BertGraph:
         )
         return self._model
 
-    def _embeddings(self, words: Quantized) -> str:
-        table, scales = words
-        rows = self._op("Cast", self._op("Gather", table, "input_ids"), to=TensorProto.FLOAT)
-        scaled = self._op("Mul", rows, self._op("Gather", scales, "input_ids"))
+    def _masked(self, values: str, present: str) -> str:
+        return self._op("Mul", values, self._op("Unsqueeze", present, np.array([2])))
+
+    def _embeddings(self, words: str) -> str:
         positions = (
             self._weight("embeddings.position_embeddings.weight")
             + self._weight("embeddings.token_type_embeddings.weight")[0]
         )
         length = self._op("Shape", "input_ids", start=1)
-        placed = self._op("Add", scaled, self._op("Slice", positions, np.array([0]), length))
+        placed = self._op("Add", words, self._op("Slice", positions, np.array([0]), length))
         return self._normalized(placed, "embeddings")
 
     def _attention(self, hidden: str, mask: str, name: str) -> str:

@@ -1,12 +1,15 @@
 """What the model learns from: a text, and what is known about it."""
 
 from collections.abc import Collection, Mapping
+from typing import Literal
 
 from msgspec import Struct
 
 from turnstream.emotion.labelled import DIMENSION_OF, GROUPS
 
 LABELS = sorted(label for group in GROUPS.values() for label in group)
+
+Part = Literal["encoder", "cues", "both"]
 
 
 class Example(Struct, frozen=True):
@@ -27,6 +30,7 @@ class Stage(Struct, frozen=True):
     name: str
     passes: list[list[Example]]
     rate: float
+    part: Part = "encoder"
 
 
 def with_labels(text: str, labels: Collection[str]) -> Example:

@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 
 from turnstream.emotion.labelled import GROUPS
-from turnstream.emotion.training.examples import Example, Stage
+from turnstream.emotion.training.examples import Example, Part, Stage
 from turnstream.emotion.training.network import Network
 
 BATCH = 32
@@ -36,7 +36,7 @@ def fit(
         done = (step + 0.5) / len(batches)
         optimizer.param_groups[0]["lr"] = stage.rate * min(done / WARM_UP, 1 - done)
         optimizer.zero_grad()
-        _loss(network, batch).backward()
+        _loss(network, batch, stage.part).backward()
         torch.nn.utils.clip_grad_norm_(tensors, 5.0)
         optimizer.step()
         yield (step + 1) / len(batches)
@@ -56,9 +56,9 @@ def _batches(
     return batches
 
 
-def _loss(network: Network, batch: Batch) -> torch.Tensor:
+def _loss(network: Network, batch: Batch, part: Part) -> torch.Tensor:
     labels = network.labels
-    by_label = network.logits([ids for ids, _ in batch], DROPOUT)
+    by_label = network.logits([ids for ids, _ in batch], part, DROPOUT)
     by_dimension = [
         by_label[:, [labels.index(label) for label in group]].amax(1, keepdim=True)
         for group in GROUPS.values()

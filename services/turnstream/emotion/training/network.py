@@ -1,4 +1,4 @@
-"""The base encoder in plain PyTorch, frozen, with a low-rank adapter and a head to train."""
+"""The base encoder in plain PyTorch, frozen, with a low-rank adapter, a head and cues to train."""
 
 import json
 from collections.abc import Sequence
@@ -8,7 +8,11 @@ import torch
 from safetensors.torch import load_file, save
 from torch.nn import functional
 
+from turnstream.emotion.training.examples import Part
+from turnstream.models.convert import CUE_SHARE
+
 RANK = 16
+CUES = 768
 FROZEN_LAYERS = 3
 ADAPTED = (
     "attention.self.query",
@@ -48,6 +52,12 @@ class Network:
                 outputs, inputs = self._base[name].shape
                 self.adapter[f"{name}.lora_a"] = torch.randn(RANK, inputs) / inputs**0.5
                 self.adapter[f"{name}.lora_b"] = torch.zeros(outputs, RANK)
+        self.adapter |= {
+            "cues.weight": torch.randn(CUES, config["hidden_size"]) * 0.025,
+            "cues.bias": torch.zeros(CUES),
+            "cue_head.weight": torch.randn(len(labels), CUES) * 0.02,
+            "cue_head.bias": self.adapter["head.bias"].clone(),
+        }
         for tensor in self.adapter.values():
             tensor.requires_grad_()
 
@@ -62,14 +72,31 @@ class Network:
         tensors = {name: tensor.detach().half() for name, tensor in self.adapter.items()}
         return save(tensors, metadata={"format": "1", "labels": json.dumps(list(self.labels))})
 
-    def logits(self, texts: Sequence[Sequence[int]], dropout: float = 0.0) -> torch.Tensor:
+    def logits(
+        self, texts: Sequence[Sequence[int]], part: Part = "both", dropout: float = 0.0
+    ) -> torch.Tensor:
         width = max(map(len, texts))
         ids = torch.tensor([[*text, *[0] * (width - len(text))] for text in texts])
         present = torch.arange(width) < torch.tensor([len(text) for text in texts])[:, None]
+        inputs = self.word_vectors[ids], present, dropout
+        if part == "both":
+            return torch.lerp(self._by_encoder(*inputs), self._by_cues(*inputs), CUE_SHARE)
+        return self._by_cues(*inputs) if part == "cues" else self._by_encoder(*inputs)
 
+    def _by_cues(self, words: torch.Tensor, present: torch.Tensor, dropout: float) -> torch.Tensor:
+        """Each cue is as strong as the word that best shows it, whatever stands around it."""
+        words = functional.layer_norm(words, words.shape[-1:])
+        # One mask for a whole text, which costs far less to draw than one for each word.
+        words = words * functional.dropout(torch.ones_like(words[:, :1]), 2 * dropout)
+        shown = self._linear(words, "cues").relu() * present[..., None]
+        return self._linear(functional.dropout(shown.max(1).values, 3 * dropout), "cue_head")
+
+    def _by_encoder(
+        self, words: torch.Tensor, present: torch.Tensor, dropout: float
+    ) -> torch.Tensor:
         hidden = (
-            self.word_vectors[ids]
-            + self._base["embeddings.position_embeddings.weight"][:width]
+            words
+            + self._base["embeddings.position_embeddings.weight"][: words.shape[1]]
             + self._base["embeddings.token_type_embeddings.weight"][0]
         )
         hidden = functional.dropout(self._norm(hidden, "embeddings"), dropout)
@@ -77,8 +104,11 @@ class Network:
             hidden = self._layer(hidden, present, f"encoder.layer.{layer}")
 
         pooled = (hidden * present[..., None]).sum(1) / present.sum(1, keepdim=True)
-        pooled = functional.dropout(pooled, dropout)
-        return functional.linear(pooled, self.adapter["head.weight"], self.adapter["head.bias"])
+        return self._linear(functional.dropout(pooled, dropout), "head")
+
+    def _linear(self, values: torch.Tensor, name: str) -> torch.Tensor:
+        weight, bias = (self.adapter[f"{name}.{part}"] for part in ("weight", "bias"))
+        return functional.linear(values, weight, bias)
 
     def _layer(self, hidden: torch.Tensor, present: torch.Tensor, name: str) -> torch.Tensor:
         query, key, value = (

@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from turnstream.emotion.labelled import Labelled
 from turnstream.emotion.picker import load_picker
 from turnstream.emotion.prose import prose
@@ -12,7 +14,13 @@ from turnstream.emotion.scorer import MOST_SENTENCES
 from turnstream.emotion.sentences import sentences
 from turnstream.emotion.training import public
 from turnstream.emotion.training.examples import Example, Stage, with_dimensions, with_labels
-from turnstream.emotion.training.written import framed_feelings, passages, written_sentences
+from turnstream.emotion.training.written import (
+    REMARKS,
+    framed_feelings,
+    joined,
+    passages,
+    written_sentences,
+)
 
 OTHER_LANGUAGES = ("deu", "esp", "hin", "ptbr", "ron", "rus", "ukr")
 ENOUGH_ROWS = 1500
@@ -65,7 +73,38 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
         *written * 4,
         *passages(written * 4 + framed, short_plain, 2000, chance),
     ]
-    return [Stage("public", first, 1.2e-3), Stage("assistant", [second], 6e-4)]
+
+    remarks = written_sentences(REMARKS)
+    third = [
+        *_thinned(corpus.goemotions, chance),
+        *_varied_chinese(corpus.chinese, remarks, chance),
+        *_some(list(filter(_is_scarce, corpus.other_languages)), 700, chance),
+        *_some(corpus.plain, 1500, chance),
+        *_some(framed, 1200, chance),
+        *written * 2,
+        *remarks * 6,
+        *passages(written * 4 + framed, short_plain, 700, chance),
+    ]
+
+    # The cues are cheap to train, so they see every row.
+    fourth = [
+        [
+            *corpus.goemotions,
+            *_varied_chinese(corpus.chinese, remarks, chance),
+            *_some(corpus.other_languages, 2000, chance),
+            *_some(corpus.plain, 3000, chance),
+            *_some(framed, 1500, chance),
+            *(written + remarks) * 2,
+            *passages(written * 4 + framed, short_plain, 1000, chance),
+        ]
+        for _ in range(4)
+    ]
+    return [
+        Stage("public", first, 1.2e-3),
+        Stage("assistant", [second], 6e-4),
+        Stage("remarks", [third], 4e-4),
+        Stage("cues", fourth, 2e-3, "cues"),
+    ]
 
 
 def own_stage(rows: list[Labelled], seed: int) -> Stage:
@@ -76,7 +115,7 @@ def own_stage(rows: list[Labelled], seed: int) -> Stage:
     own *= max(1, 128 // len(own))
     shipped = written_sentences()
     passes = [own + _some(shipped, len(own), chance) for _ in range(4)]
-    return Stage("your file", passes, 6e-4)
+    return Stage("your file", passes, 6e-4, "both")
 
 
 def _telling_first(text: str) -> str:
@@ -97,6 +136,27 @@ def _thinned(examples: list[Example], chance: random.Random) -> list[Example]:
         for row, labels in zip(examples, given, strict=True)
         if chance.random() ** 2 < ENOUGH_ROWS / min(counts[label] for label in labels)
     ]
+
+
+def _varied_chinese(
+    rows: list[Example], remarks: list[Example], chance: random.Random
+) -> list[Example]:
+    """The set is small and has few topics, which the model would learn in place of feelings.
+
+    So characters go missing, and some rows gain a remark with a feeling of its own.
+    """
+    worn = [
+        replace(row, text="".join(each for each in row.text if chance.random() > 0.08))
+        for row in rows + list(filter(_is_scarce, rows))
+    ]
+    remarks = [row for row in remarks if not row.text.isascii()]
+    short = [row for row in rows if len(row.text) < 50]
+    pairs = ([chance.choice(short), chance.choice(remarks)] for _ in range(500))
+    return worn + [joined(chance.sample(pair, 2)) for pair in pairs]
+
+
+def _is_scarce(example: Example) -> bool:
+    return bool(example.dimensions["anxious"] or example.dimensions["confused"])
 
 
 def _is_short(example: Example) -> bool:
