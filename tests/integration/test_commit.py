@@ -3,6 +3,7 @@
 from hashlib import sha1
 
 import pytest
+from msgspec.structs import replace
 from redis.exceptions import OutOfMemoryError
 
 from tests.support.notes import SPEC, Note, Noted, noted
@@ -59,7 +60,7 @@ async def test_a_paused_replica_cannot_append_a_turn_twice(client):
 
 async def test_an_inbox_id_that_now_holds_other_bytes_is_left_alone(client):
     step = await waiting(client, 1)
-    assert (await finish(client, step._replace(sha=sha1(b"lost").hexdigest())))[0].verdict == "gone"
+    assert (await finish(client, replace(step, sha=sha1(b"lost").hexdigest())))[0].verdict == "gone"
     assert await backlog(client) == 1
 
 
@@ -102,7 +103,7 @@ async def test_an_overwritten_key_spoils_no_other_event_and_leaves_no_half_write
 
 
 async def test_a_request_past_its_duration_appends_nothing(client):
-    step = (await waiting(client, 1))._replace(deadline_ms=1)
+    step = replace(await waiting(client, 1), deadline_ms=1)
     assert (await finish(client, step))[0].verdict == "expired"
     assert (await noted(client, "s"), await backlog(client)) == ([], 0)
 
@@ -111,7 +112,7 @@ async def test_a_reply_that_may_not_be_published_does_not_undo_the_commit(tmp_pa
     with RedisServer(tmp_path) as server:
         server.redis.execute_command("ACL", "SETUSER", "default", "resetchannels")
         async with Client(server.url) as client:
-            step = (await waiting(client, 1))._replace(channel="c", reply=b'{"ticket":"1"}')
+            step = replace(await waiting(client, 1), channel="c", reply=b'{"ticket":"1"}')
             assert (await finish(client, step))[0].verdict == "appended"
 
 

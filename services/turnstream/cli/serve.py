@@ -1,6 +1,7 @@
 """Running one worker, or one gateway."""
 
 import asyncio
+import gc
 import logging
 import random
 import signal
@@ -33,6 +34,8 @@ def run_until_signal(main: Callable[[asyncio.Event], Awaitable[None]]) -> None:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         await main(stop)
 
+    # A backlog is many small live objects, which the default threshold would go over and over.
+    gc.set_threshold(20_000)
     uvloop.run(watched())
 
 

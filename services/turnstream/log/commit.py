@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from hashlib import blake2b
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, cast
 
 import msgspec
 
@@ -23,7 +23,7 @@ COMMIT = lua("commit")
 Verdict = Literal["appended", "repeated", "dropped", "expired", "dead", "gone", "refused", "broken"]
 
 
-class Step(NamedTuple):
+class Step(msgspec.Struct, frozen=True):
     """What to do with one inbox entry. With no records and no reason, it is only removed."""
 
     id: bytes
@@ -42,7 +42,7 @@ class Step(NamedTuple):
     counts: Sequence[Count] = ()
 
 
-class Result(NamedTuple):
+class Result(msgspec.Struct, frozen=True):
     verdict: Verdict
     head: bytes
 
@@ -85,7 +85,8 @@ async def commit(
         partition.paused,
     )
     packed = msgspec.msgpack.encode([_for_lua(step, spec, partition, keys) for step in steps])
-    replies = await store.run(COMMIT, keys, spec.name, REMEMBER_MS, DEAD_LETTER_MS, packed)
+    token = secrets.token_hex(6)
+    replies = await store.run(COMMIT, keys, spec.name, REMEMBER_MS, DEAD_LETTER_MS, packed, token)
     split = (reply.partition(b":") for reply in replies)
     return [Result(cast(Verdict, verdict.decode()), head) for verdict, _, head in split]
 
@@ -112,7 +113,6 @@ def _for_lua(step: Step, spec: Spec, partition: PartitionKeys, keys: KeyList) ->
     fields.update(
         records=list(map(lua_string, step.records)),
         head=step.head.decode(),
-        token=secrets.token_hex(6),
         digest=lua_string(event_digest(spec.name, step.event_id)),
         counts=[(keys.place(counter(c.table)), lua_string(c.field), c.by) for c in step.counts],
     )

@@ -6,6 +6,7 @@ from collections.abc import Awaitable
 from typing import Any
 from urllib.parse import urlsplit
 
+import hiredis
 from redis import exceptions
 from redis.asyncio import ConnectionPool, Redis, RedisCluster
 from redis.asyncio.connection import parse_url
@@ -58,6 +59,27 @@ def open_cluster(url: str) -> RedisCluster:
     # Only a timeout of its own, sooner than its callers', makes redis-py look for a new master.
     options = {**connection_options(url), "socket_timeout": _SILENT_NODE_SECONDS}
     return RedisCluster.from_url(url, require_full_coverage=False, **options)
+
+
+class DirectCalls:
+    """Commands whose replies need no shaping, on connections that are kept out of the pool.
+
+    redis-py's bookkeeping around a call takes as long as a rules-only intent's whole handler.
+    """
+
+    def __init__(self, node: Redis) -> None:
+        self._pool: Any = node.connection_pool
+        self._idle: list[Any] = []
+
+    async def execute_command(self, *command: Any) -> Any:
+        connection = self._idle.pop() if self._idle else await self._pool.get_connection()
+        try:
+            await self._pool.ensure_connection(connection)
+            # Either call closes the connection if it is interrupted, so no reply goes astray.
+            await connection.send_packed_command(hiredis.pack_command(command))
+            return await connection.read_response()
+        finally:
+            self._idle.append(connection)
 
 
 async def cancellable(reply: Awaitable[Any]) -> Any:

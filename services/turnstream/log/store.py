@@ -28,6 +28,7 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._redis: Redis | RedisCluster | None = None
+        self._direct: connection.DirectCalls | None = None
         self._nodes: dict[str, Redis] = {}
         self._connecting = asyncio.Lock()
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
@@ -62,6 +63,7 @@ class Store:
                 await redis.aclose()
                 raise
             self._redis = redis
+            self._direct = connection.DirectCalls(redis) if isinstance(redis, Redis) else None
             return redis
 
     async def _settle_partitions(self, redis: Any) -> None:
@@ -95,6 +97,8 @@ class Store:
 
     async def _call(self, command: tuple[Any, ...]) -> Any:
         redis: Any = self._redis or await self._open()
+        if self._direct and command[0] == "EVALSHA":
+            redis = self._direct
         async with self._calls:
             reply = redis.execute_command(*command)
             return await (connection.cancellable(reply) if self.is_cluster else reply)
@@ -151,7 +155,7 @@ class Store:
     async def close(self) -> None:
         for redis in filter(None, [self._redis, *self._nodes.values()]):
             await redis.aclose()
-        self._redis, self._nodes = None, {}
+        self._redis, self._direct, self._nodes = None, None, {}
 
 
 def require_recent(info: dict[str, Any]) -> None:

@@ -113,7 +113,9 @@ def _layered(config: dict[str, Any], weights: _Weights) -> tuple[BertGraph, str,
 def _take_layer(
     adapter: Path, tensors: dict[str, Floats], name: str, outputs: int, inputs: int
 ) -> _Layer:
-    weight, bias = (tensors.pop(f"{name}.{part}", np.empty(0)) for part in ("weight", "bias"))
+    weight, bias = (
+        tensors.pop(f"{name}.{part}", np.empty(0, np.float32)) for part in ("weight", "bias")
+    )
     if (weight.shape, bias.shape) != ((outputs, inputs), (outputs,)):
         raise _bad_adapter(adapter, f"its {name} does not fit {inputs} inputs, {outputs} outputs")
     return weight, bias

@@ -3,7 +3,7 @@
 -- comes before the first write. log/commit.py describes the fields of a step.
 local inbox, dead, attempts, sessions, paused = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
 local service, remember_ms, dead_ms = ARGV[1], ARGV[2], tonumber(ARGV[3])
-local steps = cmsgpack.unpack(ARGV[4])
+local steps, token = cmsgpack.unpack(ARGV[4]), ARGV[5]
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
@@ -54,10 +54,10 @@ local function append(step)
   local stream, heads, seen = KEYS[step.key], KEYS[step.key + 1], KEYS[step.key + 2]
   local id
   for _, record in ipairs(step.records) do
-    id = redis.call('XADD', stream, '*', 'service', service, 'token', step.token, 'data', record)
+    id = redis.call('XADD', stream, '*', 'service', service, 'token', token, 'data', record)
     step.first = step.first or id
   end
-  local head = id .. ' ' .. step.token .. ' ' .. redis.call('XLEN', stream)
+  local head = id .. ' ' .. token .. ' ' .. redis.call('XLEN', stream)
   redis.call('HSET', heads, service, head)
   redis.call('HSET', seen, step.digest, step.first)
   redis.call('PEXPIRE', seen, step.lifetime or remember_ms)

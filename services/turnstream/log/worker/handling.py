@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -28,7 +28,7 @@ MAX_FAILURES = 3
 MAX_CRASHES = 5
 
 
-class Prepared(NamedTuple):
+class Prepared(msgspec.Struct, frozen=True):
     step: Step
     before: Projection | None = None
     state: Any = None
@@ -56,7 +56,7 @@ class Handling:
     ) -> Prepared | None:
         """None when it should be tried again."""
         if arrival.deadline_ms and self._context.now_ms() > arrival.deadline_ms:
-            return Prepared(self._step(arrival)._replace(channel=None))
+            return Prepared(replace(self._step(arrival), channel=None))
         if arrival.problem:
             return self.give_up(arrival, arrival.problem)
         if arrival.event is None:
@@ -77,7 +77,7 @@ class Handling:
 
     def give_up(self, arrival: Arrival, error: TurnstreamError) -> Prepared:
         step = self._step(arrival, error=error)
-        return Prepared(step._replace(reason=error.message, deadline_ms=None))
+        return Prepared(replace(step, reason=error.message, deadline_ms=None))
 
     def _failed(self, arrival: Arrival, error: Exception) -> Prepared | None:
         if isinstance(error, TimeoutError) and arrival.deadline_ms:
@@ -129,7 +129,8 @@ class Handling:
         state = before.state
         for record in records:
             state = fold.step(state, record)
-        step = self._step(arrival, reply=outcome.reply)._replace(
+        step = replace(
+            self._step(arrival, reply=outcome.reply),
             records=list(map(encode, records)),
             head=before.head,
             event_id=event_id,

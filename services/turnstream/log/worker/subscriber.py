@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 from faststream import StreamMessage
 from faststream.redis import RedisBroker, StreamSub
@@ -16,6 +16,12 @@ from turnstream.log.streams import Entry
 
 _BLOCK_MS = 2000
 _BATCH = 100
+
+
+class _Inbox(StreamSub):
+    def add_prefix(self, prefix: str) -> Self:
+        """There is none, and FastStream would make a deep copy for every batch."""
+        return self
 
 
 class _Tripwire:
@@ -72,9 +78,7 @@ async def subscribe(
         "logger": None,
     }
     broker = RedisBroker(store.url, apply_types=False, graceful_timeout=None, **options)
-    stream = StreamSub(
-        inbox, batch=True, last_id="0", max_records=_BATCH, polling_interval=_BLOCK_MS
-    )
+    stream = _Inbox(inbox, batch=True, last_id="0", max_records=_BATCH, polling_interval=_BLOCK_MS)
 
     async def take(entries: list[Entry]) -> None:
         await tripwire.guard(deliver(entries))
