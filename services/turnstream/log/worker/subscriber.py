@@ -2,9 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn
 
-from faststream import StreamMessage
 from faststream.redis import RedisBroker, StreamSub
 from redis import exceptions
 from redis.asyncio.retry import Retry
@@ -16,12 +15,6 @@ from turnstream.log.streams import Entry
 
 _BLOCK_MS = 2000
 _BATCH = 100
-
-
-class _Inbox(StreamSub):
-    def add_prefix(self, prefix: str) -> Self:
-        """There is none, and FastStream would make a deep copy for every batch."""
-        return self
 
 
 class _Tripwire:
@@ -78,25 +71,21 @@ async def subscribe(
         "logger": None,
     }
     broker = RedisBroker(store.url, apply_types=False, graceful_timeout=None, **options)
-    stream = _Inbox(inbox, batch=True, last_id="0", max_records=_BATCH, polling_interval=_BLOCK_MS)
+    stream = StreamSub(
+        inbox, batch=True, last_id="0", max_records=_BATCH, polling_interval=_BLOCK_MS
+    )
 
-    async def take(entries: list[Entry]) -> None:
-        await tripwire.guard(deliver(entries))
+    async def take(batch: Any) -> None:
+        await tripwire.guard(deliver(list(zip(batch["message_ids"], batch["data"], strict=True))))
 
-    subscriber = broker.subscriber(stream=stream, parser=_parse, decoder=_decode, no_reply=True)
+    subscriber: Any = broker.subscriber(stream=stream)
     subscriber(take)
+    # Batches come as they were read. There is nothing to decode, acknowledge or answer here, and
+    # the middleware for that would take a sixth of a request's time.
+    subscriber.consume = take
     starting = asyncio.create_task(tripwire.guard(broker.start()))
     try:
         await tripwire.tripped
     finally:
         starting.cancel()
         await broker.stop()
-
-
-async def _parse(batch: Any) -> StreamMessage[Any]:
-    return StreamMessage(batch, b"", correlation_id="-", message_id="-")
-
-
-async def _decode(message: StreamMessage[Any]) -> Any:
-    batch = message.raw_message
-    return list(zip(batch["message_ids"], batch["data"], strict=True))
