@@ -55,7 +55,7 @@ class Bench:
         return Client(settings=settings)
 
     def rows_of(self, path):
-        return [json.loads(line) for line in (self.data / path).read_text().splitlines()]
+        return [json.loads(line) for line in (self.data / path).read_bytes().splitlines()]
 
     def replies(self):
         rows = [*self.rows_of("emotion/replies/train.jsonl")]
