@@ -31,15 +31,18 @@ class Encoder:
         """One row of length 1 for each text, from its first `max_tokens` tokens."""
         vectors = np.empty((len(texts), self.dimensions), np.float32)
         for row, text in enumerate(texts):
-            vectors[row] = self._network.run(self._ids(text, max_tokens))
+            vectors[row] = self.encode_tokens(self.tokenize(text, max_tokens))
         return vectors
+
+    def encode_tokens(self, ids: Sequence[int]) -> NDArray[np.float32]:
+        return self._network.run(ids)
 
     def encode_with_middle(self, text: str, max_tokens: int = 128) -> NDArray[np.float32]:
         """Two rows of length 1: the text's vector, and a middle layer's, which keeps phrasing."""
-        ids = self._ids(text, max_tokens)
+        ids = self.tokenize(text, max_tokens)
         return np.stack(self._network.outputs(ids, ["sentence_embedding", "middle"]))
 
-    def _ids(self, text: str, max_tokens: int) -> list[int]:
+    def tokenize(self, text: str, max_tokens: int = 128) -> list[int]:
         room = min(max_tokens, self._positions) - self._tokenizer.frame_length
         return self._tokenizer.framed(self._tokenizer.ids(text, max(room, 0)))
 

@@ -6,7 +6,7 @@ import random
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from threading import Thread
+from threading import Event, Thread
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -29,6 +29,7 @@ Vector = NDArray[np.float32]
 _Job = tuple[Item, list[str]]
 
 _ITEMS_AT_ONCE = 8
+_HANDOVER_SECONDS = 0.001
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 5.0, 300.0
 
 
@@ -45,6 +46,7 @@ class Embedder:
         self._for_queries = ThreadPoolExecutor(threads, "query")
         self._for_items = ThreadPoolExecutor(max(threads - 1, 1), "embed")
         self._waiting: WeakKeyDictionary[Edition, list[_Job]] = WeakKeyDictionary()
+        self._last_query: asyncio.Future[Vector] | None = None
         self._loader: Thread | None = None
         self.encoder: Encoder | None = None
         self.trouble = "the encoder is loading"
@@ -53,8 +55,18 @@ class Embedder:
         """Starts at once. None while there is no encoder."""
         if (encoder := self.encoder) is None:
             return None
-        loop = asyncio.get_running_loop()
-        return loop.run_in_executor(self._for_queries, lambda: encoder.encode([text])[0])
+        ids, started = encoder.tokenize(text), Event()
+
+        def run() -> Vector:
+            started.set()
+            return encoder.encode_tokens(ids)
+
+        encoding = asyncio.get_running_loop().run_in_executor(self._for_queries, run)
+        if self._last_query is None or self._last_query.done():
+            # Or an idle thread would wait for the GIL through the work that it should overlap.
+            started.wait(_HANDOVER_SECONDS)
+        self._last_query = encoding
+        return encoding
 
     async def try_loading(self) -> None:
         """A download can take minutes, so its thread must not hold up the process's exit."""
