@@ -1,4 +1,4 @@
-"""The public sets, read from the folder that docs/model-card.md lays out."""
+"""The public sets, read from the folder that docs/benchmarks.md lays out."""
 
 from pathlib import Path
 
