@@ -33,7 +33,7 @@ def train(
         JSON Lines of `text` and `label` or `labels`. Without --data, training starts from
         the built-in model.
     data
-        The folder of public sets that the built-in model is made from. This takes about an hour.
+        The folder of public sets that the built-in model is made from. This takes an hour or two.
     out
         The folder for the model. A stopped run goes on from its last finished stage there.
     seed
