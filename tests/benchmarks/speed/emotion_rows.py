@@ -7,7 +7,14 @@ from time import perf_counter
 
 from tests.benchmarks.speed.bench import CORES, Row, drained, peer, pinned, replica, resident_mb
 
-SESSIONS = 60
+SESSIONS_A_PARTITION = 4
+
+
+def _even_sessions(store):
+    """As many in each partition, since the bare processes get equal shares too."""
+    ids = [f"s{number}" for number in range(1000)]
+    homes = [[each for each in ids if store.partition_for(each) == p] for p in store.partitions]
+    return [home[place] for place in range(SESSIONS_A_PARTITION) for home in homes]
 
 
 def _bare_rate(bench, how, texts, cores):
@@ -29,10 +36,11 @@ async def _pipeline_rate(bench, texts, cores):
     async with bench.client() as client, AsyncExitStack() as stack:
         for core in cores:
             await stack.enter_async_context(replica(client, "emotion", cores=[core]))
+        sessions = _even_sessions(client.log.store)
         with pinned(cores), pinned(cores, bench.redis.process.pid):
             began = perf_counter()
             for number, text in enumerate(texts * len(cores)):
-                await client.publish_turn(f"s{number % (SESSIONS * len(cores))}", text)
+                await client.publish_turn(sessions[number % len(sessions)], text)
             await drained(client, pause=0.1)
             return len(texts) * len(cores) / (perf_counter() - began)
 
