@@ -32,10 +32,13 @@ async def blob_keys(client):
 @pytest.fixture
 def encoded(monkeypatch):
     """Every text that the real encoder is given."""
-    texts, encode = [], Encoder.encode
-    monkeypatch.setattr(
-        Encoder, "encode", lambda self, some: texts.extend(some) or encode(self, some)
-    )
+    texts, tokenize = [], Encoder.tokenize
+
+    def watched(self, text, *limit):
+        texts.append(text)
+        return tokenize(self, text, *limit)
+
+    monkeypatch.setattr(Encoder, "tokenize", watched)
     return texts
 
 
