@@ -38,3 +38,9 @@ def test_an_intent_label_may_be_in_any_case_or_width(tmp_path):
     file = tmp_path / "labelled.jsonl"
     file.write_text("".join(f'{{"text": "a", "intent": "{each}"}}\n' for each in labels), "utf-8")
     assert [row.intent for row in read_labelled(file, ["Refund"])] == ["Refund"] * 3
+
+
+def test_a_label_that_could_be_either_of_two_intents_is_refused(tmp_path):
+    (file := tmp_path / "labelled.jsonl").write_text('{"text": "a", "intent": "REFUND"}')
+    with pytest.raises(InvalidInput, match="'REFUND' is no intent; did you mean"):
+        read_labelled(file, ["Refund", "refund"])

@@ -76,13 +76,14 @@ def read_labelled(path: Path, intents: Collection[str]) -> list[Labelled]:
     rows = read_rows(path, Labelled)
     if not rows:
         raise InvalidInput(f'{path} is empty; add lines such as {{"text": "hi", "intent": null}}')
-    by_spelling = {fold_text(name): name for name in intents}
 
     def intent_of(label: str | None) -> str | None:
         if label is None or label in intents:
             return label
-        if (plain := fold_text(label).strip()) in by_spelling:
-            return by_spelling[plain]
+        plain = fold_text(label).strip()
+        alike = [name for name in intents if fold_text(name) == plain]
+        if len(alike) == 1:
+            return alike[0]
         nearest = get_close_matches(plain, list(intents), n=1)
         advice = f"did you mean {nearest[0]!r}?" if nearest else "pass --intents, or use null"
         raise InvalidInput(f"{path}: the label {label[:40]!r} is no intent; {advice}")
