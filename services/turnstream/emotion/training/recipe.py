@@ -17,6 +17,7 @@ from turnstream.emotion.training.examples import Example, Stage, with_dimensions
 from turnstream.emotion.training.written import (
     REMARKS,
     framed_feelings,
+    is_chinese,
     joined,
     passages,
     written_sentences,
@@ -149,7 +150,7 @@ def _varied_chinese(
         replace(row, text="".join(each for each in row.text if chance.random() > 0.08))
         for row in rows + list(filter(_is_scarce, rows))
     ]
-    remarks = [row for row in remarks if not row.text.isascii()]
+    remarks = list(filter(is_chinese, remarks))
     short = [row for row in rows if len(row.text) < 50]
     pairs = ([chance.choice(short), chance.choice(remarks)] for _ in range(500))
     return worn + [joined(chance.sample(pair, 2)) for pair in pairs]

@@ -46,7 +46,7 @@ def passages(
     plain_by_script, by_script = _by_script(plain), _by_script(sentences)
     made = []
     for first in chance.choices(sentences, k=count):
-        chinese = _is_chinese(first)
+        chinese = is_chinese(first)
         parts = [first, *chance.sample(plain_by_script[chinese], chance.choice((1, 1, 2, 3)))]
         if chance.random() < 0.25:
             parts[-1] = chance.choice(by_script[chinese])
@@ -58,7 +58,7 @@ def passages(
 def joined(parts: list[Example]) -> Example:
     """One text, with the feelings of all its parts."""
     felt = {name for part in parts for name, value in part.dimensions.items() if value}
-    text = ("" if all(map(_is_chinese, parts)) else " ").join(part.text for part in parts)
+    text = ("" if all(map(is_chinese, parts)) else " ").join(part.text for part in parts)
     return with_dimensions(text, felt - {"neutral"} or felt)
 
 
@@ -68,8 +68,8 @@ def _languages(folder: Path) -> list[_Language]:
 
 
 def _by_script(examples: list[Example]) -> dict[bool, list[Example]]:
-    return {side: [row for row in examples if _is_chinese(row) == side] for side in (False, True)}
+    return {side: [row for row in examples if is_chinese(row) == side] for side in (False, True)}
 
 
-def _is_chinese(example: Example) -> bool:
+def is_chinese(example: Example) -> bool:
     return len(example.text.encode()) > 1.5 * len(example.text)
