@@ -70,7 +70,11 @@ class Network:
 
     def dump(self) -> bytes:
         tensors = {name: tensor.detach().half() for name, tensor in self.adapter.items()}
-        return save(tensors, metadata={"format": "1", "labels": json.dumps(list(self.labels))})
+        data = save(tensors, metadata={"format": "1", "labels": json.dumps(list(self.labels))})
+        # safetensors writes metadata in a random order, and a seed must give the same bytes.
+        size = int.from_bytes(data[:8], "little")
+        header = json.dumps(json.loads(data[8 : 8 + size]), sort_keys=True, separators=(",", ":"))
+        return data[:8] + header.encode().ljust(size) + data[8 + size :]
 
     def logits(
         self, texts: Sequence[Sequence[int]], part: Part = "both", dropout: float = 0.0
