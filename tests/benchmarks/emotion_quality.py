@@ -12,9 +12,9 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from tests.support.emotion_sentences import held_out_sentences, plant
-from turnstream.emotion.builtin import BUILTIN_PROFILE, builtin_folder
-from turnstream.emotion.profiles import load_profile
-from turnstream.emotion.scorer import Scorer
+from turnstream.emotion.models.builtin import BUILTIN_PROFILE, builtin_folder
+from turnstream.emotion.scoring.profiles import load_profile
+from turnstream.emotion.scoring.scorer import Scorer
 from turnstream.emotion.training import public
 from turnstream.models.classifier import Classifier
 

@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 from tests.support.browser import HOSTILE, Gateway, chromium, new_session, say, tabs
 from tests.support.model_hub import ModelHub, labels_of, word_classifier
 from tests.support.running import process
-from turnstream.emotion.builtin import builtin_folder
-from turnstream.emotion.presets import PRESETS
-from turnstream.emotion.profiles import load_profile
+from turnstream.emotion.models.builtin import builtin_folder
+from turnstream.emotion.models.presets import PRESETS
+from turnstream.emotion.scoring.profiles import load_profile
 
 ADMIN = "s3cret/+&token"
 

@@ -18,7 +18,7 @@ from tests.support import mcp_notes_server
 from tests.support.redis_server import free_port
 from tests.support.running import COMMAND, PATIENCE, command, environment, eventually, gateway
 from tests.support.skill_files import EXAMPLES
-from turnstream.gateway.hosts import tools
+from turnstream.hosts import tools
 from turnstream.text import estimate_tokens
 
 SECRET = "correct-horse-battery"

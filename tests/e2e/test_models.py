@@ -12,9 +12,9 @@ import pytest
 
 from tests.support.model_hub import ModelHub, labels_of, word_classifier
 from tests.support.running import command, eventually, gateway, process
-from turnstream.emotion.builtin import builtin_folder
-from turnstream.emotion.presets import PRESETS
-from turnstream.emotion.profiles import load_profile
+from turnstream.emotion.models.builtin import builtin_folder
+from turnstream.emotion.models.presets import PRESETS
+from turnstream.emotion.scoring.profiles import load_profile
 from turnstream.models.hub import base_model
 from turnstream.settings import Settings
 

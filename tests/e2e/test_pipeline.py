@@ -13,7 +13,7 @@ import redis
 
 from tests.support.running import command, eventually, up
 from turnstream.contract.emotion import DIMENSIONS
-from turnstream.emotion.language import fnv1a
+from turnstream.emotion.scoring.language import fnv1a
 
 
 def score(stack, session_id, text, **more):

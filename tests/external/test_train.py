@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from tests.support.emotion_sentences import held_out_sentences
 from tests.support.running import COMMAND
-from turnstream.emotion.builtin import ADAPTER, builtin_folder
+from turnstream.emotion.models.builtin import ADAPTER, builtin_folder
 from turnstream.emotion.training import recipe, run
 from turnstream.emotion.training.examples import LABELS
 from turnstream.emotion.training.network import Network

@@ -12,11 +12,11 @@ from turnstream.contract.catalog import Push, PushedSkill, Skipped, Tool
 from turnstream.contract.errors import Conflict, InvalidInput, NotFound, TooLarge, Unavailable
 from turnstream.log.worker.replica import Worker
 from turnstream.models.encoder import Encoder
-from turnstream.skills import library
-from turnstream.skills.sources import folders, read_path
-from turnstream.skills.sources.pushes import push_of
-from turnstream.skills.storage import DOCUMENTS
-from turnstream.skills.upkeep import sweep
+from turnstream.skills.catalog import library
+from turnstream.skills.catalog.maintenance import sweep
+from turnstream.skills.catalog.sources import folders, read_path
+from turnstream.skills.catalog.sources.pushes import push_of
+from turnstream.skills.catalog.storage import DOCUMENTS
 from turnstream.skills.worker import SkillsService
 
 
@@ -132,8 +132,8 @@ async def test_words_serve_alone_until_the_encoder_arrives(client, settings, mon
     def offline(_):
         raise Unavailable("cannot download the model")
 
-    monkeypatch.setattr("turnstream.skills.embedding.load_encoder", offline)
-    monkeypatch.setattr("turnstream.skills.embedding._FIRST_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr("turnstream.skills.catalog.embedding.load_encoder", offline)
+    monkeypatch.setattr("turnstream.skills.catalog.embedding._FIRST_RETRY_SECONDS", 0.05)
     await client.sync_catalog(EXAMPLES)
     service, stop = SkillsService(settings, client.log), asyncio.Event()
     running = asyncio.create_task(Worker(service, settings, client.log).run(stop))
@@ -141,7 +141,7 @@ async def test_words_serve_alone_until_the_encoder_arrives(client, settings, mon
         by_words = await client.search("slow query plan", session_id="s", timeout=60)
         assert keys(by_words)[0] == "slow-query" and "meaning" not in by_words.matches[0].why
         assert not service.health().ready and "cannot download" in service.health().note
-        monkeypatch.setattr("turnstream.skills.embedding.load_encoder", shared_encoder)
+        monkeypatch.setattr("turnstream.skills.catalog.embedding.load_encoder", shared_encoder)
         await settled(client, service)
         again = await client.search("slow query plan", session_id="s")
         assert not again.cached and "meaning" in again.matches[0].why

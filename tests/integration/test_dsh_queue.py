@@ -10,6 +10,6 @@ from tests.support.running import PATIENCE
 
 def test_turns_outlast_an_outage_in_order_and_only_the_oldest_are_dropped():
     driver = Path(__file__).parents[1] / "support" / "dsh_queue.mjs"
-    plugin = files("turnstream.gateway.hosts") / "dsh-plugin.mjs"
+    plugin = files("turnstream.hosts") / "dsh-plugin.mjs"
     printed = subprocess.check_output(["node", driver, plugin], timeout=PATIENCE)
     assert json.loads(printed) == [[2, "the last message"], [5, "cut \ufffd"], [6, "好了"]]

@@ -6,9 +6,9 @@ import pytest
 from tests.support.emotion_sentences import held_out_sentences, plant
 from tests.support.running import command
 from turnstream.contract.emotion import Scores
-from turnstream.emotion.builtin import BUILTIN_PROFILE, builtin_folder
-from turnstream.emotion.profiles import load_profile
-from turnstream.emotion.scorer import MOST_SENTENCES, TOKEN_BUDGET, Scorer
+from turnstream.emotion.models.builtin import BUILTIN_PROFILE, builtin_folder
+from turnstream.emotion.scoring.profiles import load_profile
+from turnstream.emotion.scoring.scorer import MOST_SENTENCES, TOKEN_BUDGET, Scorer
 from turnstream.models.classifier import Classifier
 from turnstream.settings import Settings
 
@@ -83,7 +83,7 @@ def test_two_feelings_in_one_reply_both_count(score):
         ("zh", "我不确定原因是不是缓存。", "还有其他问题吗？"),
     ],
 )
-def test_doubt_is_confusion_and_a_closing_offer_is_not(score, language, unsure, offer):
+def test_uncertainty_is_confusion_and_a_closing_offer_is_not(score, language, unsure, offer):
     assert score(f"{long_reply(language)}\n{unsure}").confused >= 0.2
     assert score(f"{long_reply(language)}\n{offer}").confused < 0.2
 

@@ -3,8 +3,8 @@ import threading
 
 from tests.support.running import working
 from turnstream.contract.emotion import Scores
-from turnstream.emotion.language import fnv1a
-from turnstream.emotion.scorer import Scorer
+from turnstream.emotion.scoring.language import fnv1a
+from turnstream.emotion.scoring.scorer import Scorer
 from turnstream.emotion.worker import EmotionService
 
 

@@ -12,7 +12,7 @@ from tests.support.skill_files import EXAMPLES
 from turnstream.contract.codec import decode
 from turnstream.contract.emotion import TurnStopped
 from turnstream.contract.intent import Intent
-from turnstream.gateway.hosts.suggest import prompt_deadline
+from turnstream.gateway.suggest import prompt_deadline
 from turnstream.intent.worker import IntentService
 from turnstream.settings import Settings
 from turnstream.skills.worker import SkillsService

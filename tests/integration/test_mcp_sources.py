@@ -10,8 +10,8 @@ import pytest
 from tests.support.skill_files import write
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import InvalidInput
-from turnstream.skills.sources import read_local, read_path
-from turnstream.skills.sources.mcp_config import read_servers
+from turnstream.skills.catalog.sources import read_local, read_path
+from turnstream.skills.catalog.sources.mcp_config import read_servers
 
 SERVER = str(Path(__file__).parents[1] / "support" / "mcp_tools_server.py")
 SECRET = "s3cret-marker"

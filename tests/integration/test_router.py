@@ -191,7 +191,7 @@ def brief(command):
 async def test_a_written_brief_is_paid_for_once_and_used_only_if_true(
     client, settings, tmp_path, monkeypatch, command, trusted
 ):
-    monkeypatch.setattr("turnstream.skills.briefs._FIRST_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr("turnstream.skills.loading.brief_writer._FIRST_RETRY_SECONDS", 0.01)
     write_skill(tmp_path / "s", "ship", body="# Ship\n\n" + "Then run `make ship` again. " * 300)
     write_skill(tmp_path / "s", "short")
     await client.sync_catalog(tmp_path / "s")

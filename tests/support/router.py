@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from tests.support.running import eventually, working
 from turnstream.models.encoder import load_encoder
-from turnstream.skills.storage import DOCUMENTS
+from turnstream.skills.catalog.storage import DOCUMENTS
 from turnstream.skills.worker import SkillsService
 
 shared_encoder = cache(load_encoder)
@@ -16,7 +16,7 @@ shared_encoder = cache(load_encoder)
 @asynccontextmanager
 async def router(settings, **changes):
     """The real encoder is loaded once for all of them."""
-    with patch("turnstream.skills.embedding.load_encoder", shared_encoder):
+    with patch("turnstream.skills.catalog.embedding.load_encoder", shared_encoder):
         async with working(SkillsService, replace(settings, **changes)) as service:
             yield service
 

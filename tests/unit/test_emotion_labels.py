@@ -6,10 +6,10 @@ import pytest
 from tests.support.emotion_sentences import held_out_sentences
 from turnstream.contract.emotion import DIMENSIONS
 from turnstream.contract.errors import InvalidInput
-from turnstream.emotion.builtin import ADAPTER
 from turnstream.emotion.evaluate import DimensionQuality, evaluation_of
 from turnstream.emotion.labelled import Labelled, read_labelled
-from turnstream.emotion.profiles import load_profile
+from turnstream.emotion.models.builtin import ADAPTER
+from turnstream.emotion.scoring.profiles import load_profile
 from turnstream.emotion.training.written import REMARKS, framed_feelings, written_sentences
 
 

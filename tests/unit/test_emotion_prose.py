@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from turnstream.emotion.doubt import doubt
-from turnstream.emotion.prose import prose
-from turnstream.emotion.sentences import sentences
+from turnstream.emotion.scoring.prose import prose
+from turnstream.emotion.scoring.sentences import sentences
+from turnstream.emotion.scoring.uncertainty import uncertainty
 
 MARKS = ["`", "```", "~~~", "\n", " ", "    ", "|", ">", "[", "](", ")", "<", "*", ".", "!", "。"]
 markdown = st.lists(st.sampled_from([*MARKS, "word", "好", "😀", "http://"]) | st.text()).map(
@@ -106,7 +106,7 @@ def test_a_sentence_is_a_short_piece_of_its_text(text, repeats):
 def test_the_largest_text_of_any_shape_keeps_its_last_sentence(unit):
     spoken = prose(f"So {unit * (2**20 // len(unit.encode()))}\nI am not sure why.")
     assert sentences(spoken)[-1] == "I am not sure why."
-    assert doubt(spoken)
+    assert uncertainty(spoken)
 
 
 @pytest.mark.parametrize(
@@ -121,8 +121,8 @@ def test_the_largest_text_of_any_shape_keeps_its_last_sentence(unit):
         "你指的是哪个分支？",
     ],
 )
-def test_the_speakers_own_uncertainty_is_doubt(text):
-    assert doubt(text) >= 0.2
+def test_the_speakers_own_uncertainty_is_found(text):
+    assert uncertainty(text) >= 0.2
 
 
 @pytest.mark.parametrize(
@@ -139,4 +139,4 @@ def test_the_speakers_own_uncertainty_is_doubt(text):
     ],
 )
 def test_an_offer_or_someone_elses_uncertainty_is_not(text):
-    assert doubt(text) == 0
+    assert uncertainty(text) == 0

@@ -2,7 +2,7 @@ import pytest
 
 from turnstream.contract.errors import TurnstreamError
 from turnstream.contract.models import Holding, ModelPlan, ModelReport
-from turnstream.emotion.plan import (
+from turnstream.emotion.models.plan import (
     MAX_ADDED_MODELS,
     listed,
     overview,
@@ -14,8 +14,8 @@ from turnstream.emotion.plan import (
     with_selection,
     without_selection,
 )
-from turnstream.emotion.presets import PRESETS, spec_typed
-from turnstream.emotion.profiles import PROFILES
+from turnstream.emotion.models.presets import PRESETS, spec_typed
+from turnstream.emotion.scoring.profiles import PROFILES
 
 SMALL = "horizon-small"
 ORDERED = with_download(ModelPlan(), SMALL, 5.0)

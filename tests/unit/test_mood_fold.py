@@ -7,7 +7,7 @@ from msgspec import json, structs
 
 from turnstream.contract.emotion import DIMENSIONS, Moods, Scores, TurnScored
 from turnstream.emotion.fold import spec
-from turnstream.emotion.language import fnv1a, language_of
+from turnstream.emotion.scoring.language import fnv1a, language_of
 from turnstream.settings import Settings
 
 FOLD = spec(Settings()).session

@@ -11,10 +11,10 @@ from tests.support.skill_files import write, write_skill
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import InvalidInput, TooLarge
 from turnstream.contract.limits import MAX_FILE_BYTES
-from turnstream.skills import catalog
-from turnstream.skills.catalog import Source, replace_sources
-from turnstream.skills.sources import folders, read_local, read_path
-from turnstream.skills.sources.skill_file import parse_skill
+from turnstream.skills.catalog import entries as catalog
+from turnstream.skills.catalog.entries import Source, replace_sources
+from turnstream.skills.catalog.sources import folders, read_local, read_path
+from turnstream.skills.catalog.sources.skill_file import parse_skill
 
 
 def reasons(found):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from turnstream.skills.item import Item
+from turnstream.skills.catalog.item import Item
 from turnstream.skills.ranking import Index, Options, Usage, render_search, search
 from turnstream.text import estimate_tokens
 

@@ -10,10 +10,10 @@ from msgspec.structs import asdict, replace
 from turnstream.contract.agents import Acknowledge
 from turnstream.contract.errors import Conflict, InvalidInput
 from turnstream.contract.skills import Load, Loaded, Ranked, Search, Searched, Used, search_id_of
-from turnstream.skills import agent as agents
-from turnstream.skills.agent import BAR_MS, Agent
-from turnstream.skills.counters import counts, funnel_table, totals_table
-from turnstream.skills.session import PAIRING_MS, Session, fold
+from turnstream.skills.state import agent as agents
+from turnstream.skills.state.agent import BAR_MS, Agent
+from turnstream.skills.state.counters import counts, funnel_table, totals_table
+from turnstream.skills.state.session import PAIRING_MS, Session, fold
 
 seeded = settings(max_examples=100, derandomize=True, deadline=None)
 keys = st.sampled_from("abc")

@@ -1,5 +1,5 @@
 from turnstream.contract.agents import Standing
-from turnstream.skills.warm import DAY_MS, Evidence, evaluate
+from turnstream.skills.state.warm import DAY_MS, Evidence, evaluate
 
 TODAY = 20_000
 OFFERED = set("abcdefgh")

@@ -15,9 +15,9 @@ from turnstream.contract.catalog import DEFAULT_CATALOG, Mode, SyncReport
 from turnstream.contract.errors import NotFound
 from turnstream.contract.limits import MAX_CATALOG_ITEMS
 from turnstream.settings import load_settings
-from turnstream.skills import reports
-from turnstream.skills.sources import read_path, source_name
-from turnstream.skills.sources.watching import follow
+from turnstream.skills.catalog import reports
+from turnstream.skills.catalog.sources import read_path, source_name
+from turnstream.skills.catalog.sources.watching import follow
 
 app = App(name="catalog", help="Sync, list, check and remove catalogues of skills and tools.")
 

@@ -10,10 +10,10 @@ from turnstream.contract.catalog import Push, SyncReport
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import ErrorReply, InvalidInput, Unavailable, error_from
 from turnstream.settings import Settings
-from turnstream.skills.sources import read_path
-from turnstream.skills.sources.pushes import push_of
-from turnstream.skills.sources.reading import OnItem
-from turnstream.skills.sync import distinct_paths
+from turnstream.skills.catalog.sources import read_path
+from turnstream.skills.catalog.sources.pushes import push_of
+from turnstream.skills.catalog.sources.reading import OnItem
+from turnstream.skills.catalog.sync import distinct_paths
 
 _TIMEOUT = httpx2.Timeout(120, connect=10)
 

@@ -11,14 +11,14 @@ from turnstream.cli.common import Json, counted, print_json
 from turnstream.cli.host_options import Paths, check_ids, existing, gateway_url
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.hosts import Connection, Step
-from turnstream.gateway.hosts.configuration import STEPS, Wiring
-from turnstream.gateway.hosts.suggest import prompt_deadline
+from turnstream.gateway.suggest import prompt_deadline
+from turnstream.hosts.configuration import STEPS, Wiring
 from turnstream.log.running import find_running
 from turnstream.settings import Settings, load_settings
-from turnstream.skills.catalog import Entry
-from turnstream.skills.listing import savings
-from turnstream.skills.sources import read_local
-from turnstream.skills.sources.mcp_config import read_servers
+from turnstream.skills.catalog.entries import Entry
+from turnstream.skills.catalog.listing import savings
+from turnstream.skills.catalog.sources import read_local
+from turnstream.skills.catalog.sources.mcp_config import read_servers
 
 Host = Literal["dsh", "claude-code", "codex", "mcp"]
 

@@ -9,8 +9,8 @@ from turnstream.cli.common import Json, console, counted, errors, print_json, pr
 from turnstream.contract.emotion import DIMENSIONS
 from turnstream.emotion.evaluate import Evaluation, evaluation_of
 from turnstream.emotion.labelled import read_labelled
-from turnstream.emotion.profiles import load_profile
-from turnstream.emotion.shelf import local_model
+from turnstream.emotion.models.disk import local_model
+from turnstream.emotion.scoring.profiles import load_profile
 from turnstream.settings import load_settings
 
 

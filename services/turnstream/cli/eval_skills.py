@@ -14,13 +14,13 @@ from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.errors import InvalidInput
 from turnstream.models.encoder import load_encoder
 from turnstream.settings import load_settings
-from turnstream.skills.catalog import merge
+from turnstream.skills.catalog.entries import merge
+from turnstream.skills.catalog.item import Item
+from turnstream.skills.catalog.sources import read_items
+from turnstream.skills.catalog.storage import Storage
 from turnstream.skills.evaluate import Evaluation, Trial, read_labelled
-from turnstream.skills.item import Item
 from turnstream.skills.prose import clip
 from turnstream.skills.ranking import Options
-from turnstream.skills.sources import read_items
-from turnstream.skills.storage import Storage
 
 T = TypeVar("T")
 

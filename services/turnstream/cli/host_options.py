@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import check_id
-from turnstream.skills.sources import source_name
+from turnstream.skills.catalog.sources import source_name
 
 Paths = Annotated[Sequence[Path], Parameter(negative=())]
 

@@ -12,9 +12,9 @@ from turnstream.cli.logs import configure_logs
 from turnstream.client import Client
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.errors import InvalidInput
-from turnstream.gateway.hosts.pipeline import Pipeline, ThroughGateway, ThroughRedis
-from turnstream.gateway.hosts.servers import NESTED_VARIABLE
-from turnstream.gateway.hosts.stdio import Setup, serve
+from turnstream.hosts.bridge import NESTED_VARIABLE
+from turnstream.hosts.pipeline import Pipeline, ThroughGateway, ThroughRedis
+from turnstream.hosts.stdio import Setup, serve
 from turnstream.log.publish import new_id
 from turnstream.settings import load_settings
 

@@ -12,8 +12,14 @@ from turnstream.client import Client
 from turnstream.contract.emotion import DIMENSIONS
 from turnstream.contract.errors import NotFound, Unavailable
 from turnstream.contract.models import BUILTIN, ModelInfo, ModelsState
-from turnstream.emotion.presets import PREFERRED, PRESETS, ModelSpec, profile_data, spec_typed
-from turnstream.emotion.shelf import Shelf, local_model, local_state
+from turnstream.emotion.models.disk import ModelDisk, local_model, local_state
+from turnstream.emotion.models.presets import (
+    PREFERRED,
+    PRESETS,
+    ModelSpec,
+    profile_data,
+    spec_typed,
+)
 from turnstream.models.build import build_encoder
 from turnstream.models.hub import remove_base_model
 from turnstream.settings import load_settings
@@ -64,7 +70,7 @@ async def download(model: str, /, *, json: Json = False) -> None:
             await _download_on_workers(client, spec)
             done = f"every worker has {spec.id}"
         else:
-            folder = Shelf(client.settings.model_dir).download(spec)
+            folder = ModelDisk(client.settings.model_dir).download(spec)
             done = f"{spec.id} is in {folder}"
         await _report(client, done, json)
 
@@ -94,10 +100,10 @@ async def delete(model: str, /, *, json: Json = False) -> None:
         if await _workers_state(client):
             await client.delete_model(spec.id)
         else:
-            shelf = Shelf(client.settings.model_dir)
-            if spec.id not in (*PRESETS, *shelf.added()):
+            disk = ModelDisk(client.settings.model_dir)
+            if spec.id not in (*PRESETS, *disk.added()):
                 raise NotFound(f"{spec.id} is not in `turnstream model list`", code="unknown_model")
-            shelf.delete(spec)
+            disk.delete(spec)
         done = "is off the list; its files are untouched" if spec.is_folder else "is deleted"
         await _report(client, f"{spec.id} {done}", json)
 
@@ -138,7 +144,7 @@ def export(model: str, /, *, out: Path | None = None) -> None:
         A new folder for it. Without this it goes into model_dir, under its own name.
     """
     spec = _named(model)
-    folder = Shelf(load_settings().model_dir).export(spec, out and out.expanduser().resolve())
+    folder = ModelDisk(load_settings().model_dir).export(spec, out and out.expanduser().resolve())
     console.print(f"exported to {plain(folder)}", soft_wrap=True)
     console.print(f"use it: turnstream model select {plain(out or spec.id)}", soft_wrap=True)
 
@@ -155,11 +161,11 @@ def prepare(*models: str, slim: Annotated[bool, Parameter(negative=())] = False)
         Remove the base weights afterwards. Only training and rebuilding need them.
     """
     settings = load_settings()
-    shelf = Shelf(settings.model_dir)
+    disk = ModelDisk(settings.model_dir)
     specs = [_named(name) for name in (BUILTIN, *models, settings.emotion_model) if name]
     build_encoder(settings.model_dir)
     for spec in specs:
-        shelf.download(spec)
+        disk.download(spec)
     if slim:
         remove_base_model(settings.model_dir)
     console.print(f"the models are ready in {plain(settings.model_dir)}", soft_wrap=True)

@@ -13,10 +13,10 @@ from turnstream.contract.catalog import (
     Push,
     SyncReport,
 )
-from turnstream.skills import reports, sync
-from turnstream.skills.sources.reading import OnItem
-from turnstream.skills.sources.watching import follow
-from turnstream.skills.storage import Storage
+from turnstream.skills.catalog import reports, sync
+from turnstream.skills.catalog.sources.reading import OnItem
+from turnstream.skills.catalog.sources.watching import follow
+from turnstream.skills.catalog.storage import Storage
 
 AnyPath = str | PathLike[str]
 

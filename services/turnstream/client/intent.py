@@ -28,11 +28,11 @@ from turnstream.intent.document import (
     document_of,
     intents_in,
 )
+from turnstream.intent.fallback import Fallback
 from turnstream.intent.file import count_examples, default_intents, read_intents
 from turnstream.intent.fold import SHADOW_TABLE, TRAFFIC_TABLE
 from turnstream.intent.gates import gates_of
 from turnstream.intent.local import Rulebook, by_rules
-from turnstream.intent.lookout import Lookout
 from turnstream.intent.policy import Policy, policy_of
 from turnstream.log.publish import checked, new_id
 
@@ -57,11 +57,11 @@ class IntentClient(BaseClient):
         """
         if timeout is not None and not 0 < timeout <= _LONGEST_TIMEOUT:
             raise InvalidInput(f"`timeout` must be above 0 and at most {_LONGEST_TIMEOUT} seconds")
-        started, lookout = time.monotonic(), self._lookout
+        started, fallback = time.monotonic(), self._fallback
         seconds = timeout or self.settings.intent_timeout
-        served = await lookout.finds_workers(seconds)
+        served = await fallback.finds_workers(seconds)
         if served and timeout is None:
-            seconds += max(policy.llm_wait(path) for policy in lookout.policies)
+            seconds += max(policy.llm_wait(path) for policy in fallback.policies)
         seconds -= time.monotonic() - started
         request = IntentRequest(
             text=text,
@@ -84,14 +84,14 @@ class IntentClient(BaseClient):
         """Replace the intents on all replicas: by a file's, by these, or with None the defaults."""
         if source is None:
             await self.log.shared.delete(INTENTS_DOCUMENT)
-            self._lookout.remember(None)
+            self._fallback.remember(None)
             intents, version = default_intents(), DEFAULTS_VERSION
         else:
             if not isinstance(source, Mapping):
                 source = await asyncio.to_thread(read_intents, Path(source))
             data, intents = await asyncio.to_thread(document_of, source)
             version = str(await self.log.shared.put(INTENTS_DOCUMENT, data))
-            self._lookout.remember(await asyncio.to_thread(Rulebook, intents, version))
+            self._fallback.remember(await asyncio.to_thread(Rulebook, intents, version))
         return IntentsSynced(version, len(intents), count_examples(intents))
 
     async def intent_gates(self) -> Gates:
@@ -102,8 +102,8 @@ class IntentClient(BaseClient):
         return gates_of(replicas, self._own_policy, breaker, traffic, shadows)
 
     @cached_property
-    def _lookout(self) -> Lookout:
-        return Lookout(self.log)
+    def _fallback(self) -> Fallback:
+        return Fallback(self.log)
 
     @cached_property
     def _own_policy(self) -> Policy:
@@ -121,12 +121,12 @@ class IntentClient(BaseClient):
                 raise
         else:
             return answer.record_as(IntentRouted)
-        self._lookout.doubt()
+        self._fallback.recheck_workers()
         return None
 
     async def _answer_alone(self, request: IntentRequest) -> IntentRouted:
         checked(request)
-        book = await self._lookout.rulebook()
+        book = await self._fallback.rulebook()
         started = time.perf_counter()
         matches = await book.match(request.text)
         routed = book.record(

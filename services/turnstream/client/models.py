@@ -11,8 +11,8 @@ from turnstream.client.base import BaseClient
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.models import ModelPlan, ModelReport, ModelsState, Trial, TrialRequested
-from turnstream.emotion import plan as plans
-from turnstream.emotion.presets import profile_data, spec_of
+from turnstream.emotion.models import plan as plans
+from turnstream.emotion.models.presets import profile_data, spec_of
 from turnstream.log.shared import ABSENT
 
 _SETTLE_SECONDS = 15.0

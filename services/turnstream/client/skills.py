@@ -18,7 +18,7 @@ from turnstream.contract.skills import (
     Use,
 )
 from turnstream.log import Log
-from turnstream.skills.routing import read_routing, write_routing
+from turnstream.skills.catalog.routing import read_routing, write_routing
 
 T = TypeVar("T")
 

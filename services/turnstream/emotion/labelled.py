@@ -7,8 +7,8 @@ from msgspec import Struct
 from turnstream.contract.emotion import DIMENSIONS
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import check_text
-from turnstream.emotion.builtin import BUILTIN_PROFILE
-from turnstream.emotion.profiles import load_profile
+from turnstream.emotion.models.builtin import BUILTIN_PROFILE
+from turnstream.emotion.scoring.profiles import load_profile
 from turnstream.files import read_rows
 
 GROUPS = {name: list(group) for name, group in load_profile(BUILTIN_PROFILE).dimensions.items()}

@@ -11,9 +11,9 @@ from turnstream.contract.log import Health
 from turnstream.contract.models import TrialRequested
 from turnstream.cpus import usable_cpus
 from turnstream.emotion import fold, metrics
-from turnstream.emotion.language import fnv1a, language_of
-from turnstream.emotion.plan import PLAN_DOCUMENT, read_plan
-from turnstream.emotion.replica import ReplicaModels
+from turnstream.emotion.models.plan import PLAN_DOCUMENT, read_plan
+from turnstream.emotion.models.replica import ReplicaModels
+from turnstream.emotion.scoring.language import fnv1a, language_of
 from turnstream.log import Log
 from turnstream.log.service import Moment, Outcome, Service
 from turnstream.log.shared import ABSENT

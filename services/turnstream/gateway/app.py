@@ -12,11 +12,20 @@ from litestar.types import ASGIApp
 
 from turnstream.client import Client
 from turnstream.contract.limits import MAX_EVENT_BYTES
-from turnstream.gateway import console, health, intent, models, openapi, sessions, skills
+from turnstream.gateway import (
+    console,
+    health,
+    hooks,
+    intent,
+    mcp,
+    models,
+    openapi,
+    sessions,
+    skills,
+)
 from turnstream.gateway.console.events import Followers
 from turnstream.gateway.errors import answer_error
 from turnstream.gateway.guard import Guard
-from turnstream.gateway.hosts import hooks, mcp
 from turnstream.gateway.requests import StrictRequest, decode_path_parameters, route_by_raw_path
 from turnstream.settings import Settings
 

@@ -5,7 +5,7 @@ from litestar import delete, get, post
 from turnstream.client import Client
 from turnstream.contract.errors import NotFound
 from turnstream.contract.models import ModelRequest, ModelsState, Trial, TrialRequest
-from turnstream.emotion.presets import spec_of
+from turnstream.emotion.models.presets import spec_of
 
 _BASE = "/api/emotion-analyzer/v1"
 

@@ -18,10 +18,10 @@ from turnstream.contract.intent import (
 )
 from turnstream.contract.log import Health
 from turnstream.intent import metrics
-from turnstream.intent.adviser import Adviser
 from turnstream.intent.breaker import Breaker
 from turnstream.intent.document import INTENTS_DOCUMENT
 from turnstream.intent.fold import spec
+from turnstream.intent.llm_tier import LlmTier
 from turnstream.intent.local import by_rules
 from turnstream.intent.policy import Report, chat_of, policy_of
 from turnstream.intent.prompt import Verdict
@@ -47,24 +47,24 @@ class IntentService(Service):
         self._breaker = Breaker(log.store)
         self._shadows: set[asyncio.Task[None]] = set()
         chat = chat_of(settings) if self._policy.enabled else None
-        self._adviser = Adviser(settings, chat, self._breaker) if chat else None
+        self._llm_tier = LlmTier(settings, chat, self._breaker) if chat else None
 
     async def prepare(self) -> None:
         await self._tiers.load_rules()
-        if self._adviser:
-            await self._adviser.chat.open()
+        if self._llm_tier:
+            await self._llm_tier.chat.open()
 
     async def run(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._tiers.follow())
-                if self._adviser:
+                if self._llm_tier:
                     tasks.create_task(self._watch_breaker())
         except asyncio.CancelledError:
             for shadow in self._shadows:
                 shadow.cancel()
-            if self._adviser:
-                await self._adviser.chat.close()
+            if self._llm_tier:
+                await self._llm_tier.chat.close()
             raise
 
     async def handle(
@@ -84,18 +84,18 @@ class IntentService(Service):
         (record,) = records
         metrics.observe(record)
         if (
-            self._adviser
+            self._llm_tier
             and isinstance(record, IntentRouted)
             and self._policy.shadows(record.path)
             and random.random() < self._policy.shadow_rate
         ):
-            shadow = asyncio.create_task(self._shadow(self._adviser, event.text, record))
+            shadow = asyncio.create_task(self._shadow(self._llm_tier, event.text, record))
             self._shadows.add(shadow)
             shadow.add_done_callback(self._shadows.discard)
 
     def health(self) -> Health:
         waiting_for = self._tiers.waiting_for
-        fault = self._adviser.fault if self._adviser else None
+        fault = self._llm_tier.fault if self._llm_tier else None
         return Health(
             ready=waiting_for is None,
             versions={} if waiting_for else {INTENTS_DOCUMENT: self._tiers.loaded.book.version},
@@ -114,8 +114,8 @@ class IntentService(Service):
         else:
             answer = await self._tiers.second_opinion(examples, request.text, matches, deadline)
         skipped = self._policy.ruling(request.path).skipped
-        if self._adviser and skipped is None:
-            verdict = await self._adviser.ask(book, request.text, deadline)
+        if self._llm_tier and skipped is None:
+            verdict = await self._llm_tier.ask(book, request.text, deadline)
             if isinstance(verdict, Verdict):
                 answer = answer.overruled(*verdict, "llm")
             else:
@@ -124,9 +124,9 @@ class IntentService(Service):
         seconds = perf_counter() - started
         return book.record(answer, matches, path=path, llm_skipped=skipped, seconds=seconds)
 
-    async def _shadow(self, adviser: Adviser, text: str, served: IntentRouted) -> None:
+    async def _shadow(self, llm_tier: LlmTier, text: str, served: IntentRouted) -> None:
         started = perf_counter()
-        verdict = await adviser.ask(self._tiers.loaded.book, text, inf, share=_SHADOW_SLOTS)
+        verdict = await llm_tier.ask(self._tiers.loaded.book, text, inf, share=_SHADOW_SLOTS)
         if verdict in ("busy", "breaker_open"):
             return
         finished = ShadowFinished(

@@ -9,11 +9,11 @@ from msgspec import Struct
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import check_text
 from turnstream.files import read_rows
-from turnstream.skills.item import Item
+from turnstream.skills.catalog.item import Item
 from turnstream.skills.prose import plain_name
 from turnstream.skills.ranking import (
     Index,
-    Lessons,
+    LearnedQueries,
     Options,
     Usage,
     embedding_texts,
@@ -77,7 +77,7 @@ class Trial:
     def __init__(self, items: Sequence[Item], options: Options, encode: Encode | None) -> None:
         self._index, self._options, self._encode = Index(items), options, encode
         self._uses: Counter[str] = Counter()
-        self._lessons: dict[str, Lessons] = defaultdict(Lessons)
+        self._lessons: dict[str, LearnedQueries] = defaultdict(LearnedQueries)
         self._in_folder = {
             plain_name(PurePath(item.folder).name): item.key for item in items if item.folder
         }

@@ -21,8 +21,8 @@ from turnstream.contract.skills import (
 )
 from turnstream.log.service import Fold, Spec
 from turnstream.settings import Settings
-from turnstream.skills import agent, session
-from turnstream.skills.counters import counts
+from turnstream.skills.state import agent, session
+from turnstream.skills.state.counters import counts
 
 SPEC = Spec(
     name="skills",

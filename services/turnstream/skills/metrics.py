@@ -4,7 +4,7 @@ from prometheus_client import Counter, Gauge, Histogram
 
 from turnstream.contract.skills import Loaded, Searched, Used
 from turnstream.metrics import LATENCY_BUCKETS
-from turnstream.skills.counters import total_moves
+from turnstream.skills.state.counters import total_moves
 
 SEARCH_SECONDS = Histogram(
     "turnstream_skills_search_seconds", "Time to answer a search", buckets=LATENCY_BUCKETS

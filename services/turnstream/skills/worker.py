@@ -11,16 +11,17 @@ from turnstream.contract.skills import Load, Loaded, Lookup, Search, Searched, U
 from turnstream.log import Log
 from turnstream.log.service import Moment, Outcome, Service
 from turnstream.settings import Settings
-from turnstream.skills import metrics, upkeep
-from turnstream.skills.briefs import Briefs
-from turnstream.skills.embedding import Embedder
+from turnstream.skills import metrics
+from turnstream.skills.catalog import maintenance
+from turnstream.skills.catalog.embedding import Embedder
+from turnstream.skills.catalog.library import Library
+from turnstream.skills.catalog.storage import DOCUMENTS
 from turnstream.skills.fold import SPEC
-from turnstream.skills.library import Library
-from turnstream.skills.loader import Loader
-from turnstream.skills.planner import Planner
+from turnstream.skills.handlers.load import Loader
+from turnstream.skills.handlers.plan import Planner
+from turnstream.skills.handlers.search import Searcher
+from turnstream.skills.loading.brief_writer import Briefs
 from turnstream.skills.ranking import Options
-from turnstream.skills.searcher import Searcher
-from turnstream.skills.storage import DOCUMENTS
 
 # An encoder that is on disk loads within this. For a download, words serve meanwhile.
 _ENCODER_SECONDS = 5.0
@@ -52,8 +53,8 @@ class SkillsService(Service):
 
     async def run(self) -> None:
         library, embedder = self.library, self._embedder
-        chores = [library.follow(), upkeep.follow_counters(library)]
-        chores += [upkeep.keep_sweeping(library, self._briefs)]
+        chores = [library.follow(), maintenance.follow_counters(library)]
+        chores += [maintenance.keep_sweeping(library, self._briefs)]
         chores += [embedder.keep_loading(), embedder.embed_all()] if self._wants_encoder else []
         chores += [self._briefs.write_all()] if self._briefs else []
         try:

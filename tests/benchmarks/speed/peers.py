@@ -36,9 +36,9 @@ async def echo(url):
 
 async def bare_model(how, texts_file):
     """Scores a file of texts on each line of input, and prints when it has."""
-    from turnstream.emotion.builtin import BUILTIN_PROFILE, builtin_folder
-    from turnstream.emotion.profiles import load_profile
-    from turnstream.emotion.scorer import Scorer
+    from turnstream.emotion.models.builtin import BUILTIN_PROFILE, builtin_folder
+    from turnstream.emotion.scoring.profiles import load_profile
+    from turnstream.emotion.scoring.scorer import Scorer
     from turnstream.models.classifier import Classifier
     from turnstream.settings import Settings
 

@@ -9,7 +9,7 @@ from tests.benchmarks.speed.bench import Row, interleaved, replica
 from tests.support.running import eventually
 from turnstream.contract.catalog import Push, PushedSkill
 from turnstream.models.encoder import load_encoder
-from turnstream.skills.sources import read_items
+from turnstream.skills.catalog.sources import read_items
 
 QUERIES = 500
 

@@ -12,7 +12,7 @@ import torch
 from torch.nn import functional
 
 from turnstream.contract.codec import encode
-from turnstream.emotion.picker import WEIGHT_UNIT, PickerWeights, Pieces
+from turnstream.emotion.scoring.picker import WEIGHT_UNIT, PickerWeights, Pieces
 from turnstream.emotion.training.examples import Example
 from turnstream.emotion.training.recipe import Corpus
 from turnstream.emotion.training.written import framed_feelings, written_sentences

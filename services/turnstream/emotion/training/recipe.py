@@ -8,10 +8,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from turnstream.emotion.labelled import Labelled
-from turnstream.emotion.picker import load_picker
-from turnstream.emotion.prose import prose
-from turnstream.emotion.scorer import MOST_SENTENCES
-from turnstream.emotion.sentences import sentences
+from turnstream.emotion.scoring.picker import load_picker
+from turnstream.emotion.scoring.prose import prose
+from turnstream.emotion.scoring.scorer import MOST_SENTENCES
+from turnstream.emotion.scoring.sentences import sentences
 from turnstream.emotion.training import public
 from turnstream.emotion.training.examples import Example, Stage, with_dimensions, with_labels
 from turnstream.emotion.training.written import (

@@ -9,10 +9,10 @@ import torch
 
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import InvalidInput
-from turnstream.emotion.builtin import ADAPTER
 from turnstream.emotion.labelled import Labelled
-from turnstream.emotion.picker import PICKER
-from turnstream.emotion.scorer import TOKEN_BUDGET
+from turnstream.emotion.models.builtin import ADAPTER
+from turnstream.emotion.scoring.picker import PICKER
+from turnstream.emotion.scoring.scorer import TOKEN_BUDGET
 from turnstream.emotion.training.examples import LABELS, Stage
 from turnstream.emotion.training.fit import fit
 from turnstream.emotion.training.network import Network

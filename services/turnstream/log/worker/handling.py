@@ -44,7 +44,7 @@ class Handling:
         self._inherited_ms = inherited_ms
         self._failures: Counter[tuple[bytes, str]] = Counter()
 
-    def doubt(self, arrival: Arrival) -> None:
+    def mark_tried(self, arrival: Arrival) -> None:
         """Its commit was refused, so its stream is not as new as it looked."""
         self._failures[arrival.id, arrival.sha] += 0
 
@@ -97,7 +97,7 @@ class Handling:
         """The last owner died, perhaps of this event, so attempts are counted where they last."""
         store, key = self._context.log.store, [self._keys.attempts(self._context.spec.inbox)]
         seen_here = (arrival.id, arrival.sha) in self._failures
-        self.doubt(arrival)
+        self.mark_tried(arrival)
         if seen_here or await store.run(EACH_KEY, key, "HSETNX", arrival.id, 1) == [1]:
             return await self._handle(arrival, event, projection)
         async with self._context.suspects:

@@ -129,7 +129,7 @@ class Lanes:
             return await self._commit(lane, arrival, self._handling.give_up(arrival, problem))
         if result.verdict == "refused":
             context.refused.inc()
-            self._handling.doubt(arrival)
+            self._handling.mark_tried(arrival)
             raise Stale
         self._handling.forget(arrival)
         if result.verdict == "gone":

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from turnstream.contract.errors import InvalidInput, NotFound
-from turnstream.skills.item import Item
+from turnstream.skills.catalog.item import Item
 from turnstream.skills.loading.outline import Outline, Section
 from turnstream.skills.prose import LONGEST_NAME, clip, plain_name
 

@@ -2,8 +2,8 @@
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.files import decode_text
-from turnstream.skills.arguments import Argument, arguments
-from turnstream.skills.item import Item
+from turnstream.skills.catalog.arguments import Argument, arguments
+from turnstream.skills.catalog.item import Item
 from turnstream.skills.loading.brief import mechanical_brief
 from turnstream.skills.loading.lookup import find_sections
 from turnstream.skills.loading.outline import Outline

@@ -2,7 +2,7 @@
 
 import re
 
-from turnstream.skills.item import Item
+from turnstream.skills.catalog.item import Item
 from turnstream.skills.loading.render import brief_room
 from turnstream.text import estimate_tokens
 

@@ -1,7 +1,7 @@
 """`capability_search`: an index of items, the rankers over it, and the text of a result."""
 
 from turnstream.skills.ranking.index import Index
-from turnstream.skills.ranking.lessons import Lessons, pack_query
+from turnstream.skills.ranking.learned import LearnedQueries, pack_query
 from turnstream.skills.ranking.meaning import embedding_texts
 from turnstream.skills.ranking.query import Options, query_text
 from turnstream.skills.ranking.render import render_search, summary
@@ -11,7 +11,7 @@ from turnstream.skills.ranking.search import Hit, Ranking, begin_search, finish_
 __all__ = [
     "Hit",
     "Index",
-    "Lessons",
+    "LearnedQueries",
     "Options",
     "Ranking",
     "Usage",

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from turnstream.skills.item import Item
+from turnstream.skills.catalog.item import Item
 from turnstream.skills.ranking.bm25 import weighted_fields
 from turnstream.skills.ranking.postings import Postings, Scores, item_postings
 from turnstream.skills.ranking.query import Query

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from turnstream.skills.arguments import arguments
-from turnstream.skills.item import Item
+from turnstream.skills.catalog.arguments import arguments
+from turnstream.skills.catalog.item import Item
 from turnstream.skills.ranking.postings import Postings, Rows, Scores, item_postings
 from turnstream.skills.ranking.query import Query
 from turnstream.skills.ranking.terms import UNSPACED, count_terms

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from turnstream.contract.errors import TooLarge
 from turnstream.contract.skills import Scope
-from turnstream.skills.item import Item
+from turnstream.skills.catalog.item import Item
 from turnstream.skills.prose import LONGEST_NAME, plain_name
 from turnstream.skills.ranking.bigram import bigram_postings
 from turnstream.skills.ranking.bm25 import Bm25, word_postings
-from turnstream.skills.ranking.lessons import Lessons
+from turnstream.skills.ranking.learned import LearnedQueries
 from turnstream.skills.ranking.meaning import Meanings
 from turnstream.skills.ranking.postings import MOST_ROWS, Postings, Rows
 
@@ -74,7 +74,7 @@ class Index:
         if key in self._rows:
             self.meanings.embed(self._rows[key], vectors)
 
-    def set_learned(self, key: str, lessons: Lessons) -> None:
+    def set_learned(self, key: str, lessons: LearnedQueries) -> None:
         if key in self._rows:
             self.meanings.learn(self._rows[key], lessons)
 

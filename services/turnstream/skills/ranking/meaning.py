@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from turnstream.skills.item import Item
+from turnstream.skills.catalog.item import Item
 from turnstream.skills.prose import clip, sentences
-from turnstream.skills.ranking.lessons import PACKING_SCALE, Lessons, packed
+from turnstream.skills.ranking.learned import PACKING_SCALE, LearnedQueries, packed
 from turnstream.skills.ranking.postings import Rows, Scores
 from turnstream.skills.ranking.terms import humps, words
 from turnstream.text import estimate_tokens
@@ -87,7 +87,7 @@ class Meanings:
             self.embedded[new_rows[old]] = True
             np.divide(self._vectors[:, 0], PACKING_SCALE, out=self._overview, dtype=np.float32)
 
-    def learn(self, row: int, lessons: Lessons) -> None:
+    def learn(self, row: int, lessons: LearnedQueries) -> None:
         self._trust[row] = lessons.queries / (lessons.queries + _HALF_TRUSTED_QUERIES)
         if lessons.total is None:
             self._learned.pop(row, None)

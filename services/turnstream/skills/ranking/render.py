@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
-from turnstream.skills.item import Item
+from turnstream.skills.catalog.item import Item
 from turnstream.skills.prose import clip
 from turnstream.skills.ranking.search import Hit, Ranking
 

@@ -6,7 +6,7 @@ import math
 from msgspec import Struct
 
 from turnstream.contract.skills import Scope
-from turnstream.skills.item import Item
+from turnstream.skills.catalog.item import Item
 from turnstream.skills.ranking.index import Index
 from turnstream.skills.ranking.meaning import Vector
 from turnstream.skills.ranking.query import Options, read_query

@@ -1,0 +1,1 @@
+"""Which emotion model a replica runs, and the models on its disk."""

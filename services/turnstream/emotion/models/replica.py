@@ -1,0 +1,189 @@
+"""One replica's models: following the plan, falling back, and saying what it has."""
+
+import logging
+import threading
+import time
+from dataclasses import dataclass
+
+from turnstream.contract.errors import Conflict, TurnstreamError, Unavailable
+from turnstream.contract.models import BUILTIN, Holding, ModelPlan, ModelReport, ProfileData
+from turnstream.emotion.models.disk import LoadedModel, ModelDisk, Stamp
+from turnstream.emotion.models.plan import listed, profile_of
+from turnstream.emotion.models.presets import PREFERRED, spec_of, spec_typed
+from turnstream.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_PAUSE = 60.0
+
+_Version = tuple[str, Stamp, ProfileData | None]
+"""Everything that a load depends on: while this is the same, so is the outcome."""
+
+
+@dataclass
+class _Errand:
+    """The fetching and deleting of one model, which happen in a thread of its own."""
+
+    obeyed: float = 0.0
+    running: bool = False
+    percent: float | None = None
+    error: str | None = None
+    pause: float = 1.0
+    retry_at: float = 0.0
+
+
+class ReplicaModels:
+    """Safe to share between threads, which wait for one another while a model loads."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.plan = self._followed = ModelPlan()
+        self._disk = ModelDisk(settings.model_dir)
+        self._configured = settings.emotion_model and spec_typed(settings.emotion_model).id
+        self._lock = threading.RLock()
+        self._background: dict[str, _Errand] = {}
+        self._loaded: tuple[_Version, LoadedModel] | None = None
+        self._failures: dict[str, tuple[_Version, str]] = {}
+        self._replaced: str | None = None
+
+    def model(self) -> LoadedModel:
+        """The model that `plan` wants, or else `builtin`. With neither, an outage."""
+        with self._lock:
+            self._follow(self.plan)
+            return self._load_or_fall_back(self._wanted())
+
+    def survey(self) -> tuple[ModelReport, str | None]:
+        """Follow `plan`, and say what is here now, and why there is no model if there is none."""
+        with self._lock:
+            try:
+                self.model()
+            except Unavailable as outage:
+                return self._report(), outage.message
+            return self._report(), None
+
+    def _load_or_fall_back(self, wanted: str) -> LoadedModel:
+        try:
+            model = self._load(wanted)
+            self._replaced = None
+        except Unavailable as error:
+            if wanted == BUILTIN:
+                self._loaded = self._replaced = None
+                raise
+            if self._replaced != wanted:
+                logger.warning("%s; falling back to %s", error, BUILTIN)
+                self._replaced, self._loaded = wanted, self._loaded_builtin()
+            model = self._load(BUILTIN)
+        return model
+
+    def _report(self) -> ModelReport:
+        models = {*listed(self._followed), *self._background, *self._disk.added(), self._wanted()}
+        holdings = {model: self._holding(model) for model in models}
+        return ModelReport(
+            active=self._loaded[1].id if self._loaded else None,
+            wanted=self._wanted(),
+            falling_back=self._replaced is not None,
+            holdings={model: each for model, each in holdings.items() if each != Holding()},
+        )
+
+    def _wanted(self) -> str:
+        chosen = self._followed.selected or self._configured
+        if chosen and self._is_deleted(chosen) and not self._stamp(chosen).size_bytes:
+            chosen = None
+        return chosen or (PREFERRED if self._stamp(PREFERRED).size_bytes else BUILTIN)
+
+    def _is_deleted(self, model: str) -> bool:
+        order = self._followed.orders.get(model)
+        return order is not None and not order.wanted
+
+    def _loaded_builtin(self) -> tuple[_Version, LoadedModel] | None:
+        return self._loaded if self._loaded and self._loaded[1].id == BUILTIN else None
+
+    def _stamp(self, model: str) -> Stamp:
+        """A deleted model is gone at once, even from a disk that cannot be written."""
+        stamp, order = self._disk.stamp(spec_of(model)), self._followed.orders.get(model)
+        return Stamp() if order and not order.wanted and stamp.modified < order.at else stamp
+
+    def _version(self, model: str) -> _Version:
+        return model, self._stamp(model), profile_of(self._followed, model)
+
+    def _failure(self, version: _Version) -> str | None:
+        failed, cause = self._failures.get(version[0], (None, None))
+        return cause if failed == version else None
+
+    def _load(self, model: str) -> LoadedModel:
+        # Once loaded, builtin outlives its files, since there is nothing to fall back to.
+        profile = profile_of(self._followed, model)
+        identity = (model, Stamp(), profile) if model == BUILTIN else self._version(model)
+        if self._loaded and self._loaded[0] == identity:
+            return self._loaded[1]
+        _, stamp, _ = version = self._version(model)
+        cause = self._failure(version) if stamp.size_bytes else self._absence(model)
+        if cause is None:
+            try:
+                self._loaded = identity, self._disk.load(spec_of(model), profile)
+                logger.info("scoring with %s", model)
+                return self._loaded[1]
+            except TurnstreamError as error:
+                cause = error.message
+                self._failures[model] = version, cause
+        if model == BUILTIN or not stamp.size_bytes:
+            self._fetch_when_due(model)
+        raise Unavailable(cause, code="model_unavailable")
+
+    def _absence(self, model: str) -> str:
+        errand = self._background.get(model, _Errand())
+        if errand.percent:
+            return f"{model} is being downloaded ({errand.percent:.0f}%)"
+        return errand.error or f"{model} is not on this machine"
+
+    def _holding(self, model: str) -> Holding:
+        # The errand is read first: one that has ended has already put its files in place.
+        errand = self._background.get(model, _Errand())
+        obeyed, percent, error = errand.obeyed, errand.percent, errand.error
+        version = self._version(model)
+        failure = self._failure(version)
+        return Holding(version[1].size_bytes, percent, error or failure, bool(failure), obeyed)
+
+    def _follow(self, plan: ModelPlan) -> None:
+        first, self._followed = not self._background, plan
+        self._background.setdefault(BUILTIN, _Errand())
+        for model, order in plan.orders.items():
+            errand = self._background.setdefault(model, _Errand())
+            if errand.running or errand.obeyed == order.at:
+                continue
+            # At a start, files newer than an order show that it was obeyed, or overruled by hand.
+            if not first or self._disk.stamp(spec_of(model)).modified < order.at:
+                errand.error = None
+                self._start(model, errand, wanted=order.wanted)
+            errand.obeyed = order.at
+
+    def _fetch_when_due(self, model: str) -> None:
+        errand = self._background.setdefault(model, _Errand())
+        if not errand.running and time.monotonic() >= errand.retry_at:
+            self._start(model, errand, wanted=True)
+
+    def _start(self, model: str, errand: _Errand, *, wanted: bool) -> None:
+        errand.running, errand.percent = True, 0.0 if wanted else None
+        # A daemon, so that stopping the worker never waits for a download.
+        threading.Thread(target=self._run, args=(model, errand, wanted), daemon=True).start()
+
+    def _run(self, model: str, errand: _Errand, wanted: bool) -> None:
+        def progress(share: float) -> None:
+            if self._is_deleted(model):
+                raise Conflict("it was deleted meanwhile")
+            errand.percent = round(share * 100, 1)
+
+        try:
+            if wanted:
+                self._disk.download(spec_of(model), progress)
+            else:
+                self._disk.delete(spec_of(model))
+            self._failures.pop(model, None)
+            errand.error, errand.pause = None, 1.0
+        except TurnstreamError as error:
+            # A model that is being replaced by builtin has had its one warning.
+            if error.message != errand.error and model != self._replaced:
+                logger.warning("%s", error)
+            errand.error, errand.pause = error.message, min(errand.pause * 2, _LONGEST_PAUSE)
+        finally:
+            errand.retry_at = time.monotonic() + errand.pause
+            errand.percent, errand.running = None, False

@@ -1,0 +1,69 @@
+"""MCP at /mcp: streamable HTTP, stateless, so that any replica can answer any request."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote
+
+from litestar import Litestar, asgi
+from litestar.types import Receive, Scope, Send
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from msgspec import structs
+
+from turnstream.client import Client
+from turnstream.client.skills import ask
+from turnstream.contract.limits import MAX_EVENT_BYTES
+from turnstream.contract.skills import Load, LoadResult, Search, SearchResult
+from turnstream.gateway import host_context
+from turnstream.hosts import tools
+
+SESSION_HEADER = "X-Turnstream-Session"
+
+
+@dataclass(frozen=True)
+class _Router:
+    """Without a session, a load is tied to the last search that offered the item."""
+
+    client: Client
+
+    async def answer(self, context: tools.Context, tool: str, arguments: tools.Arguments) -> str:
+        request: Any = context.request
+        caller = {name: request.query_params.get(name) for name in ("agent_id", "catalog")}
+        caller["session_id"] = unquote(request.headers.get(SESSION_HEADER, ""))
+        timeout = self.client.settings.mcp_timeout
+        return await tools.search_or_load(self, tool, arguments, caller, timeout)
+
+    async def search(self, search: Search) -> str:
+        result = await ask(self.client.log, search, SearchResult)
+        if search.session_id is None:
+            await host_context.remember_offers(
+                self.client.log, search, result.search_id, result.matches
+            )
+        return result.text
+
+    async def load(self, load: Load) -> str:
+        if load.session_id is None and load.search_id is None:
+            load = structs.replace(
+                load, search_id=await host_context.search_behind(self.client.log, load)
+            )
+        return (await ask(self.client.log, load, LoadResult)).text
+
+
+@asgi("/mcp", copy_scope=True)
+async def mcp(scope: Scope, receive: Receive, send: Send) -> None:
+    await Litestar.from_scope(scope).state.mcp.handle_request(scope, receive, send)
+
+
+@asynccontextmanager
+async def mcp_lifespan(client: Client, app: Litestar) -> AsyncIterator[None]:
+    server = tools.mcp_server([tools.SEARCH, tools.LOAD], _Router(client).answer)
+    # The gateway's own guard has already checked the token, the Host and the Origin.
+    app.state.mcp = StreamableHTTPSessionManager(
+        server, stateless=True, json_response=True, max_request_body_size=MAX_EVENT_BYTES
+    )
+    async with app.state.mcp.run():
+        yield
+
+
+ROUTES = [mcp]

@@ -1,0 +1,1 @@
+"""What runs on a host's machine: connecting, the stdio server, the bridge, the DSH plugin."""

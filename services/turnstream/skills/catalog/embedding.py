@@ -1,0 +1,147 @@
+"""The encoder's work: queries at once, and items in the background, each only once in all."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Event, Thread
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from turnstream.contract.codec import encode
+from turnstream.contract.errors import TurnstreamError, Unavailable
+from turnstream.cpus import usable_cpus
+from turnstream.log.shared import batches
+from turnstream.models.encoder import ENCODER_REVISION, Encoder, load_encoder
+from turnstream.settings import Settings
+from turnstream.skills.catalog.entries import content_hash
+from turnstream.skills.catalog.item import Item
+from turnstream.skills.catalog.library import Edition, Library
+from turnstream.skills.ranking import embedding_texts
+
+logger = logging.getLogger(__name__)
+
+Vector = NDArray[np.float32]
+_Job = tuple[Item, list[str]]
+
+_ITEMS_AT_ONCE = 8
+_HANDOVER_SECONDS = 0.001
+_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 5.0, 300.0
+
+
+def vectors_name(texts: Sequence[str]) -> str:
+    """By what is embedded, so that editing a skill's body embeds nothing."""
+    return f"vectors/{ENCODER_REVISION}/{content_hash(encode(texts))}"
+
+
+class Embedder:
+    def __init__(self, settings: Settings, library: Library) -> None:
+        self._model_dir, self._library = settings.model_dir, library
+        threads = settings.threads or usable_cpus()
+        # Apart, so that a query never queues behind a catalogue.
+        self._for_queries = ThreadPoolExecutor(threads, "query")
+        self._for_items = ThreadPoolExecutor(max(threads - 1, 1), "embed")
+        self._waiting: WeakKeyDictionary[Edition, list[_Job]] = WeakKeyDictionary()
+        self._last_query: asyncio.Future[Vector] | None = None
+        self._loader: Thread | None = None
+        self.encoder: Encoder | None = None
+        self.trouble = "the encoder is loading"
+
+    def encode_query(self, text: str) -> asyncio.Future[Vector] | None:
+        """Starts at once. None while there is no encoder."""
+        if (encoder := self.encoder) is None:
+            return None
+        ids, started = encoder.tokenize(text), Event()
+
+        def run() -> Vector:
+            started.set()
+            return encoder.encode_tokens(ids)
+
+        encoding = asyncio.get_running_loop().run_in_executor(self._for_queries, run)
+        if self._last_query is None or self._last_query.done():
+            # Or an idle thread would wait for the GIL through the work that it should overlap.
+            started.wait(_HANDOVER_SECONDS)
+        self._last_query = encoding
+        return encoding
+
+    async def try_loading(self) -> None:
+        """A download can take minutes, so its thread must not hold up the process's exit."""
+        if self.encoder is None and not (self._loader and self._loader.is_alive()):
+            self._loader = Thread(target=self._load, daemon=True)
+            self._loader.start()
+        while self._loader and self._loader.is_alive():
+            await asyncio.sleep(0.02)
+
+    def _load(self) -> None:
+        try:
+            self.encoder = load_encoder(self._model_dir)
+        except (TurnstreamError, OSError) as error:
+            self.trouble = f"the encoder is missing, so searches go by words alone: {error}"
+            logger.warning("%s", self.trouble)
+
+    async def keep_loading(self) -> None:
+        pause = _FIRST_RETRY_SECONDS
+        while self.encoder is None:
+            if not (self._loader and self._loader.is_alive()):
+                await asyncio.sleep(pause)
+                pause = min(2 * pause, _LAST_RETRY_SECONDS)
+            await self.try_loading()
+        self._library.changed.set()
+
+    async def restore(self, edition: Edition) -> list[_Job]:
+        """Take what Redis already has, and return what it lacks."""
+        if edition not in self._waiting:
+            items = edition.index.unembedded()
+            jobs = await asyncio.to_thread(lambda: [(i, embedding_texts(i)) for i in items])
+            lacking = [
+                job for some in batches(jobs, 200) for job in await self._take(edition, some)
+            ]
+            # Replicas that work in different orders share the work.
+            random.shuffle(lacking)
+            self._waiting[edition] = lacking
+            edition.embedded = not lacking
+        return self._waiting[edition]
+
+    async def embed_all(self) -> None:
+        """Catalogues take turns, so that an edit to a small one never waits for a large one."""
+        while True:
+            self._library.changed.clear()
+            for edition in list(self._library.editions.values()):
+                if edition.skimmed:
+                    continue
+                if (waiting := await self.restore(edition)) and self.encoder:
+                    await self._embed(edition, waiting[-_ITEMS_AT_ONCE:], self.encoder)
+                    del waiting[-_ITEMS_AT_ONCE:]
+                    edition.embedded = not waiting
+                    self._library.changed.set()
+            await self._library.changed.wait()
+
+    def unembedded(self, edition: Edition) -> int:
+        return len(self._waiting.get(edition, edition.items))
+
+    async def _take(self, edition: Edition, jobs: Sequence[_Job]) -> list[_Job]:
+        stored = await self._library.storage.get(vectors_name(texts) for _, texts in jobs)
+        for job, blob in zip(jobs, stored, strict=True):
+            if blob:
+                _set_vectors(edition, job, blob)
+        return [job for job, blob in zip(jobs, stored, strict=True) if not blob]
+
+    async def _embed(self, edition: Edition, jobs: Sequence[_Job], encoder: Encoder) -> None:
+        jobs, loop = await self._take(edition, jobs), asyncio.get_running_loop()
+        encodings = [loop.run_in_executor(self._for_items, encoder.encode, job[1]) for job in jobs]
+        blobs = {}
+        for job, vectors in zip(jobs, await asyncio.gather(*encodings), strict=True):
+            blobs[vectors_name(job[1])] = blob = vectors.astype("<f2").tobytes()
+            _set_vectors(edition, job, blob)
+        # A full Redis costs the next replica some work, and must not cost this one its vectors.
+        with suppress(Unavailable):
+            await self._library.storage.add(blobs)
+
+
+def _set_vectors(edition: Edition, job: _Job, blob: bytes) -> None:
+    item, texts = job
+    edition.index.set_vectors(item.key, np.frombuffer(blob, "<f2").reshape(len(texts), -1))

@@ -1,0 +1,74 @@
+"""One source while it is being read: its entries so far, and the content that is new."""
+
+import os
+from collections.abc import Callable
+
+from turnstream.contract.catalog import Skipped
+from turnstream.skills.catalog.entries import (
+    Entry,
+    Source,
+    content_hash,
+    entry_for,
+    refuse_too_many,
+)
+from turnstream.skills.catalog.item import Item
+
+OnItem = Callable[[], object]
+
+
+class Reading:
+    def __init__(self, previous: Source, on_item: OnItem | None = None) -> None:
+        self.blobs: dict[str, bytes] = {}
+        # Nothing at all could be read.
+        self.failed = False
+        self._previous = previous
+        self._on_item = on_item
+        self._by_stamp = {entry.stamp: entry for entry in previous.entries}
+        self._stored = previous.blobs()
+        self._entries: list[Entry] = []
+        self._skipped: list[Skipped] = []
+
+    def already_parsed(self, stamp: str) -> Entry | None:
+        return self._by_stamp.get(stamp)
+
+    def entry(self, item: Item, origin: str, stamp: str = "") -> Entry:
+        entry, content = entry_for(item, origin, stamp)
+        self.store(content)
+        return entry
+
+    def store(self, content: bytes) -> str:
+        name = content_hash(content)
+        if name not in self._stored:
+            self.blobs[name] = content
+        return name
+
+    def add(self, entry: Entry) -> None:
+        self._entries.append(entry)
+        refuse_too_many(len(self._entries))
+        if self._on_item:
+            self._on_item()
+
+    def ignore(self, origin: object, reason: str) -> None:
+        self._skipped.append(Skipped(printable(origin), reason))
+
+    def fail(self, origin: object, reason: str) -> None:
+        """Whatever `origin` gave the last time that it could be read stays in the catalogue."""
+        place = printable(origin)
+        kept = [
+            entry
+            for entry in self._previous.entries
+            if place in (entry.origin, self._previous.name)
+            or entry.origin.startswith(place + os.sep)
+        ]
+        self._entries += kept
+        if kept:
+            reason += f" (last good entries kept: {len(kept)})"
+        self._skipped.append(Skipped(place, printable(reason), "unreadable"))
+
+    def source(self) -> Source:
+        return Source(self._previous.name, tuple(self._entries), tuple(self._skipped))
+
+
+def printable(path: object) -> str:
+    """A file name need not be UTF-8, and JSON must be."""
+    return str(path).encode(errors="replace").decode()

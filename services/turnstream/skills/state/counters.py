@@ -1,0 +1,90 @@
+"""Which counters a record moves: all that the router knows across sessions. Pure."""
+
+from collections.abc import Iterator
+from zlib import crc32
+
+from turnstream.contract.codec import encode
+from turnstream.contract.log import Record
+from turnstream.contract.skills import Loaded, Searched, Used
+from turnstream.log.service import Count
+from turnstream.skills.catalog.entries import content_hash
+from turnstream.skills.state.warm import DAY_MS, IDLE_DAYS
+
+# An agent's use is kept in one table a period, so an evaluation reads only the last two.
+PERIOD_DAYS = IDLE_DAYS + 1
+
+
+def totals_table(catalog: str) -> str:
+    return f"skills:totals:{catalog}"
+
+
+def funnel_table(catalog: str, stage: str) -> str:
+    """By item key. `stage` is a field of `Funnel`."""
+    return f"skills:{stage}:{catalog}"
+
+
+def lessons_table(catalog: str, encoder: str) -> str:
+    """By item key, the sum of its lessons' marks: it changes whenever its lessons do."""
+    return f"skills:lessons:{_one_id(catalog, encoder)}"
+
+
+def mark(vector: bytes) -> int:
+    return 1 + crc32(vector) % 2**20
+
+
+def learned_table(catalog: str, encoder: str, key: str) -> str:
+    """Its fields are the embeddings themselves, so erasing a session removes its own."""
+    return f"skills:learned:{_one_id(catalog, encoder, key)}"
+
+
+def group_table(catalog: str, group: str) -> str:
+    return f"skills:group:{_one_id(catalog, group)}"
+
+
+def agent_table(catalog: str, agent_id: str, day: int) -> str:
+    """By `<day>:<item key>`."""
+    return f"skills:agent:{day // PERIOD_DAYS}:{_one_id(catalog, agent_id)}"
+
+
+def _one_id(*ids: str) -> str:
+    return content_hash(encode(ids))[:32]
+
+
+def total_moves(record: Searched | Loaded | Used) -> list[str]:
+    """The fields of `Totals` that go up by one."""
+    if isinstance(record, Searched):
+        moves = {"searches": True, "misses": not record.matches, "cached": record.cached}
+    elif isinstance(record, Loaded):
+        moves = {"loads": True, "loads_from_search": record.search_id is not None}
+    else:
+        moves = {"uses": record.ok, "failures": not record.ok}
+    return [name for name, moved in moves.items() if moved]
+
+
+def funnel_moves(record: Searched | Loaded | Used) -> list[tuple[str, str]]:
+    """The fields of `Funnel` that go up by one, each with its item."""
+    if isinstance(record, Searched):
+        return [("matches", match.key) for match in record.matches]
+    if isinstance(record, Loaded):
+        return [("loads", record.key)]
+    return [("uses" if record.ok else "failures", record.key)]
+
+
+def counts(record: Record) -> Iterator[Count]:
+    if not isinstance(record, Searched | Loaded | Used):
+        return
+    catalog = record.catalog
+    for name in total_moves(record):
+        yield Count(totals_table(catalog), name)
+    for stage, key in funnel_moves(record):
+        yield Count(funnel_table(catalog, stage), key)
+    if isinstance(record, Searched) or (isinstance(record, Used) and not record.ok):
+        return
+    if record.agent_id:
+        day = record.time // DAY_MS
+        yield Count(agent_table(catalog, record.agent_id, day), f"{day}:{record.key}")
+    if record.group:
+        yield Count(group_table(catalog, record.group), record.key)
+    if isinstance(record, Loaded) and record.vector and record.encoder:
+        yield Count(lessons_table(catalog, record.encoder), record.key, mark(record.vector))
+        yield Count(learned_table(catalog, record.encoder, record.key), record.vector)

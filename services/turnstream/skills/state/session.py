@@ -1,0 +1,69 @@
+"""What a session has searched, loaded and used. Pure."""
+
+from typing import TypeVar
+
+from msgspec import Struct, structs
+
+from turnstream.contract.catalog import Funnel, Totals
+from turnstream.contract.log import Record
+from turnstream.contract.skills import Loaded, Searched, Used
+from turnstream.skills.state.counters import funnel_moves, total_moves
+
+SEARCHES_KEPT = 20
+# A load that comes later than this was not led by the session's last search.
+PAIRING_MS = 30 * 60 * 1000
+
+_Tally = TypeVar("_Tally", Funnel, Totals)
+
+
+class Session(Struct, frozen=True):
+    totals: Totals = Totals()
+    items: dict[str, Funnel] = {}
+    # Oldest first. They are the cache, and what a load is paired with.
+    searches: tuple[Searched, ...] = ()
+    # The latest (search id, item key) that were paired.
+    pairs: tuple[tuple[str, str], ...] = ()
+
+    def earlier(self, query_hash: str) -> Searched | None:
+        return next((one for one in reversed(self.searches) if one.query_hash == query_hash), None)
+
+    def search(self, search_id: str) -> Searched | None:
+        return next((one for one in self.searches if one.search_id == search_id), None)
+
+    def search_behind(self, catalog: str, key: str, now: int, *, opening: bool) -> Searched | None:
+        """The search that most likely led to loading `key`, when the load names none.
+
+        A search that missed the item has the most to teach, so the last one counts even then,
+        if no other load has followed it and this one is `opening` the item, not reading on.
+        """
+        followed = {search_id for search_id, _ in self.pairs}
+        recent = [
+            search
+            for search in reversed(self.searches)
+            if search.catalog == catalog and now - search.time <= PAIRING_MS
+        ]
+        for search in recent:
+            still_open = search is recent[0] or search.search_id not in followed
+            if still_open and any(match.key == key for match in search.matches):
+                return search
+        return recent[0] if recent and opening and recent[0].search_id not in followed else None
+
+
+def fold(session: Session, record: Record) -> Session:
+    if not isinstance(record, Searched | Loaded | Used):
+        return session
+    totals, items = session.totals, dict(session.items)
+    for name in total_moves(record):
+        totals = _one_more(totals, name)
+    for name, key in funnel_moves(record):
+        items[key] = _one_more(items.get(key, Funnel()), name)
+    searches, pairs = session.searches, session.pairs
+    if isinstance(record, Searched):
+        searches = (*searches, record)[-SEARCHES_KEPT:]
+    elif isinstance(record, Loaded) and record.search_id:
+        pairs = (*pairs, (record.search_id, record.key))[-2 * SEARCHES_KEPT :]
+    return Session(totals, items, searches, pairs)
+
+
+def _one_more(tally: _Tally, name: str) -> _Tally:
+    return structs.replace(tally, **{name: getattr(tally, name) + 1})
