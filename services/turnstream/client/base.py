@@ -1,10 +1,18 @@
 """What every part of the client has."""
 
+from functools import cached_property
 from types import TracebackType
 from typing import Any, Self
 
+from turnstream.contract.log import Event, Inbox
+from turnstream.emotion import fold as emotion
+from turnstream.intent import fold as intent
 from turnstream.log import Log
+from turnstream.log.publish import WAIT_SECONDS
+from turnstream.log.replies import Answer
+from turnstream.log.service import Spec
 from turnstream.settings import Settings, load_settings
+from turnstream.skills import fold as skills
 
 
 class BaseClient:
@@ -14,6 +22,21 @@ class BaseClient:
         """`overrides` are settings by name. With no `redis_url`, a running `up` is found."""
         self.settings = settings or load_settings(redis_url=redis_url, **overrides)
         self.log = Log(self.settings)
+
+    @cached_property
+    def specs(self) -> tuple[Spec, ...]:
+        return tuple(service.spec(self.settings) for service in (emotion, skills, intent))
+
+    async def publish(self, event: Event) -> str:
+        """Store any service's event. Returns its id once Redis has it."""
+        return await self.log.publisher.publish(self._inbox_of(event), event)
+
+    async def request(self, event: Event, seconds: float = WAIT_SECONDS) -> Answer:
+        """Publish, and wait for the commit: a `Request` for its own duration, else `seconds`."""
+        return await self.log.publisher.request(self._inbox_of(event), event, seconds)
+
+    def _inbox_of(self, event: Event) -> Inbox:
+        return next(spec.inbox for spec in self.specs if isinstance(event, spec.events))
 
     async def close(self) -> None:
         await self.log.close()

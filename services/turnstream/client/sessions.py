@@ -1,27 +1,20 @@
 """Reading, forking and erasing sessions."""
 
 import asyncio
-from functools import cached_property
 
 from turnstream.client.base import BaseClient
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import RecordPage, SessionSummary, Stream
 from turnstream.contract.session import Erased, Forked, SessionView
-from turnstream.emotion import fold as emotion
 from turnstream.intent import fold as intent
 from turnstream.log.admin.erase import erase
 from turnstream.log.admin.fork import fork
 from turnstream.log.publish import new_id
-from turnstream.log.service import Spec
 from turnstream.log.streams import no_such_session
 from turnstream.skills import fold as skills
 
 
 class SessionsClient(BaseClient):
-    @cached_property
-    def specs(self) -> tuple[Spec, ...]:
-        return tuple(service.spec(self.settings) for service in (emotion, skills, intent))
-
     async def _existing(self, session_id: str) -> Stream:
         check_id("session_id", session_id)
         stream = Stream("session", session_id)

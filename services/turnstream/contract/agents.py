@@ -39,7 +39,6 @@ class Acknowledge(Event, frozen=True, kw_only=True, tag="acknowledge"):
 
 
 class FetchListing(Request, frozen=True, kw_only=True, tag="fetch_listing"):
-    agent_id: Id | None = None
     catalog: Id = DEFAULT_CATALOG
 
 

@@ -1,8 +1,8 @@
 """The emotion service's event, record and projection."""
 
-from typing import Annotated, Literal, get_args
+from typing import Literal, get_args
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from turnstream.contract.limits import Id, check_text
 from turnstream.contract.log import Event, Record
@@ -11,6 +11,8 @@ Dimension = Literal["pleasant", "sad", "angry", "anxious", "unwell", "confused",
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 
 Role = Literal["assistant", "user"]
+Signal = Literal["complaint", "correction", "giving_up", "wants_human", "thanks"]
+SIGNALS: tuple[Signal, ...] = get_args(Signal)
 Language = Literal["zh", "ja", "ko", "en"]
 
 
@@ -36,8 +38,9 @@ class Scores(Struct, frozen=True, gc=False):
 class TurnStopped(Event, frozen=True, kw_only=True, tag="turn_stopped"):
     session_id: Id
     text: str
-    turn: Annotated[int, Meta(ge=0, le=2**53)] | Id | None = None
     role: Role = "assistant"
+    hash_text: bool = True
+    """False leaves `text_hash` at 0, since a short text can be guessed from its hash."""
 
     def __post_init__(self) -> None:
         check_text("text", self.text)
@@ -45,7 +48,6 @@ class TurnStopped(Event, frozen=True, kw_only=True, tag="turn_stopped"):
 
 class TurnScored(Record, frozen=True, kw_only=True, tag="turn_scored"):
     role: Role = "assistant"
-    turn: int | str | None = None
     scores: Scores
     dominant: Dimension
     language: Language
@@ -55,6 +57,10 @@ class TurnScored(Record, frozen=True, kw_only=True, tag="turn_scored"):
     """32-bit FNV-1a of the text as UTF-8."""
     model: str
     profile: str
+    signal: Signal | None = None
+    """What a user's turn says of the assistant's work."""
+    apology: bool = False
+    """The assistant apologises for a mistake of its own."""
 
 
 class TrendPoint(Struct, frozen=True, gc=False):

@@ -63,6 +63,12 @@ class InboxFull(TurnstreamError):
     status = 429
 
 
+class Overloaded(InboxFull):
+    """A request that could not be served in time, and so was not started."""
+
+    code = "overloaded"
+
+
 class Unavailable(TurnstreamError):
     """An outage (Redis, a model, the network): nothing is wrong with the request itself."""
 
@@ -80,4 +86,6 @@ class NoAnswer(TurnstreamError):
 def error_from(problem: Problem, status: int) -> TurnstreamError:
     """The error that another process raised, as the same class here."""
     kinds = {kind.status: kind for kind in TurnstreamError.__subclasses__()}
+    if problem.code == Overloaded.code:
+        return Overloaded(problem.message)
     return kinds.get(status, TurnstreamError)(problem.message, code=problem.code)

@@ -1,6 +1,6 @@
 """What every event and record has, and how the log reports on itself."""
 
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from msgspec import Meta, Struct
 
@@ -12,6 +12,22 @@ Inbox = Literal["turns", "queries", "intents"]
 INBOXES: tuple[Inbox, ...] = ("turns", "queries", "intents")
 
 StreamKind = Literal["session", "agent", "throwaway"]
+
+
+Turn = Annotated[int, Meta(ge=0, le=2**53)] | Id
+"""One user message and what follows from it."""
+Tags = Annotated[tuple[Annotated[str, Meta(min_length=1, max_length=64)], ...], Meta(max_length=10)]
+Traceparent = Annotated[str, Meta(pattern=r"^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}\Z")]
+UnixMs = Annotated[int, Meta(ge=1, le=10**13)]
+
+
+class Metadata(TypedDict, total=False):
+    """What any `Client` call that publishes an event takes, beside `turn` and `agent_id`."""
+
+    user_id: str | None
+    tags: tuple[str, ...]
+    traceparent: str | None
+    occurred: int | None
 
 
 class Stream(NamedTuple):
@@ -27,6 +43,13 @@ class Event(Struct, frozen=True, kw_only=True, tag_field="type"):
     v: Annotated[int, Meta(ge=1)] = VERSION
     event_id: Id | None = None
     session_id: Id | None = None
+    turn: Turn | None = None
+    user_id: Id | None = None
+    agent_id: Id | None = None
+    tags: Tags = ()
+    traceparent: Traceparent | None = None
+    occurred: UnixMs | None = None
+    """Unix milliseconds; by default, when it was published."""
 
     @property
     def stream(self) -> Stream:
@@ -43,11 +66,18 @@ class Request(Event, frozen=True, kw_only=True):
 
 
 class Record(Struct, frozen=True, kw_only=True, tag_field="type"):
-    """A fact in a stream. The worker loop fills in `event_id` and `time` (Unix milliseconds)."""
+    """A fact in a stream. The worker loop fills in these fields, from the event and the clock."""
 
     v: int = VERSION
     event_id: str = ""
     time: int = 0
+    """When it was made, in Unix milliseconds."""
+    turn: int | str | None = None
+    user_id: str | None = None
+    agent_id: str | None = None
+    tags: tuple[str, ...] = ()
+    traceparent: str | None = None
+    occurred: int | None = None
 
 
 class Accepted(Struct, frozen=True):

@@ -31,7 +31,6 @@ def stream_of_search(search_id: str) -> Stream:
 
 class Search(Request, frozen=True, kw_only=True, tag="search"):
     query: str
-    agent_id: Id | None = None
     catalog: Id = DEFAULT_CATALOG
     scope: Scope = "all"
     names_only: bool = False
@@ -48,7 +47,6 @@ class Load(Request, frozen=True, kw_only=True, tag="load"):
     """`ref` wins over `section`, which wins over `full`."""
 
     name: ItemName
-    agent_id: Id | None = None
     catalog: Id = DEFAULT_CATALOG
     server: Id | None = None
     search_id: Annotated[str, Meta(max_length=4096)] | None = None
@@ -70,7 +68,6 @@ class Load(Request, frozen=True, kw_only=True, tag="load"):
 class Use(Event, frozen=True, kw_only=True, tag="use"):
     name: ItemName
     ok: bool = True
-    agent_id: Id | None = None
     catalog: Id = DEFAULT_CATALOG
     server: Id | None = None
 
@@ -132,7 +129,6 @@ class Ranked(Struct, frozen=True, array_like=True):
 class Searched(Record, frozen=True, kw_only=True, tag="searched"):
     search_id: str
     catalog: str
-    agent_id: str | None = None
     query_hash: str
     signature: str
     """The state of the catalogue that answered."""
@@ -151,7 +147,6 @@ class Searched(Record, frozen=True, kw_only=True, tag="searched"):
 class Loaded(Record, frozen=True, kw_only=True, tag="loaded"):
     key: str
     catalog: str
-    agent_id: str | None = None
     group: str | None = None
     part: Literal["brief", "full", "section", "ref"]
     tokens: int
@@ -164,7 +159,6 @@ class Loaded(Record, frozen=True, kw_only=True, tag="loaded"):
 class Used(Record, frozen=True, kw_only=True, tag="used"):
     key: str
     catalog: str
-    agent_id: str | None = None
     group: str | None = None
     ok: bool
 

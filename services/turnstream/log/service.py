@@ -83,6 +83,8 @@ class Outcome(NamedTuple):
 
     records: Sequence[Record]
     reply: msgspec.Struct | None = None
+    attachment: bytes | None = None
+    """Kept beside the records for `teach_hours` only; `log.attachments` reads it back."""
 
 
 class Moment(NamedTuple):
@@ -90,6 +92,8 @@ class Moment(NamedTuple):
     """By Redis's clock. It becomes the records' `time`."""
     deadline: float
     """By the event loop's clock: when the handler will be cancelled."""
+    hurried: bool = False
+    """Requests are queueing: answer in the cheapest way, and say so in the reply."""
 
 
 class Service(ABC):

@@ -17,6 +17,7 @@ from turnstream.settings.gateway import GatewaySettings
 from turnstream.settings.hosts import HostSettings
 from turnstream.settings.intent import IntentSettings
 from turnstream.settings.models import ModelSettings
+from turnstream.settings.relay import RelaySettings
 from turnstream.settings.skills import SkillsSettings
 
 PREFIX = "TURNSTREAM_"
@@ -32,6 +33,7 @@ class Settings(
     SkillsSettings,
     IntentSettings,
     HostSettings,
+    RelaySettings,
 ):
     """The defaults, and what was passed. `load_settings` also reads the environment."""
 

@@ -25,6 +25,10 @@ class CoreSettings:
     wait_replicas: Annotated[int, Meta(ge=0)] = 0
     lease_seconds: Annotated[float, Meta(ge=1)] = 5.0
     handler_timeout: Seconds = 30.0
+    services: tuple[str, ...] = ()
+    feed_hours: Annotated[float, Meta(gt=0)] = 24.0
+    teach_hours: Annotated[float, Meta(gt=0)] = 72.0
+    retention_days: Annotated[float, Meta(gt=0)] | None = None
     session_idle_days: Annotated[float, Meta(gt=0)] | None = None
 
     home: Path = field(default_factory=lambda: platformdirs.user_data_path("turnstream"))

@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 MAX_FAILURES = 3
 MAX_CRASHES = 5
+_FROM_EVENT = ("event_id", "turn", "user_id", "agent_id", "tags", "traceparent")
 
 
 class Prepared(msgspec.Struct, frozen=True):
@@ -125,7 +126,9 @@ class Handling:
         async with asyncio.timeout_at(moment.deadline):
             outcome = await context.service.handle(event, before.state, moment)
 
-        records = [replace(record, event_id=event_id, time=now_ms) for record in outcome.records]
+        stamp = {name: getattr(event, name) for name in _FROM_EVENT}
+        stamp.update(time=now_ms, occurred=event.occurred or time_of(arrival.id))
+        records = [replace(record, **stamp) for record in outcome.records]
         state = before.state
         for record in records:
             state = fold.step(state, record)
