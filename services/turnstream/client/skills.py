@@ -1,13 +1,15 @@
 """Searching, loading and using skills and MCP tools, and keeping an agent's warm set."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import TypeVar, Unpack
 
 from turnstream.client.base import BaseClient
 from turnstream.contract.agents import Acknowledge, FetchListing, FetchPlan, Mounted, Plan
 from turnstream.contract.catalog import DEFAULT_CATALOG, Mode, Routing
-from turnstream.contract.log import Accepted, Event
+from turnstream.contract.log import Accepted, Event, Metadata, Turn
 from turnstream.contract.skills import (
+    Alike,
+    FetchAlike,
     Listing,
     Load,
     LoadResult,
@@ -45,8 +47,15 @@ class SkillsClient(BaseClient):
         trial: bool = False,
         event_id: str | None = None,
         timeout: float = _TIMEOUT,
+        context: bool = False,
+        exclude: Iterable[str] = (),
+        turn: Turn | None = None,
+        **metadata: Unpack[Metadata],
     ) -> SearchResult:
-        """The best five, and a text for a model. A `trial` is neither recorded nor counted."""
+        """The best five, and a text for a model. A `trial` is neither recorded nor counted.
+
+        With `context`, the session's earlier turns count too.
+        """
         event = Search(
             query=query,
             session_id=session_id,
@@ -57,8 +66,12 @@ class SkillsClient(BaseClient):
             trial=trial,
             event_id=event_id,
             timeout_ms=_milliseconds(timeout),
+            context=context,
+            exclude=tuple(exclude),
+            turn=turn,
+            **metadata,
         )
-        return await ask(self.log, event, SearchResult)
+        return (await self.request(event)).reply_as(SearchResult)
 
     async def load(
         self,
@@ -74,6 +87,8 @@ class SkillsClient(BaseClient):
         ref: str | None = None,
         event_id: str | None = None,
         timeout: float = _TIMEOUT,
+        turn: Turn | None = None,
+        **metadata: Unpack[Metadata],
     ) -> LoadResult:
         """A brief by default. `ref` wins over `section`, which wins over `full`."""
         event = Load(
@@ -88,8 +103,10 @@ class SkillsClient(BaseClient):
             ref=ref,
             event_id=event_id,
             timeout_ms=_milliseconds(timeout),
+            turn=turn,
+            **metadata,
         )
-        return await ask(self.log, event, LoadResult)
+        return (await self.request(event)).reply_as(LoadResult)
 
     async def use(
         self,
@@ -101,8 +118,15 @@ class SkillsClient(BaseClient):
         catalog: str = DEFAULT_CATALOG,
         server: str | None = None,
         event_id: str | None = None,
+        search_id: str | None = None,
+        query: str | None = None,
+        turn: Turn | None = None,
+        **metadata: Unpack[Metadata],
     ) -> Accepted:
-        """Report that an item was used, and whether it worked. Returns once that is recorded."""
+        """Report that an item was used, and whether it worked. Returns once that is recorded.
+
+        A failure takes back what the item's load taught. A success learns `query`, if given.
+        """
         event = Use(
             name=name,
             ok=ok,
@@ -111,15 +135,25 @@ class SkillsClient(BaseClient):
             catalog=catalog,
             server=server,
             event_id=event_id,
+            search_id=search_id,
+            query=query,
+            turn=turn,
+            **metadata,
         )
-        return await ask(self.log, event, Accepted)
+        return (await self.request(event)).reply_as(Accepted)
 
     async def lookup(
         self, names: Iterable[str], *, catalog: str = DEFAULT_CATALOG, timeout: float = _TIMEOUT
     ) -> Listing:
         """One line for each of these that the catalogue has. Nothing is recorded."""
         event = Lookup(names=tuple(names), catalog=catalog, timeout_ms=_milliseconds(timeout))
-        return await ask(self.log, event, Listing)
+        return (await self.request(event)).reply_as(Listing)
+
+    async def alike(
+        self, name: str | None = None, *, catalog: str = DEFAULT_CATALOG, limit: int = 50
+    ) -> Alike:
+        """The items most like `name`, or else the catalogue's most alike pairs."""
+        return (await self.request(FetchAlike(catalog=catalog, name=name, limit=limit))).reply_as(Alike)
 
     async def listing(
         self,
@@ -130,7 +164,7 @@ class SkillsClient(BaseClient):
     ) -> Listing:
         """What to put in a prompt: the agent's warm set and the most used, 20 at most."""
         event = FetchListing(agent_id=agent_id, catalog=catalog, timeout_ms=_milliseconds(timeout))
-        return await ask(self.log, event, Listing)
+        return (await self.request(event)).reply_as(Listing)
 
     async def plan(
         self,
@@ -151,14 +185,14 @@ class SkillsClient(BaseClient):
             mounted=None if mounted is None else tuple(mounted),
             timeout_ms=_milliseconds(timeout),
         )
-        return await ask(self.log, event, Plan)
+        return (await self.request(event)).reply_as(Plan)
 
     async def acknowledge(
         self, agent_id: str, plan_id: str, *, failed: Iterable[str] = ()
     ) -> Mounted:
         """The plan was carried out, except that the `failed` could not be mounted."""
         event = Acknowledge(agent_id=agent_id, plan_id=plan_id, failed=tuple(failed))
-        return await ask(self.log, event, Mounted)
+        return (await self.request(event)).reply_as(Mounted)
 
     async def routing(self) -> Routing:
         return await read_routing(self.log)

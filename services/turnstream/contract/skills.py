@@ -36,6 +36,10 @@ class Search(Request, frozen=True, kw_only=True, tag="search"):
     names_only: bool = False
     trial: bool = False
     """Answer, but record and count nothing."""
+    context: bool = False
+    """The query is a user's message: read it in the light of the session's earlier turns."""
+    exclude: Annotated[tuple[ItemName, ...], Meta(max_length=10_000)] = ()
+    """Items never to return, such as those that the host hides."""
 
     def __post_init__(self) -> None:
         check_text("query", self.query)
@@ -70,6 +74,21 @@ class Use(Event, frozen=True, kw_only=True, tag="use"):
     ok: bool = True
     catalog: Id = DEFAULT_CATALOG
     server: Id | None = None
+    search_id: Annotated[str, Meta(max_length=4096)] | None = None
+    """Without a session, this lets a failed use take back what its load taught."""
+    query: str | None = None
+    """The request that the item was used for. It is learned, as if it had led to a load."""
+
+    def __post_init__(self) -> None:
+        check_text("query", self.query or "")
+        if self.search_id:
+            stream_of_search(self.search_id)
+
+    @property
+    def stream(self) -> Stream:
+        if self.session_id is None and self.search_id:
+            return stream_of_search(self.search_id)
+        return super().stream
 
 
 class Lookup(Request, frozen=True, kw_only=True, tag="lookup"):
@@ -77,6 +96,25 @@ class Lookup(Request, frozen=True, kw_only=True, tag="lookup"):
 
     names: Annotated[tuple[ItemName, ...], Meta(max_length=100)]
     catalog: Id = DEFAULT_CATALOG
+
+
+class FetchAlike(Request, frozen=True, kw_only=True, tag="fetch_alike"):
+    """The items most like `name`, or else the catalogue's most alike pairs. Nothing is recorded."""
+
+    catalog: Id = DEFAULT_CATALOG
+    name: ItemName | None = None
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 50
+
+
+class AlikePair(Struct, frozen=True):
+    key: str
+    other: str
+    likeness: float
+    """The cosine similarity of their names and descriptions."""
+
+
+class Alike(Struct, frozen=True):
+    pairs: tuple[AlikePair, ...]
 
 
 class Capability(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -104,6 +142,14 @@ class SearchResult(Struct, frozen=True):
     cached: bool
     matched: int
     indexed: int
+    suggestions: tuple[Match, ...] = ()
+    """What to offer unasked, for every step of the request: five at most."""
+    context: str = ""
+    """The suggestions as text for the model, or empty."""
+    follow_up: bool = False
+    """The session's earlier turns decided the first match."""
+    degraded: bool = False
+    """It was answered by words alone, because of overload or a missing encoder."""
 
 
 class LoadResult(Struct, frozen=True):
@@ -130,6 +176,7 @@ class Searched(Record, frozen=True, kw_only=True, tag="searched"):
     search_id: str
     catalog: str
     query_hash: str
+    """Keyed with a secret, so that it cannot be guessed from. It is empty for a user's message."""
     signature: str
     """The state of the catalogue that answered."""
     matches: tuple[Ranked, ...]
@@ -140,8 +187,17 @@ class Searched(Record, frozen=True, kw_only=True, tag="searched"):
     cached: bool
     tokens: int
     vector: bytes | None = None
-    """The query's embedding, for a later load to learn from. The text is never kept."""
+    """Only older records hold the query's embedding. It is now kept beside the record."""
     encoder: str | None = None
+    suggested: tuple[str, ...] = ()
+    also: tuple[Ranked, ...] = ()
+    """Suggestions that are not among the matches."""
+    lead: tuple[float, ...] = ()
+    """For each of the matches and then of `also`, how much a follow-up inherits."""
+    follow_up: bool = False
+    degraded: bool = False
+    tokens_saved: int = 0
+    """For a user's message: the tokens that routing kept out of the prompt."""
 
 
 class Loaded(Record, frozen=True, kw_only=True, tag="loaded"):
@@ -153,7 +209,10 @@ class Loaded(Record, frozen=True, kw_only=True, tag="loaded"):
     search_id: str | None = None
     """The search that led to it, on the first load of this item that the search led to."""
     vector: bytes | None = None
+    """The embedding of the query that this load taught. The text is never kept."""
     encoder: str | None = None
+    instead_of: str | None = None
+    """The item that came first in that search, if it was another."""
 
 
 class Used(Record, frozen=True, kw_only=True, tag="used"):
@@ -161,6 +220,9 @@ class Used(Record, frozen=True, kw_only=True, tag="used"):
     catalog: str
     group: str | None = None
     ok: bool
+    vector: bytes | None = None
+    """The embedding of a query that this use taught or, if it failed, took back."""
+    encoder: str | None = None
 
 
 class SessionSkills(Struct, frozen=True):

@@ -6,7 +6,6 @@ from litestar import delete, get, post, put
 from msgspec import structs
 
 from turnstream.client import Client
-from turnstream.client.skills import ask
 from turnstream.contract.agents import Acknowledge, FetchPlan, Mounted, Plan
 from turnstream.contract.catalog import (
     DEFAULT_CATALOG,
@@ -35,19 +34,19 @@ def _answerable(request: R) -> R:
 @post("/v1/search", status_code=200)
 async def search(client: Client, data: Search) -> SearchResult:
     """Find the skills and MCP tools that fit a query."""
-    return await ask(client.log, _answerable(data), SearchResult)
+    return (await client.request(_answerable(data))).reply_as(SearchResult)
 
 
 @post("/v1/load", status_code=200)
 async def load(client: Client, data: Load) -> LoadResult:
     """Read a skill (its brief, a section, a file or all of it), or a tool's arguments."""
-    return await ask(client.log, _answerable(data), LoadResult)
+    return (await client.request(_answerable(data))).reply_as(LoadResult)
 
 
 @post("/v1/use", status_code=200)
 async def use(client: Client, data: Use) -> Accepted:
     """Report that an item was used, and whether it worked."""
-    return await ask(client.log, data, Accepted)
+    return (await client.request(data)).reply_as(Accepted)
 
 
 @get("/v1/listing")
@@ -62,13 +61,13 @@ async def listing(
 async def plan(client: Client, data: FetchPlan) -> Plan:
     """Evaluate an agent's warm set, and get what to unmount and mount."""
     # A repeated id would be answered with a plan that is never recorded.
-    return await ask(client.log, structs.replace(_answerable(data), event_id=None), Plan)
+    return (await client.request(structs.replace(_answerable(data), event_id=None))).reply_as(Plan)
 
 
 @post("/v1/plan/acknowledge", status_code=200)
 async def acknowledge(client: Client, data: Acknowledge) -> Mounted:
     """Report that a plan was carried out."""
-    return await ask(client.log, data, Mounted)
+    return (await client.request(data)).reply_as(Mounted)
 
 
 @get("/v1/routing")

@@ -1,0 +1,68 @@
+"""Corrections of the skill router: which item was right for a request, or which was wrong."""
+
+from msgspec import Struct
+
+from turnstream.contract.catalog import DEFAULT_CATALOG
+from turnstream.contract.errors import InvalidInput
+from turnstream.contract.limits import Id, check_text
+from turnstream.contract.log import Event, Record, Stream
+from turnstream.contract.skills import ItemName
+
+MAX_SKILL_CORRECTIONS = 10_000
+
+
+class CorrectSkill(Event, frozen=True, kw_only=True, tag="correct_skill"):
+    """The request is `text`, or else the one searched in this session's `turn`."""
+
+    text: str | None = None
+    skill: ItemName | None = None
+    not_skill: ItemName | None = None
+    catalog: Id | None = None
+    """By default, the catalogue that the turn searched, or else the default one."""
+
+    def __post_init__(self) -> None:
+        check_text("text", self.text or "")
+        if self.skill is None and self.not_skill is None:
+            raise InvalidInput("give `skill`, the right one, or `not_skill`, the wrong one")
+        if self.text is None and (self.session_id is None or self.turn is None):
+            raise InvalidInput("give the request's `text`, or its `session_id` and `turn`")
+        if self.text is not None and not self.text.strip():
+            raise InvalidInput("`text` is empty; give the request that was routed wrongly")
+
+
+class WithdrawSkillCorrection(Event, frozen=True, kw_only=True, tag="withdraw_skill_correction"):
+    """`session_id` and `catalog` are those of the correction."""
+
+    correction_id: Id
+    catalog: Id = DEFAULT_CATALOG
+
+    @property
+    def stream(self) -> Stream:
+        if self.session_id is None:
+            return Stream("throwaway", self.correction_id)
+        return super().stream
+
+
+class SkillCorrection(Struct, frozen=True):
+    """A correction in force. Its `id` is the `event_id` of the feedback that made it."""
+
+    id: str
+    catalog: str
+    skill: str | None
+    not_skill: str | None
+    session_id: str | None
+    turn: int | str | None
+    time: int
+
+
+class SkillCorrected(Record, frozen=True, kw_only=True, tag="skill_corrected"):
+    correction: SkillCorrection
+    vector: bytes
+    """The request's embedding. The text is never kept."""
+    encoder: str
+
+
+class SkillCorrectionWithdrawn(Record, frozen=True, kw_only=True, tag="skill_correction_withdrawn"):
+    correction: SkillCorrection
+    vector: bytes
+    encoder: str
