@@ -4,11 +4,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from turnstream.client import Client
+    from turnstream.client.blocking import SyncClient
     from turnstream.contract.errors import TurnstreamError
 
-__all__ = ["Client", "TurnstreamError"]
+__all__ = ["Client", "SyncClient", "TurnstreamError"]
 
-_HOMES = {"Client": "turnstream.client", "TurnstreamError": "turnstream.contract.errors"}
+_HOMES = {
+    "Client": "turnstream.client",
+    "SyncClient": "turnstream.client.blocking",
+    "TurnstreamError": "turnstream.contract.errors",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,6 @@
-"""The client of Python hosts, the gateway and the command line: async, straight to Redis."""
+"""The client of Python hosts, the gateway and the command line, to Redis or to a gateway."""
+
+from typing import Any, Self
 
 from turnstream.client.admin import AdminClient
 from turnstream.client.catalog import CatalogClient
@@ -13,3 +15,10 @@ class Client(
     TurnsClient, SkillsClient, CatalogClient, IntentClient, ModelsClient, ConsoleClient, AdminClient
 ):
     """Use it as `async with Client() as client`. Nothing connects until the first call."""
+
+    def __new__(cls, redis_url: str | None = None, **_: Any) -> Self:
+        if cls is Client and str(redis_url).lower().startswith(("http://", "https://")):
+            from turnstream.client.remote import GatewayClient
+
+            return super().__new__(GatewayClient)  # type: ignore[arg-type]
+        return super().__new__(cls)

@@ -4,6 +4,7 @@ from functools import cached_property
 from types import TracebackType
 from typing import Any, Self
 
+from turnstream.client.loops import Loops, per_loop
 from turnstream.contract.log import Event, Inbox
 from turnstream.emotion import fold as emotion
 from turnstream.intent import fold as intent
@@ -19,9 +20,16 @@ class BaseClient:
     def __init__(
         self, redis_url: str | None = None, *, settings: Settings | None = None, **overrides: Any
     ) -> None:
-        """`overrides` are settings by name. With no `redis_url`, a running `up` is found."""
+        """The URL is Redis's or a gateway's. With none, a running `up` is found.
+
+        `overrides` are settings by name, such as the gateway's `token`.
+        """
         self.settings = settings or load_settings(redis_url=redis_url, **overrides)
-        self.log = Log(self.settings)
+        self._loops = Loops()
+
+    @per_loop
+    def log(self) -> Log:
+        return Log(self.settings)
 
     @cached_property
     def specs(self) -> tuple[Spec, ...]:
@@ -39,7 +47,7 @@ class BaseClient:
         return next(spec.inbox for spec in self.specs if isinstance(event, spec.events))
 
     async def close(self) -> None:
-        await self.log.close()
+        await self._loops.current().close()
 
     async def __aenter__(self) -> Self:
         return self

@@ -1,0 +1,123 @@
+"""Calling a gateway: its errors come back as the classes that were raised there."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from time import monotonic
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import httpx2
+
+from turnstream.contract.codec import decode
+from turnstream.contract.errors import (
+    ErrorReply,
+    InvalidInput,
+    NoAnswer,
+    TooLarge,
+    Unavailable,
+    error_from,
+)
+from turnstream.network import is_loopback
+
+T = TypeVar("T")
+
+RETRY_PAUSES = (0.05, 0.2, 0.75)
+_CONNECT_SECONDS = 3.0
+# The gateway's own answer to a timeout says more than ours, so it gets the time to arrive.
+_GRACE_SECONDS = 0.1
+
+
+def check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        valid = parts.hostname and parts.port != 0 and not (parts.query or parts.fragment)
+        httpx2.URL(url)
+    except (ValueError, httpx2.InvalidURL):
+        valid = False
+    if not valid:
+        raise InvalidInput(
+            "that is not a gateway's URL, such as http://127.0.0.1:8400", code="invalid_setting"
+        )
+
+
+class Gateway:
+    def __init__(self, url: str, token: str | None) -> None:
+        self._url, self._token = url, token
+        self._name = f"the gateway at {urlsplit(url).netloc.rpartition('@')[2]}"
+        self._http: httpx2.AsyncClient | None = None
+
+    async def call(
+        self,
+        path: str,
+        shape: type[T],
+        body: bytes | None = None,
+        *,
+        seconds: float,
+        query: Mapping[str, Any] | None = None,
+        pauses: Sequence[float] = RETRY_PAUSES,
+    ) -> T:
+        """POST `body`, or GET without one. In an outage the same bytes are sent again."""
+        deadline = monotonic() + seconds
+        given = {name: value for name, value in (query or {}).items() if value is not None}
+        for pause in pauses:
+            try:
+                return await self._once(path, shape, body, given, deadline - monotonic())
+            except Unavailable:
+                if monotonic() + pause >= deadline:
+                    raise
+            await asyncio.sleep(pause)
+        return await self._once(path, shape, body, given, deadline - monotonic())
+
+    async def _once(
+        self, path: str, shape: type[T], body: bytes | None, query: dict[str, Any], seconds: float
+    ) -> T:
+        http, method = self._http or self._open(), "GET" if body is None else "POST"
+        connecting = httpx2.Timeout(None, connect=max(0.001, min(seconds, _CONNECT_SECONDS)))
+        try:
+            async with asyncio.timeout(seconds + _GRACE_SECONDS):
+                response = await http.request(
+                    method, path, content=body, params=query, timeout=connecting
+                )
+        except TimeoutError:
+            raise NoAnswer(
+                f"{self._name} did not answer in time; `turnstream status` shows why"
+            ) from None
+        except httpx2.HTTPError as error:
+            cause = str(error) or type(error).__name__
+            raise Unavailable(
+                f"cannot reach {self._name} ({cause}); start it, or check its URL"
+            ) from None
+        return self._read(response, shape)
+
+    def _read(self, response: httpx2.Response, shape: type[T]) -> T:
+        status = response.status_code
+        try:
+            if response.is_success:
+                return decode(response.content, shape)
+            problem = decode(response.content, ErrorReply).error
+        except InvalidInput:
+            if status == TooLarge.status:
+                raise TooLarge(f"a proxy before {self._name} refused a body this large") from None
+            raise Unavailable(
+                f"what answered for {self._name} is no turnstream gateway (HTTP {status}); "
+                "check its URL, and that it is running"
+            ) from None
+        raise error_from(problem, status)
+
+    def _open(self) -> httpx2.AsyncClient:
+        headers = {"Content-Type": "application/json"}
+        if self._token:
+            headers["Authorization"] = f"Bearer {self._token}"
+        self._http = httpx2.AsyncClient(
+            base_url=self._url,
+            headers=headers,
+            # A proxy from the environment has its own loopback, not ours.
+            trust_env=not is_loopback(urlsplit(self._url).hostname or ""),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+        )
+        return self._http
+
+    async def close(self) -> None:
+        http, self._http = self._http, None
+        if http:
+            await http.aclose()

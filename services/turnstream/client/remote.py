@@ -1,0 +1,108 @@
+"""The calls that hosts make, through a gateway. `Client` becomes this when given an HTTP URL."""
+
+from collections.abc import Mapping
+from typing import Any, NoReturn, TypeVar
+from urllib.parse import quote
+
+from msgspec import Raw
+
+from turnstream.client import Client
+from turnstream.client.http import Gateway, check_url
+from turnstream.client.loops import per_loop
+from turnstream.contract.agents import Acknowledge, FetchListing, FetchPlan, Mounted, Plan
+from turnstream.contract.catalog import Push, Routing, SyncReport
+from turnstream.contract.codec import encode
+from turnstream.contract.emotion import TurnScored, TurnStopped
+from turnstream.contract.errors import InvalidInput
+from turnstream.contract.limits import check_id
+from turnstream.contract.log import Accepted, Event, Request, Status
+from turnstream.contract.session import SessionView
+from turnstream.contract.skills import Listing, Load, LoadResult, Lookup, Search, SearchResult, Use
+from turnstream.log.publish import WAIT_SECONDS, checked, identified
+from turnstream.log.replies import Answer
+from turnstream.settings import Settings, load_settings
+
+T = TypeVar("T")
+
+_ROUTES: dict[type[Event], tuple[str, type]] = {
+    Search: ("/v1/search", SearchResult),
+    Load: ("/v1/load", LoadResult),
+    Use: ("/v1/use", Accepted),
+    Lookup: ("/v1/lookup", Listing),
+    FetchPlan: ("/v1/plan", Plan),
+    Acknowledge: ("/v1/plan/acknowledge", Mounted),
+}
+_PUSH_SECONDS = 120.0
+
+
+def needs_redis() -> InvalidInput:
+    return InvalidInput(
+        "this call needs Redis, and this Client has only a gateway's URL; "
+        "make it with a Client that has a `redis_url`",
+        code="needs_redis",
+    )
+
+
+class GatewayClient(Client):
+    def __init__(
+        self, redis_url: str | None = None, *, settings: Settings | None = None, **overrides: Any
+    ) -> None:
+        super().__init__(settings=settings or load_settings(**overrides))
+        self._url, self._token = str(redis_url), overrides.get("token") or self.settings.token
+        check_url(self._url)
+
+    @per_loop
+    def log(self) -> NoReturn:  # type: ignore[override]
+        raise needs_redis()
+
+    @per_loop
+    def _gateway(self) -> Gateway:
+        return Gateway(self._url, self._token)
+
+    async def _get(self, path: str, shape: type[T], query: Mapping[str, Any] | None = None) -> T:
+        return await self._gateway.call(path, shape, query=query, seconds=WAIT_SECONDS)
+
+    async def publish(self, event: Event) -> str:
+        event = identified(event)
+        if isinstance(event, TurnStopped):
+            await self._gateway.call("/v1/turns", Accepted, checked(event), seconds=WAIT_SECONDS)
+        else:
+            await self.request(event)
+        return str(event.event_id)
+
+    async def request(self, event: Event, seconds: float = WAIT_SECONDS) -> Answer:
+        # The id is fixed before the first try, so that a retry counts once.
+        body, call = checked(identified(event)), self._gateway.call
+        if isinstance(event, Request):
+            seconds = event.timeout_ms / 1000
+        if isinstance(event, TurnStopped):
+            record = await call("/v1/turns", _Scored, body, query={"wait": True}, seconds=seconds)
+            return Answer("", id=record.id, record=Raw(encode(record)))
+        if isinstance(event, FetchListing):
+            query = {"agent_id": event.agent_id, "catalog": event.catalog}
+            reply: Any = await call("/v1/listing", Listing, query=query, seconds=seconds)
+        elif type(event) in _ROUTES:
+            reply = await call(*_ROUTES[type(event)], body, seconds=seconds)
+        else:
+            raise needs_redis()
+        return Answer("", reply=Raw(encode(reply)))
+
+    async def session(self, session_id: str) -> SessionView:
+        check_id("session_id", session_id)
+        # An id of dots alone would otherwise be read as a step in the path.
+        in_path = quote(session_id, safe="").replace(".", "%2E")
+        return await self._get(f"/v1/sessions/{in_path}", SessionView)
+
+    async def push_catalog(self, push: Push) -> SyncReport:
+        body = encode(push)
+        return await self._gateway.call("/v1/catalog", SyncReport, body, seconds=_PUSH_SECONDS)
+
+    async def routing(self) -> Routing:
+        return await self._get("/v1/routing", Routing)
+
+    async def status(self) -> Status:
+        return await self._get("/v1/status", Status)
+
+
+class _Scored(TurnScored, frozen=True, kw_only=True, tag="turn_scored"):
+    id: str | None = None
