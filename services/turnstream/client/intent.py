@@ -7,19 +7,24 @@ from functools import cached_property
 from math import ceil
 from os import PathLike
 from pathlib import Path
+from typing import Unpack
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from turnstream.client.base import BaseClient
+from turnstream.client.loops import per_loop
+from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import InboxFull, InvalidInput, TurnstreamError
 from turnstream.contract.intent import (
     Gates,
     Intent,
+    IntentBody,
     IntentRequest,
     IntentRouted,
     IntentSet,
     IntentsSynced,
 )
+from turnstream.contract.log import Metadata
 from turnstream.intent import metrics
 from turnstream.intent.breaker import Breaker
 from turnstream.intent.document import (
@@ -40,6 +45,26 @@ _LONGEST_TIMEOUT = 600
 _REPLY_SECONDS = 0.05
 
 
+def milliseconds_of(timeout: float | None) -> int | None:
+    if timeout is not None and not 0 < timeout <= _LONGEST_TIMEOUT:
+        raise InvalidInput(f"`timeout` must be above 0 and at most {_LONGEST_TIMEOUT} seconds")
+    return None if timeout is None else ceil(timeout * 1000)
+
+
+def check_body(body: Struct) -> None:
+    """One that was built in Python has not been validated."""
+    try:
+        decode(encode(body), type(body))
+    except UnicodeError:
+        raise InvalidInput("a string holds half of a surrogate pair; send valid Unicode") from None
+    except TypeError as error:
+        raise InvalidInput(str(error)) from None
+
+
+def _request_of(body: IntentBody, seconds: float) -> IntentRequest:
+    return IntentRequest(**structs.asdict(body) | {"timeout_ms": max(1, ceil(seconds * 1000))})
+
+
 class IntentClient(BaseClient):
     async def intent(
         self,
@@ -49,34 +74,50 @@ class IntentClient(BaseClient):
         path: str = "stream",
         event_id: str | None = None,
         timeout: float | None = None,
+        context: bool = False,
+        explain: bool = False,
+        turn: int | str | None = None,
+        agent_id: str | None = None,
+        **metadata: Unpack[Metadata],
     ) -> IntentRouted:
         """Classify `text`. In any outage the rules answer here, with `llm_skipped="no_worker"`.
 
         `timeout` is the caller's own deadline in seconds. By default it is `intent_timeout`, plus
-        the LLM's time where `path` reaches the LLM.
+        the LLM's time where `path` reaches the LLM. With `context`, the session's earlier intents
+        count. With `explain`, `fired` spells out the rules that matched.
         """
-        if timeout is not None and not 0 < timeout <= _LONGEST_TIMEOUT:
-            raise InvalidInput(f"`timeout` must be above 0 and at most {_LONGEST_TIMEOUT} seconds")
-        started, fallback = time.monotonic(), self._fallback
-        seconds = timeout or self.settings.intent_timeout
-        served = await fallback.finds_workers(seconds)
-        if served and timeout is None:
-            seconds += max(policy.llm_wait(path) for policy in fallback.policies)
-        seconds -= time.monotonic() - started
-        request = IntentRequest(
+        body = IntentBody(
             text=text,
             session_id=session_id,
             path=path,
-            event_id=new_id() if event_id is None else event_id,
-            timeout_ms=max(1, ceil(seconds * 1000)),
+            event_id=event_id,
+            timeout_ms=milliseconds_of(timeout),
+            context=context,
+            explain=explain,
+            turn=turn,
+            agent_id=agent_id,
+            **metadata,
         )
-        if served and (routed := await self._ask_worker(request)):
-            return routed
-        return await self._answer_alone(request)
+        return await self.classify(body)
+
+    async def classify(self, body: IntentBody) -> IntentRouted:
+        """`intent`, for the body of its route."""
+        body = structs.replace(body, event_id=new_id()) if body.event_id is None else body
+        started, fallback = time.monotonic(), self._fallback
+        seconds = body.timeout_ms / 1000 if body.timeout_ms else self.settings.intent_timeout
+        if await fallback.finds_workers(seconds):
+            if body.timeout_ms is None:
+                seconds += max(policy.llm_wait(body.path) for policy in fallback.policies)
+            request = _request_of(body, seconds - (time.monotonic() - started))
+            if routed := await self._ask_worker(request):
+                return routed
+        return await self._intent_alone(body, await fallback.rulebook())
 
     async def intents(self) -> IntentSet:
         """The set in force."""
-        return IntentSet(dict(intents_in(await self.log.shared.get(INTENTS_DOCUMENT))))
+        document = await self.log.shared.get(INTENTS_DOCUMENT)
+        version = document.version if document else DEFAULTS_VERSION
+        return IntentSet(dict(intents_in(document)), version=version)
 
     async def sync_intents(
         self, source: str | PathLike[str] | Mapping[str, Intent] | None
@@ -101,7 +142,7 @@ class IntentClient(BaseClient):
         traffic, shadows = await self.log.counters.read_many([TRAFFIC_TABLE, SHADOW_TABLE])
         return gates_of(replicas, self._own_policy, breaker, traffic, shadows)
 
-    @cached_property
+    @per_loop
     def _fallback(self) -> Fallback:
         return Fallback(self.log)
 
@@ -113,7 +154,7 @@ class IntentClient(BaseClient):
         try:
             # Outlasts the request, so that a worker has dropped it by the time it is given up.
             async with asyncio.timeout(request.timeout_ms / 1000 + _REPLY_SECONDS):
-                answer = await self.log.publisher.request("intents", request)
+                answer = await self.request(request)
         except (TimeoutError, InboxFull):
             pass
         except TurnstreamError as error:
@@ -124,9 +165,9 @@ class IntentClient(BaseClient):
         self._fallback.recheck_workers()
         return None
 
-    async def _answer_alone(self, request: IntentRequest) -> IntentRouted:
+    async def _intent_alone(self, body: IntentBody, book: Rulebook) -> IntentRouted:
+        request = _request_of(body, 0)
         checked(request)
-        book = await self._fallback.rulebook()
         started = time.perf_counter()
         matches = await book.match(request.text)
         routed = book.record(
@@ -137,4 +178,7 @@ class IntentClient(BaseClient):
             seconds=time.perf_counter() - started,
         )
         metrics.observe(routed)
-        return structs.replace(routed, event_id=request.event_id, time=int(time.time() * 1000))
+        now = int(time.time() * 1000)
+        return structs.replace(
+            routed, event_id=body.event_id or new_id(), time=now, turn=request.turn, degraded=True
+        )

@@ -2,15 +2,27 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from turnstream.contract.limits import Id, check_text
-from turnstream.contract.log import VERSION, Event, Record, Request
+from turnstream.contract.log import (
+    VERSION,
+    Event,
+    Record,
+    Request,
+    Stream,
+    Tags,
+    Traceparent,
+    Turn,
+    UnixMs,
+)
 
-Engine = Literal["rules", "examples", "llm"]
+Engine = Literal["rules", "examples", "llm", "correction"]
 LlmSkipped = Literal[
     "mode_off", "path_closed", "breaker_open", "busy", "timeout", "error", "unparsable", "no_worker"
 ]
+RuleKind = Literal["keyword", "hint", "pattern", "exclude"]
+RuleNote = Literal["negated", "typo", "weak"]
 BreakerState = Literal["closed", "open", "half_open"]
 
 
@@ -31,6 +43,10 @@ class IntentSet(Struct, frozen=True):
 
     intents: dict[str, Intent]
     v: Annotated[int, Meta(ge=1, le=VERSION)] = VERSION
+    version: str | UnsetType = UNSET
+    """In a reply: the `intents_version` of what this set classifies."""
+    extends: Literal["defaults"] | UnsetType = UNSET
+    """In a sync: add to the default set, instead of replacing it."""
 
 
 class IntentsSynced(Struct, frozen=True):
@@ -47,6 +63,14 @@ class IntentBody(Struct, frozen=True):
     path: Id = "stream"
     event_id: Id | None = None
     timeout_ms: Annotated[int, Meta(ge=1, le=600_000)] | None = None
+    context: bool = False
+    explain: bool = False
+    turn: Turn | None = None
+    user_id: Id | None = None
+    agent_id: Id | None = None
+    tags: Tags = ()
+    traceparent: Traceparent | None = None
+    occurred: UnixMs | None = None
 
 
 class IntentRequest(Request, frozen=True, kw_only=True, tag="intent"):
@@ -54,6 +78,10 @@ class IntentRequest(Request, frozen=True, kw_only=True, tag="intent"):
 
     text: str
     path: Id = "stream"
+    context: bool = False
+    """Let the session's earlier intents count."""
+    explain: bool = False
+    """Reply with the rules that matched."""
 
     def __post_init__(self) -> None:
         check_text("text", self.text)
@@ -62,6 +90,21 @@ class IntentRequest(Request, frozen=True, kw_only=True, tag="intent"):
 class Candidate(Struct, frozen=True):
     intent: str
     confidence: float
+
+
+class FiredRule(Struct, frozen=True):
+    """A rule that matched, as it stands in the set that answered."""
+
+    id: str
+    intent: str
+    kind: RuleKind
+    phrase: str
+    note: RuleNote | None = None
+    """`negated` counted for nothing. `typo`, and `weak` (in a URL, a path or a log), for less."""
+
+
+class Explanation(Struct, frozen=True):
+    fired: tuple[FiredRule, ...]
 
 
 class IntentRouted(Record, frozen=True, kw_only=True, tag="intent_routed"):
@@ -81,6 +124,59 @@ class IntentRouted(Record, frozen=True, kw_only=True, tag="intent_routed"):
     path: str
     latency_ms: float
     intents_version: str
+    follow_up: bool = False
+    """The session's earlier turns decided it."""
+    degraded: bool = False
+    """The rules answered alone, since workers were short of time or could not be reached."""
+    overruled: Candidate | None = None
+    """The answer of the rules or examples, where the LLM or a correction gave another."""
+    fired: tuple[FiredRule, ...] | UnsetType = UNSET
+    """Only in a reply to `explain`. It is never stored."""
+
+
+class CorrectIntent(Event, frozen=True, kw_only=True, tag="correct_intent"):
+    """Says which intent is right for `text` and its close rewordings. Null is none."""
+
+    text: str
+    intent: Id | None
+
+    def __post_init__(self) -> None:
+        check_text("text", self.text)
+
+
+class WithdrawIntentCorrection(Event, frozen=True, kw_only=True, tag="withdraw_intent_correction"):
+    """`session_id` is that of the correction."""
+
+    correction_id: Id
+
+    @property
+    def stream(self) -> Stream:
+        if self.session_id is None:
+            return Stream("throwaway", self.correction_id)
+        return super().stream
+
+
+class IntentCorrection(Struct, frozen=True):
+    """Its `id` is the `event_id` of the feedback that made it."""
+
+    id: str
+    intent: str | None
+    session_id: str | None
+    turn: int | str | None
+    time: int
+
+
+class IntentCorrected(Record, frozen=True, kw_only=True, tag="intent_corrected"):
+    correction: IntentCorrection
+    vector: bytes
+    """The request's embedding. The text is never kept."""
+
+
+class IntentCorrectionWithdrawn(
+    Record, frozen=True, kw_only=True, tag="intent_correction_withdrawn"
+):
+    correction: IntentCorrection
+    vector: bytes
 
 
 class ShadowFinished(Event, frozen=True, kw_only=True, tag="intent_shadow"):
@@ -123,6 +219,8 @@ class Shadow(Struct, frozen=True):
     """The share of the LLM's answers that differed from the one served."""
     added_latency_ms: float
     """The mean over all samples, the failed ones included."""
+    skipped: dict[str, int] = {}
+    """The failures, by reason."""
 
 
 class Gate(Struct, frozen=True):

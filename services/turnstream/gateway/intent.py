@@ -9,13 +9,7 @@ from turnstream.contract.intent import Gates, IntentBody, IntentRouted, IntentSe
 @post("/v1/intent", status_code=200)
 async def intent(client: Client, data: IntentBody) -> IntentRouted:
     """Classify a text. The rules answer even when Redis or every worker is down."""
-    return await client.intent(
-        data.text,
-        session_id=data.session_id,
-        path=data.path,
-        event_id=data.event_id,
-        timeout=None if data.timeout_ms is None else data.timeout_ms / 1000,
-    )
+    return await client.classify(data)
 
 
 @get("/v1/intent/gates")

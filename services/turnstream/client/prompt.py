@@ -1,0 +1,203 @@
+"""One call for a user's message: its turn, its intent and its search, at once."""
+
+import asyncio
+from collections.abc import Coroutine, Iterable, Sequence
+from hashlib import blake2b
+from math import ceil
+from typing import Any, TypeVar, Unpack
+
+from msgspec import structs
+
+from turnstream.client.intent import IntentClient, check_body, milliseconds_of
+from turnstream.client.loops import per_loop
+from turnstream.client.skills import SkillsClient
+from turnstream.contract.catalog import DEFAULT_CATALOG
+from turnstream.contract.emotion import TurnStopped
+from turnstream.contract.errors import InboxFull, InvalidInput, Overloaded, TurnstreamError
+from turnstream.contract.intent import IntentBody, IntentRouted
+from turnstream.contract.log import Metadata
+from turnstream.contract.prompt import Part, PromptBody, PromptIntent, PromptResult
+from turnstream.contract.skills import Match, Search, SearchResult
+from turnstream.intent.local import Rulebook
+from turnstream.log.publish import new_id
+from turnstream.skills.suggestions import MOST_SUGGESTED, render_suggestions
+
+T = TypeVar("T")
+
+_MOST_LOOKED_UP = 100
+# Kept back from the intent's time, for the rules to answer instead and for its capabilities.
+_RESERVED_SHARE, _RESERVED_MS = 0.4, 150
+_SHARED = ("session_id", "turn", "event_id", "agent_id", *Metadata.__annotations__)
+
+
+class PromptClient(IntentClient, SkillsClient):
+    async def prompt(
+        self,
+        session_id: str,
+        text: str,
+        *,
+        turn: int | str | None = None,
+        event_id: str | None = None,
+        catalog: str = DEFAULT_CATALOG,
+        path: str = "stream",
+        timeout: float | None = None,
+        score: bool = True,
+        exclude: Iterable[str] = (),
+        agent_id: str | None = None,
+        **metadata: Unpack[Metadata],
+    ) -> PromptResult:
+        """Publish the user's turn, classify it and search for it, with the session's context.
+
+        It answers within `timeout` seconds with whatever is ready; the default is that of
+        `intent`. Sent again with the same `event_id`, or else the same `turn`, it counts once.
+        With `score=False` the turn is not published.
+        """
+        body = PromptBody(
+            session_id=session_id,
+            text=text,
+            turn=turn,
+            event_id=event_id,
+            catalog=catalog,
+            path=path,
+            timeout_ms=milliseconds_of(timeout),
+            score=score,
+            exclude=tuple(exclude),
+            agent_id=agent_id,
+            **metadata,
+        )
+        return await self.answer_prompt(body)
+
+    async def answer_prompt(self, body: PromptBody) -> PromptResult:
+        """`prompt`, for the body of its route."""
+        body, clock = _identified(body), asyncio.get_running_loop().time
+        shared = {name: getattr(body, name) for name in _SHARED}
+        spoken = TurnStopped(text=body.text, role="user", hash_text=False, **shared)
+        milliseconds = body.timeout_ms or ceil(self.settings.intent_timeout * 1000)
+        search = Search(
+            query=body.text,
+            catalog=body.catalog,
+            context=True,
+            exclude=body.exclude,
+            timeout_ms=milliseconds,
+            **shared,
+        )
+        deadline = clock() + milliseconds / 1000
+        searching = self._start(self._search(search))
+        publishing = self._start(self.publish(spoken)) if body.score else None
+        routing = self._start(self.routing())
+        routed = await self.classify(_intent_body(body))
+        if body.timeout_ms is None:  # The LLM may have had time of its own.
+            deadline = max(deadline, clock() + _RESERVED_MS / 1000)
+        naming = self._start(self._capabilities(routed, body, deadline - clock()))
+        parts: list[asyncio.Task[Any]] = [searching, routing, naming, *filter(None, [publishing])]
+        await asyncio.wait(parts, timeout=max(0, deadline - clock()))
+
+        found, mode = _result(searching), _result(routing)
+        refused = searching.done() and isinstance(searching.exception(), InboxFull)
+        if refused and routed.llm_skipped == "no_worker" and routed.intent is None:
+            raise Overloaded("the workers are overloaded; try again shortly, or add workers")
+        offered = mode is not None and mode.mode != "native"
+        suggestions = _merged(_result(naming) or (), found) if offered else ()
+        published = publishing is None or _result(publishing) is not None
+        return _reply(body, routed, found, suggestions, published=published)
+
+    async def _prompt_alone(self, body: PromptBody, book: Rulebook) -> PromptResult:
+        body = _identified(body)
+        routed = await self._intent_alone(_intent_body(body), book)
+        return _reply(body, routed, None, (), published=not body.score)
+
+    async def _search(self, search: Search) -> SearchResult:
+        return (await self.request(search)).reply_as(SearchResult)
+
+    async def _capabilities(
+        self, routed: IntentRouted, body: PromptBody, left: float
+    ) -> list[Match]:
+        """The items that the intent names, as far as the catalogue has them."""
+        if not routed.capabilities or left < 0.001:
+            return []
+        names = routed.capabilities[:_MOST_LOOKED_UP]
+        listing = await self.lookup(names, catalog=body.catalog, timeout=left)
+        score = routed.confidence
+        return [
+            Match(**structs.asdict(item), score=score, fits=True, why={"intent": score})
+            for item in listing.items
+            if item.key not in body.exclude and item.name not in body.exclude
+        ]
+
+    @per_loop
+    def _parts(self) -> set[asyncio.Task[Any]]:
+        return set()
+
+    def _start(self, part: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """A late part is not cancelled: the user's turn should still be published."""
+        task = asyncio.create_task(part)
+        self._parts.add(task)
+        task.add_done_callback(self._parts.discard)
+        task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+        return task
+
+
+def _identified(body: PromptBody) -> PromptBody:
+    """Checked before any part is published, and given a turn and an id that a repeat shares."""
+    if not body.text.strip():
+        raise InvalidInput("`text` is empty; send what the user wrote")
+    check_body(body)
+    event_id = body.event_id or new_id()
+    if body.event_id is None and body.turn is not None:
+        # The length tells a turn's messages apart. A hash of the text could give the text away.
+        name = f"prompt {len(body.text)} {body.turn}"
+        event_id = blake2b(name.encode(), digest_size=12).hexdigest()
+    return structs.replace(
+        body, event_id=event_id, turn=event_id if body.turn is None else body.turn
+    )
+
+
+def _intent_body(body: PromptBody) -> IntentBody:
+    limit = body.timeout_ms
+    if limit is not None:
+        limit -= min(int(limit * _RESERVED_SHARE), _RESERVED_MS)
+    shared = {name: getattr(body, name) for name in _SHARED}
+    return IntentBody(text=body.text, path=body.path, timeout_ms=limit, context=True, **shared)
+
+
+def _reply(
+    body: PromptBody,
+    routed: IntentRouted,
+    found: SearchResult | None,
+    suggestions: tuple[Match, ...],
+    *,
+    published: bool,
+) -> PromptResult:
+    assert body.turn is not None
+    done: dict[Part, bool] = {
+        "turn": published,
+        "intent": routed.llm_skipped != "no_worker",
+        "search": found is not None,
+    }
+    missing = tuple(part for part, ready in done.items() if not ready)
+    return PromptResult(
+        turn=body.turn,
+        intent=PromptIntent(routed.intent, routed.confidence, routed.engine, routed.follow_up),
+        matches=found.matches if found else (),
+        suggestions=suggestions,
+        context=render_suggestions(suggestions),
+        search_id=found.search_id if found else None,
+        missing=missing,
+        degraded=bool(missing or routed.degraded or (found and found.degraded)),
+    )
+
+
+def _result(task: asyncio.Task[T]) -> T | None:
+    """None for a part that is late, or that met an outage or overload."""
+    if not task.done():
+        return None
+    error = task.exception()
+    if isinstance(error, TurnstreamError) and (error.status >= 500 or isinstance(error, InboxFull)):
+        return None
+    return task.result()
+
+
+def _merged(named: Sequence[Match], found: SearchResult | None) -> tuple[Match, ...]:
+    searched = found.suggestions if found else ()
+    by_key = {item.key: item for item in (*named, *searched)}
+    return tuple(by_key.values())[:MOST_SUGGESTED]
