@@ -5,15 +5,12 @@ from typing import Any, Self
 from turnstream.client.admin import AdminClient
 from turnstream.client.catalog import CatalogClient
 from turnstream.client.console import ConsoleClient
-from turnstream.client.intent import IntentClient
 from turnstream.client.models import ModelsClient
-from turnstream.client.skills import SkillsClient
+from turnstream.client.prompt import PromptClient
 from turnstream.client.turns import TurnsClient
 
 
-class Client(
-    TurnsClient, SkillsClient, CatalogClient, IntentClient, ModelsClient, ConsoleClient, AdminClient
-):
+class Client(TurnsClient, PromptClient, CatalogClient, ModelsClient, ConsoleClient, AdminClient):
     """Use it as `async with Client() as client`. Nothing connects until the first call."""
 
     def __new__(cls, redis_url: str | None = None, **_: Any) -> Self:
