@@ -20,6 +20,7 @@ from turnstream.gateway import (
     mcp,
     models,
     openapi,
+    prompt,
     sessions,
     skills,
 )
@@ -43,6 +44,7 @@ def create_routes(settings: Settings) -> Litestar:
             *sessions.ROUTES,
             *skills.ROUTES,
             *intent.ROUTES,
+            *prompt.ROUTES,
             *models.ROUTES,
             *hooks.ROUTES,
             *mcp.ROUTES,
