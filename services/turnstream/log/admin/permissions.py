@@ -20,7 +20,7 @@ _NEEDED = (
     *("SADD key 1", "SREM key 1", "SMEMBERS key"),
     *("ZADD key 1 1", "ZREM key 1", "ZSCORE key 1", "ZRANGE key 0 1", "ZRANGEBYSCORE key 0 1"),
     *("XADD key * 1 1", "XDEL key 1", "XTRIM key MAXLEN 1", "XLEN key"),
-    *("XRANGE key - +", "XREVRANGE key + -", "XREAD STREAMS key 0"),
+    *("XRANGE key - +", "XREVRANGE key + -", "XREAD STREAMS key 0", "XINFO|STREAM key"),
 )
 _NEEDED_BY_CLUSTER = ("CLUSTER|SLOTS", "COMMAND", "ASKING")
 _ALLOWED = lua("check_permissions")
