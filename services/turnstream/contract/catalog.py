@@ -26,6 +26,20 @@ class Tool(Struct, frozen=True):
     description: str | None = None
     title: str | None = None
     input_schema: dict[str, Any] | None = field(default=None, name="inputSchema")
+    annotations: dict[str, Any] | None = None
+    meta: dict[str, Any] | None = field(default=None, name="_meta")
+
+    @property
+    def needs_approval(self) -> bool:
+        """The user must agree to each call."""
+        return bool((self.meta or {}).get("anthropic/requiresUserInteraction"))
+
+    @property
+    def app_only(self) -> bool:
+        """It serves the server's own user interface, and no model may see it."""
+        ui = (self.meta or {}).get("ui")
+        visibility = ui.get("visibility") if isinstance(ui, dict) else None
+        return isinstance(visibility, list) and "model" not in visibility
 
 
 class Skipped(Struct, frozen=True):
@@ -34,6 +48,13 @@ class Skipped(Struct, frozen=True):
     origin: str
     reason: str
     kind: Literal["ignored", "shadowed", "unreadable"] = "ignored"
+
+
+class Notice(Struct, frozen=True):
+    """A file that is in the catalogue, but perhaps not as its author meant."""
+
+    origin: str
+    reason: str
 
 
 class PushedSkill(Struct, frozen=True):
@@ -47,6 +68,8 @@ class PushedSkill(Struct, frozen=True):
     """Text by path within the folder. Null names a file without sending it."""
     origin: str | None = None
     """The file that it came from, for reports."""
+    warning: str = ""
+    """What its author should know about how that file was read."""
 
 
 class Push(Struct, frozen=True, kw_only=True):
@@ -70,6 +93,7 @@ class SyncReport(Struct, frozen=True):
     skipped: tuple[Skipped, ...]
     failed_sources: tuple[str, ...] = ()
     """Those of which nothing could be read."""
+    warnings: tuple[Notice, ...] = ()
 
 
 class Savings(Struct, frozen=True):
@@ -88,6 +112,7 @@ class CatalogCheck(Struct, frozen=True):
     """How many items each offers. An earlier source wins a name."""
     skipped: tuple[Skipped, ...]
     prompt_tokens: Savings
+    warnings: tuple[Notice, ...] = ()
 
 
 class Funnel(Struct, frozen=True):

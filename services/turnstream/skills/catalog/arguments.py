@@ -1,7 +1,8 @@
 """A tool's arguments, read from its JSON Schema. Servers write these freely: nothing is assumed."""
 
 import json
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -11,7 +12,9 @@ from turnstream.skills.catalog.item import Item
 
 _MAX_DEPTH = 4
 _MAX_ARGUMENTS = 300
-_Schema = dict[str, Any]
+# A `$ref` can repeat one large definition in every argument.
+_MAX_CHOICES, _MAX_CHARACTERS = 100, 2000
+_Schema = Mapping[str, Any]
 
 
 class Argument(Struct, frozen=True):
@@ -45,32 +48,41 @@ def _members(schema: _Schema, root: _Schema, prefix: str, depth: int) -> Iterato
 
 
 def _argument(path: str, forms: list[_Schema], required: bool) -> Argument:
-    types = [str(kind) for form in forms for kind in _list(form, "type")]
+    types = [_short(kind) for form in forms for kind in _list(form, "type")[:8]]
     return Argument(
-        path,
+        path[:_MAX_CHARACTERS],
         " or ".join(dict.fromkeys(types)) or "any",
         required,
-        next((str(form["description"]) for form in forms if form.get("description")), ""),
-        tuple(_literal(choice) for form in forms for choice in _list(form, "enum")),
+        next((_short(form["description"]) for form in forms if form.get("description")), ""),
+        _choices(forms),
         next((_literal(form["default"]) for form in forms if "default" in form), None),
     )
+
+
+def _choices(forms: list[_Schema]) -> tuple[str, ...]:
+    shown: list[str] = []
+    for choice in (choice for form in forms for choice in _list(form, "enum")):
+        if len(shown) == _MAX_CHOICES or sum(map(len, shown)) > _MAX_CHARACTERS:
+            return (*shown, "…")
+        shown.append(_literal(choice))
+    return tuple(shown)
 
 
 def _forms(schema: _Schema, root: _Schema) -> list[_Schema]:
     """The schema and its alternatives, each with its local `$ref` followed."""
     schema = _followed(schema, root)
-    others = [form for key in ("anyOf", "oneOf", "allOf") for form in _list(schema, key)]
+    others = [form for key in ("anyOf", "oneOf", "allOf") for form in _list(schema, key)[:8]]
     return [schema, *(_followed(_mapping(form), root) for form in others[:8])]
 
 
 def _followed(schema: _Schema, root: _Schema) -> _Schema:
-    reference = str(schema.get("$ref", ""))
-    if not reference.startswith("#/"):
+    reference = schema.get("$ref")
+    if not (isinstance(reference, str) and reference.startswith("#/")):
         return schema
     target = root
-    for step in reference.split("/")[1:]:
+    for step in reference[:_MAX_CHARACTERS].split("/", 16)[1:]:
         target = _mapping(target.get(step))
-    return target | schema
+    return ChainMap(schema, target)  # type: ignore[arg-type]  # It is only read.
 
 
 def _mapping(value: object) -> _Schema:
@@ -83,4 +95,8 @@ def _list(schema: _Schema, key: str) -> list[Any]:
 
 
 def _literal(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False)[:_MAX_CHARACTERS]
+
+
+def _short(text: object) -> str:
+    return text[:_MAX_CHARACTERS] if isinstance(text, str) else ""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct, structs
 
-from turnstream.contract.catalog import Kind, Skipped
+from turnstream.contract.catalog import Kind, Notice, Skipped
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import TooLarge
 from turnstream.contract.limits import MAX_CATALOG_ITEMS
@@ -27,6 +27,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     folder: str | None = None
     # Resource path to content hash. A file that is not text is named, but not stored.
     files: dict[str, str | None] = {}
+    warning: str = ""
 
     def blobs(self) -> list[str]:
         return [self.content, *filter(None, self.files.values())]
@@ -50,6 +51,9 @@ class Source(Struct, frozen=True):
 class Merged(Struct, frozen=True):
     entries: dict[str, Entry]
     skipped: tuple[Skipped, ...]
+
+    def warnings(self) -> tuple[Notice, ...]:
+        return tuple(Notice(e.origin, e.warning) for e in self.entries.values() if e.warning)
 
 
 def content_hash(content: bytes) -> str:

@@ -16,6 +16,14 @@ class Item(Struct, frozen=True, omit_defaults=True):
     # Where the skill lay when it was synced, and its other files, relative to that, with "/".
     folder: str | None = None
     resources: tuple[str, ...] = ()
+    # What a tool's server says of it. Both are false where the server says nothing.
+    read_only: bool = False
+    destructive: bool = False
+
+    @property
+    def short_name(self) -> str:
+        """A plugin's skill is named `plugin:skill`; this is the last part."""
+        return self.name.rpartition(":")[2] if self.kind == "skill" else self.name
 
     @property
     def key(self) -> str:

@@ -23,6 +23,7 @@ def check(catalog: str, sources: Sequence[Source]) -> CatalogCheck:
         sources={source.name: len(source.entries) for source in sources},
         skipped=merged.skipped,
         prompt_tokens=savings(merged.entries.values()),
+        warnings=merged.warnings(),
     )
 
 

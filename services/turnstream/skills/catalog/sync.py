@@ -93,6 +93,7 @@ async def _change(
         changed=sum(_served(before[key]) != _served(after.entries[key]) for key in kept),
         removed=len(before) - len(kept),
         skipped=after.skipped,
+        warnings=after.warnings(),
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from turnstream.skills.loading.outline import Section
+from turnstream.skills.loading.outline import Outline, Section
 from turnstream.skills.prose import clip, sentences
 from turnstream.text import estimate_tokens
 
@@ -12,11 +12,12 @@ _SENTENCE_TOKENS = 70
 _OMISSION = "({} more sections are not shown.)"
 
 
-def mechanical_brief(sections: list[Section], least: int, most: int) -> str:
+def mechanical_brief(outline: Outline, least: int, most: int) -> str:
     """Between `least` and `most` tokens, unless the skill has too little prose to reach `least`.
 
     Room goes first to headings, then to first sentences, the shallowest of each first.
     """
+    sections = outline.sections
     by_depth = sorted(range(len(sections)), key=lambda place: sections[place].depth)
     room = most - _cost(_OMISSION.format(len(sections)))
     lines: dict[int, list[str]] = {}
@@ -27,7 +28,7 @@ def mechanical_brief(sections: list[Section], least: int, most: int) -> str:
         lines[place] = [heading]
         room -= _cost(heading)
 
-    unread = {place: _sentences(sections[place]) for place in lines}
+    unread = {place: _sentences(outline, sections[place]) for place in lines}
     first_round = True
     while unread:
         for place in list(unread):
@@ -50,8 +51,8 @@ def _heading(section: Section) -> str:
     return f"{'#' * section.depth} {clip(section.title, _TITLE_TOKENS)}".strip()
 
 
-def _sentences(section: Section) -> Iterator[str]:
-    every = chain.from_iterable(map(sentences, section.prose))
+def _sentences(outline: Outline, section: Section) -> Iterator[str]:
+    every = chain.from_iterable(map(sentences, outline.prose(section)))
     return (clip(sentence, _SENTENCE_TOKENS) for sentence in every)
 
 

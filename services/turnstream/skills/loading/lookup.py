@@ -10,11 +10,12 @@ from typing import TypeVar
 from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.loading.outline import Outline, Section
-from turnstream.skills.prose import LONGEST_NAME, clip, plain_name
+from turnstream.skills.prose import LONGEST_NAME, plain_name
 
 T = TypeVar("T")
 
 _NEAREST = 5
+_TITLE = 100
 # An emoji or "2.1" in front of a title.
 _ORNAMENT = re.compile(r"^[\W\d]+")
 
@@ -28,7 +29,7 @@ def find_item(items: Mapping[str, Item], name: str, server: str | None = None) -
         for item in items.values()
         if not server or plain_name(item.server or "") == plain_name(server)
     ]
-    found = _named(name, offered, lambda item: {item.name, item.key})
+    found = _named(name, offered, lambda item: {item.name, item.key, item.short_name})
     if len(found) == 1:
         return found[0]
     if found:
@@ -48,8 +49,13 @@ def find_sections(item: Item, outline: Outline, title: str) -> list[Section]:
         raise NotFound(f"{item.key} has no sections; load it with full=true")
     title = title.strip().lstrip("#").strip()
     if found := _named(title, titled, lambda s: {s.title, _ORNAMENT.sub("", s.title)}):
-        return found
-    nearest = _nearest(title, {f'"{clip(s.title, 40)}"': s.title for s in titled})
+        # One that lies inside the one before it comes with that.
+        outermost = found[:1]
+        for section in found:
+            if section.start >= outermost[-1].end:
+                outermost.append(section)
+        return outermost
+    nearest = _nearest(title, {f'"{s.title[:_TITLE]}"': s.title[:_TITLE] for s in titled})
     raise NotFound(f"{item.key} has no such section; the nearest are: {nearest}")
 
 

@@ -3,22 +3,27 @@
 import os
 from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from msgspec import structs
 
 from turnstream.contract.errors import InvalidInput
-from turnstream.contract.limits import MAX_FILE_BYTES
+from turnstream.contract.limits import MAX_FILE_BYTES, MAX_ID_CHARACTERS
 from turnstream.files import decode_text
 from turnstream.skills.catalog.entries import content_hash
+from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.sources.reading import Reading, printable
 from turnstream.skills.catalog.sources.skill_file import parse_skill
 
 SKILL_FILE = "skill.md"
 MAX_RESOURCES = 1000
 # Raise it when a file would parse differently, so that the next sync parses every file again.
-_PARSER_VERSION = 1
+_PARSER_VERSION = 2
+_MOST_FILLED = 1000
 _GENERATED = {"node_modules", "__pycache__"}
+_NEVER_SKILLS = {".git", ".hg", ".svn", ".venv", ".tox", ".mypy_cache"}
+_HIDDEN_FOLDERS_SEARCHED = 5000
 
 
 def read_folder(root: Path, reading: Reading) -> None:
@@ -40,13 +45,30 @@ def read_folder(root: Path, reading: Reading) -> None:
             if os.path.isdir(child):  # noqa: PTH112 (never raises, whatever the link leads to)
                 real = path.resolve()
                 if _is_hidden(child.name):
-                    if os.path.isdir(path / "skills"):  # noqa: PTH112
-                        reading.ignore(path / "skills", "hidden; name this folder to sync it")
+                    _report_hidden(path, reading)
                 elif real not in seen and not root.is_relative_to(real):
                     seen.add(real)
                     waiting.append(real)
             elif not skill and not _is_hidden(child.name):
                 _read_loose_file(path, folder == root, reading)
+
+
+def _report_hidden(hidden: Path, reading: Reading) -> None:
+    if hidden.name in _NEVER_SKILLS:
+        return
+    found = []
+    for folder, folders, files in islice(os.walk(hidden), _HIDDEN_FOLDERS_SEARCHED):
+        folders[:] = sorted(set(folders) - _NEVER_SKILLS - _GENERATED)
+        if SKILL_FILE in map(str.lower, files):
+            found.append(folder)
+    if found:
+        place = (
+            hidden if found[0] == str(hidden) else os.path.commonpath(map(os.path.dirname, found))
+        )
+        skills = f"{len(found):,} skill{'s' * (len(found) > 1)}"
+        reading.ignore(place, f"hidden, and holds {skills}; name this folder to sync it")
+    elif os.path.isdir(hidden / "skills"):  # noqa: PTH112
+        reading.ignore(hidden / "skills", "hidden; name this folder to sync it")
 
 
 def _read_loose_file(path: Path, in_root: bool, reading: Reading) -> None:
@@ -67,15 +89,20 @@ def read_skill(path: Path, reading: Reading) -> None:
         if path.is_symlink() and _is_hidden(Path(os.path.realpath(path)).name):
             return reading.ignore(path, "a link to a hidden file")
         content = _read(path)
-        stamp = content_hash(f"{_PARSER_VERSION}/{flat}/{default_name}/".encode() + content)
+        plugin = reading.rules.plugin_of(path)
+        how = f"{_PARSER_VERSION}/{flat}/{default_name}/{reading.rules.host}/{plugin}/"
+        stamp = content_hash(printable(how).encode() + content)
         entry = reading.already_parsed(stamp)
         if entry is None:
             skill = parse_skill(decode_text(content), default_name)
             if flat and not skill.has_front_matter:
                 return reading.ignore(path, "no front matter, which a flat skill needs")
-            if not skill.offered_to_models:
-                return reading.ignore(path, "disable-model-invocation is set")
-            entry = reading.entry(skill.item, origin, stamp)
+            if reason := reading.rules.refusal_in_text(skill):
+                return reading.ignore(path, reason)
+            item = _in_plugin(skill.item, *plugin) if plugin else skill.item
+            entry = structs.replace(reading.entry(item, origin, stamp), warning=skill.warning)
+        if reason := reading.rules.refusal_elsewhere(entry.key, path):
+            return reading.ignore(path, reason)
     except OSError as error:
         return reading.fail(path, f"cannot read the file: {error.strerror}")
     except InvalidInput as error:
@@ -83,6 +110,14 @@ def read_skill(path: Path, reading: Reading) -> None:
     files = {} if flat else _resources(path, reading)
     folder = printable(path.parent)
     return reading.add(structs.replace(entry, origin=origin, folder=folder, files=files))
+
+
+def _in_plugin(item: Item, plugin: str, root: Path) -> Item:
+    name = printable(f"{plugin}:{item.name.removeprefix(f'{plugin}:')}")
+    if len(name) > MAX_ID_CHARACTERS:
+        raise InvalidInput(f"with its plugin's, its name is over {MAX_ID_CHARACTERS} characters")
+    body = item.body.replace("${CLAUDE_PLUGIN_ROOT}", printable(root), _MOST_FILLED)
+    return structs.replace(item, name=name, body=body)
 
 
 def _resources(skill: Path, reading: Reading) -> dict[str, str | None]:

@@ -12,6 +12,7 @@ from turnstream.contract.errors import InvalidInput, Unavailable
 from turnstream.skills.catalog.entries import Entry, Source, merge
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.sources.folders import read_folder, read_skill
+from turnstream.skills.catalog.sources.host_rules import HostRules
 from turnstream.skills.catalog.sources.mcp_config import Server, read_document, servers_in
 from turnstream.skills.catalog.sources.reading import OnItem, Reading, printable
 from turnstream.skills.catalog.sources.tools import add_tools, saved_tools
@@ -28,6 +29,9 @@ class LocalCatalog(Struct, frozen=True):
     blobs: dict[str, bytes]
     skipped: tuple[Skipped, ...]
 
+    async def read_blobs(self, names: list[str]) -> list[bytes | None]:
+        return [self.blobs.get(name) for name in names]
+
 
 def source_name(path: Path) -> str:
     """Not resolved: a link that is pointed elsewhere is still the same source."""
@@ -40,17 +44,18 @@ async def read_path(
     *,
     on_item: OnItem | None = None,
     server_timeout: float = SERVER_TIMEOUT,
+    rules: HostRules | None = None,
 ) -> Reading:
     """Raises if the path cannot be read at all and has no `previous` entries to fall back on."""
     path = Path(source_name(path))
-    reading = Reading(previous or Source(str(path)), on_item)
+    reading = Reading(previous or Source(str(path)), on_item, rules)
     try:
         if path.is_dir():
             await asyncio.to_thread(read_folder, path.resolve(), reading)
         elif not path.exists():
             raise InvalidInput(f"{path} does not exist; check the path")
         elif path.suffix.lower() == ".md":
-            read_skill(path.parent.resolve() / path.name, reading)
+            await asyncio.to_thread(read_skill, path.parent.resolve() / path.name, reading)
         elif path.suffix.lower() in (".json", ".jsonc", ".json5", ".toml", ".yml", ".yaml"):
             await _read_mcp_file(path, reading, server_timeout)
         else:
@@ -64,8 +69,8 @@ async def read_path(
     return reading
 
 
-async def read_local(paths: Sequence[Path]) -> LocalCatalog:
-    readings = [await read_path(path) for path in paths]
+async def read_local(paths: Sequence[Path], rules: HostRules | None = None) -> LocalCatalog:
+    readings = [await read_path(path, rules=rules) for path in paths]
     merged = merge(reading.source() for reading in readings)
     blobs = {name: blob for reading in readings for name, blob in reading.blobs.items()}
     items = {key: entry.item(blobs[entry.content]) for key, entry in merged.entries.items()}

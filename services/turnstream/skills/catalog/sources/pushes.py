@@ -1,18 +1,21 @@
 """A source that travels over HTTP, for a host with no access to Redis."""
 
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-from msgspec import json, structs
+from msgspec import structs
 
 from turnstream.contract.catalog import Push, PushedSkill, Tool
 from turnstream.contract.errors import InvalidInput, TooLarge
 from turnstream.contract.limits import MAX_FILE_BYTES
 from turnstream.files import decode_text
-from turnstream.skills.catalog.entries import Source, refuse_too_many
+from turnstream.skills.catalog.entries import Entry, Source, refuse_too_many
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.sources.folders import MAX_RESOURCES
 from turnstream.skills.catalog.sources.reading import Reading
-from turnstream.skills.catalog.sources.tools import tool_item
+from turnstream.skills.catalog.sources.tools import add_tool, tool_of
+
+_LONGEST_PATH = 4096
 
 
 def read_push(push: Push, previous: Source | None) -> Reading:
@@ -22,7 +25,7 @@ def read_push(push: Push, previous: Source | None) -> Reading:
         _add_skill(skill, skill.origin or f"{push.source}#{skill.name}", reading)
     for server, tools in push.tools.items():
         for tool in tools:
-            reading.add(reading.entry(tool_item(tool, server), f"{push.source}#{server}"))
+            add_tool(tool, server, f"{push.source}#{server}", reading)
     for skipped in push.skipped:
         note = reading.fail if skipped.kind == "unreadable" else reading.ignore
         note(skipped.origin, skipped.reason)
@@ -35,16 +38,11 @@ def push_of(reading: Reading, catalog: str) -> Push:
     skills: list[PushedSkill] = []
     tools: dict[str, list[Tool]] = {}
     for entry in source.entries:
-        item = entry.item(reading.blobs[entry.content])
-        if item.server is not None:
-            tool = Tool(item.name, item.description, input_schema=json.decode(item.body))
-            tools.setdefault(item.server, []).append(tool)
-            continue
-        files = {
-            path: blob and decode_text(reading.blobs[blob]) for path, blob in entry.files.items()
-        }
-        about = item.name, item.description, item.trigger, item.body
-        skills.append(PushedSkill(*about, item.folder, files, entry.origin))
+        if entry.kind == "skill":
+            skills.append(pushed_skill(entry, reading.blobs))
+        else:
+            item = entry.item(reading.blobs[entry.content])
+            tools.setdefault(item.server or "", []).append(tool_of(item))
     return Push(
         catalog=catalog,
         source=source.name,
@@ -54,7 +52,16 @@ def push_of(reading: Reading, catalog: str) -> Push:
     )
 
 
+def pushed_skill(entry: Entry, blobs: Mapping[str, bytes]) -> PushedSkill:
+    item = entry.item(blobs[entry.content])
+    files = {path: blob and decode_text(blobs[blob]) for path, blob in entry.files.items()}
+    about = item.name, item.description, item.trigger, item.body
+    return PushedSkill(*about, item.folder, files, entry.origin, entry.warning)
+
+
 def _add_skill(skill: PushedSkill, origin: str, reading: Reading) -> None:
+    if any(len(path) > _LONGEST_PATH for path in (skill.folder or "", *skill.resources)):
+        raise TooLarge(f"a path of {skill.name!r} is over {_LONGEST_PATH:,} characters")
     _within_limit(skill.description + skill.trigger + skill.body, skill)
     if len(skill.resources) > MAX_RESOURCES:
         raise TooLarge(f"the skill {skill.name!r} has over {MAX_RESOURCES:,} files; send fewer")
@@ -70,7 +77,8 @@ def _add_skill(skill: PushedSkill, origin: str, reading: Reading) -> None:
     if not name:
         raise InvalidInput("a skill's `name` is blank")
     item = Item(name, "skill", skill.description.strip(), skill.trigger, skill.body)
-    reading.add(structs.replace(reading.entry(item, origin), folder=skill.folder, files=files))
+    entry = reading.entry(item, origin)
+    reading.add(structs.replace(entry, folder=skill.folder, files=files, warning=skill.warning))
 
 
 def _within_limit(text: str, skill: PushedSkill) -> bytes:

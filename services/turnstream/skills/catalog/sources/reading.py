@@ -12,12 +12,16 @@ from turnstream.skills.catalog.entries import (
     refuse_too_many,
 )
 from turnstream.skills.catalog.item import Item
+from turnstream.skills.catalog.sources.host_rules import HostRules
 
 OnItem = Callable[[], object]
 
 
 class Reading:
-    def __init__(self, previous: Source, on_item: OnItem | None = None) -> None:
+    def __init__(
+        self, previous: Source, on_item: OnItem | None = None, rules: HostRules | None = None
+    ) -> None:
+        self.rules = rules or HostRules()
         self.blobs: dict[str, bytes] = {}
         # Nothing at all could be read.
         self.failed = False

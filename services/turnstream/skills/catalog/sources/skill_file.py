@@ -16,8 +16,10 @@ from turnstream.contract.limits import MAX_ID_CHARACTERS
 from turnstream.skills.catalog.item import Item
 
 _MAX_GUESSED_DESCRIPTION = 1024
+_MAX_FRONT_MATTER = 65_536
 
-_OPENING = re.compile(r"\s*-{3,}[ \t]*\n")
+# Licence notices and generators put comments first.
+_OPENING = re.compile(r"(?:\s*+<!--(?>.*?-->))*+\s*+-{3,}+[ \t]*+\n", re.DOTALL)
 _CLOSING = re.compile(r"^(?:-{3,}|\.{3})[ \t]*$", re.MULTILINE)
 # A colon with no space after it starts a field only for the names that matter: not for `https:`.
 _FIELD = re.compile(
@@ -35,10 +37,15 @@ class SkillFile(Struct, frozen=True):
     item: Item
     has_front_matter: bool
     offered_to_models: bool
+    # Its host offers it only while a file that matches its `paths` is in play.
+    has_paths: bool
+    after_comment: bool
+    warning: str
 
 
 def parse_skill(text: str, default_name: str) -> SkillFile:
-    front_matter, body = _split(text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    front_matter, body = _split(text)
     fields = _fields(front_matter)
 
     def value(field: str) -> str:
@@ -51,7 +58,25 @@ def parse_skill(text: str, default_name: str) -> SkillFile:
     if not (description or fields or body):
         raise InvalidInput("the file is empty")
     item = Item(name, description=description, trigger=value("whentouse"), body=body)
-    return SkillFile(item, bool(fields), value("disablemodelinvocation").lower() not in _YES)
+    return SkillFile(
+        item,
+        has_front_matter=bool(fields),
+        offered_to_models=value("disablemodelinvocation").lower() not in _YES,
+        has_paths=bool(value("paths").strip("[]\"'*, ")),
+        after_comment=bool(fields) and text.lstrip().startswith("<!--"),
+        warning=_cut_at_comment(fields),
+    )
+
+
+def _cut_at_comment(fields: dict[str, str]) -> str:
+    for field, label in (("description", "description"), ("whentouse", "trigger")):
+        written = fields.get(field, "").strip()
+        if written.startswith(("'", '"')) or _BLOCK_MARK.match(written):
+            continue
+        # A comment on a line of its own is surely meant as one.
+        if any(_COMMENT.search(line.strip(), 1) for line in written.split("\n") if line[:1] != "#"):
+            return f'its {label} is cut at " # ", where a YAML comment starts; put it in quotes'
+    return ""
 
 
 def _split(text: str) -> tuple[str, str]:
@@ -60,8 +85,11 @@ def _split(text: str) -> tuple[str, str]:
         return "", text.strip()
     closing = _CLOSING.search(text, opening.end())
     if closing:
-        front_matter = textwrap.dedent(text[opening.end() : closing.start()])
+        written = text[opening.end() : closing.start()]
+        front_matter = textwrap.dedent(written[:_MAX_FRONT_MATTER])
         if _FIELD.search(front_matter) or not front_matter.strip():
+            if len(written) > _MAX_FRONT_MATTER:
+                raise InvalidInput(f"its front matter is over {_MAX_FRONT_MATTER:,} characters")
             return front_matter, text[closing.end() :].strip()
     elif _FIELD.match(text, opening.end()):
         raise InvalidInput("its front matter never ends; close it with a line of ---")
@@ -99,7 +127,7 @@ def _scalar(written: str) -> str:
 
 
 def _first_paragraph(body: str) -> str:
-    lines = [line.strip() for line in body.split("\n")]
+    lines = [line.strip() for line in body[:_MAX_FRONT_MATTER].split("\n")]
 
     def is_prose(line: str) -> bool:
         return bool(line) and not line.startswith(("#", "```", "<", "---", "===", "![", "[!["))

@@ -7,6 +7,7 @@ import msgspec
 
 from turnstream.contract.catalog import Tool
 from turnstream.contract.codec import encode
+from turnstream.contract.limits import MAX_FILE_BYTES
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.sources.reading import Reading
 
@@ -28,16 +29,39 @@ def _is_plugin_row(row: Any) -> bool:
 def add_tools(tools: Iterable[Any], server: str, origin: str, reading: Reading) -> None:
     for number, listed in enumerate(tools, 1):
         try:
-            entry = reading.entry(tool_item(msgspec.convert(listed, Tool), server), origin)
+            add_tool(msgspec.convert(listed, Tool), server, origin, reading)
         except msgspec.ValidationError as error:
             reading.ignore(origin, f"tool {number} is not a tool: {error}")
         except UnicodeError:
             reading.ignore(origin, f"tool {number} holds half of a surrogate pair")
-        else:
-            reading.add(entry)
+
+
+def add_tool(tool: Tool, server: str, origin: str, reading: Reading) -> None:
+    item = tool_item(tool, server)
+    if tool.app_only:
+        reading.ignore(origin, f"the tool {tool.name!r} is for its server's app, not for models")
+    elif len((item.description + item.body).encode()) > MAX_FILE_BYTES:
+        reading.ignore(origin, f"the tool {tool.name!r} is over the limit of 2 MiB")
+    else:
+        reading.add(reading.entry(item, origin))
 
 
 def tool_item(tool: Tool, server: str) -> Item:
     description = (tool.description or tool.title or "").strip()
     schema = encode(tool.input_schema or {}).decode()
-    return Item(tool.name, "mcp", description, body=schema, server=server)
+    hints = tool.annotations or {}
+    read_only = hints.get("readOnlyHint") is True
+    return Item(
+        tool.name,
+        "mcp",
+        description,
+        body=schema,
+        server=server,
+        read_only=read_only,
+        destructive=hints.get("destructiveHint") is True and not read_only,
+    )
+
+
+def tool_of(item: Item) -> Tool:
+    hints = {"readOnlyHint": item.read_only, "destructiveHint": item.destructive}
+    return Tool(item.name, item.description, None, msgspec.json.decode(item.body), hints)
