@@ -153,7 +153,9 @@ class SkillsClient(BaseClient):
         self, name: str | None = None, *, catalog: str = DEFAULT_CATALOG, limit: int = 50
     ) -> Alike:
         """The items most like `name`, or else the catalogue's most alike pairs."""
-        return (await self.request(FetchAlike(catalog=catalog, name=name, limit=limit))).reply_as(Alike)
+        return (await self.request(FetchAlike(catalog=catalog, name=name, limit=limit))).reply_as(
+            Alike
+        )
 
     async def listing(
         self,

@@ -18,7 +18,7 @@ from turnstream.contract.catalog import (
 )
 from turnstream.contract.limits import MIB
 from turnstream.contract.log import Accepted, Request
-from turnstream.contract.skills import Listing, Load, LoadResult, Search, SearchResult, Use
+from turnstream.contract.skills import Listing, Load, LoadResult, Lookup, Search, SearchResult, Use
 
 R = TypeVar("R", bound=Request)
 
@@ -47,6 +47,12 @@ async def load(client: Client, data: Load) -> LoadResult:
 async def use(client: Client, data: Use) -> Accepted:
     """Report that an item was used, and whether it worked."""
     return (await client.request(data)).reply_as(Accepted)
+
+
+@post("/v1/lookup", status_code=200)
+async def lookup(client: Client, data: Lookup) -> Listing:
+    """Describe the named items. Nothing is recorded."""
+    return (await client.request(_answerable(data))).reply_as(Listing)
 
 
 @get("/v1/listing")
@@ -122,6 +128,7 @@ ROUTES = [
     search,
     load,
     use,
+    lookup,
     listing,
     plan,
     acknowledge,

@@ -1,0 +1,57 @@
+"""A message as its parts: what the user asks, what they pasted, and the addresses in it."""
+
+import re
+from typing import NamedTuple
+
+from turnstream.message.pasted import separate, telling_lines
+from turnstream.message.steps import split_steps
+
+# Of a longer request, the start and the end are read.
+_HEAD, _TAIL = 6000, 2000
+_PART = r"[A-Za-z0-9_.@%+~-]"
+_REFERENCE = re.compile(
+    r"(?<![A-Za-z0-9_./\\:~-])(?:"
+    r"(?:[a-z][a-z0-9+]{1,15}://|www\.)[!#-&*-;=?-Z_a-z~]+"
+    rf"|(?:~|\.\.?)?(?:/{_PART}+){{2,}}/?|(?:~|\.\.?)/{_PART}+"
+    rf"|[A-Za-z]:(?:\\{_PART}+)+"
+    rf"|(?:{_PART}+[/\\])+{_PART}+\.[a-z][a-z0-9]{{0,5}}(?![A-Za-z0-9])"
+    r"|(?:[a-z0-9-]+\.)+(?:com|org|net|io|cn|dev)/[!#-&*-;=?-Z_a-z~]*"
+    r")"
+)
+_FILE_TYPE = re.compile(r"[^/\\]\.([a-z][a-z0-9]{1,5})\Z")
+_HOST = re.compile(r"(?:[a-z0-9+]+://|www\.)[^/]*|[a-z0-9.-]+\.(?:com|org|net|io|cn|dev)(?=/)")
+_LETTERS = re.compile(r"[A-Za-z]{2,}")
+
+
+class Message(NamedTuple):
+    request: str
+    """The user's own words, with no URL or path. If they only pasted, its telling lines."""
+    pasted: str = ""
+    """The most telling lines of the logs, stack traces or code beside the request."""
+    references: str = ""
+    """The words of the request's URLs and paths, which are weak evidence of what it is about."""
+    steps: tuple[str, ...] = ()
+    """Empty unless the request has several."""
+
+
+def read_message(text: str) -> Message:
+    own, pasted_lines = separate(text)
+    pasted = telling_lines(pasted_lines)
+    if not own:
+        own, pasted, steps = pasted or text.strip(), "", False
+    else:
+        steps = True
+    if len(own) > _HEAD + _TAIL:
+        own = f"{own[:_HEAD]} {own[-_TAIL:]}"
+    references = " ".join(_LETTERS.findall(" ".join(_REFERENCE.findall(own))))
+    request = _REFERENCE.sub(_stand_in, own).strip()
+    return Message(request, pasted, references, split_steps(request) if steps else ())
+
+
+def _stand_in(reference: re.Match[str]) -> str:
+    """A word for the kind of thing that it is, so that the sentence still reads."""
+    address = reference[0].rstrip(".,;:?!")
+    host = _HOST.match(address)
+    file_type = _FILE_TYPE.search(address[host.end() :] if host else address)
+    kind = f"{file_type[1]} file" if file_type else "URL" if host else "path"
+    return kind + reference[0][len(address) :]
