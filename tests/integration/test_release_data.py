@@ -96,7 +96,7 @@ async def test_its_intents_serve_and_its_waiting_turn_is_scored_once(client, set
 async def test_erasing_one_of_its_sessions_leaves_no_trace_and_spares_the_fork(client, server):
     erased = await client.erase(SESSION)
     assert (erased.records, erased.waiting_events, erased.dead_letters) == (6, 1, 1)
-    assert [key for key in server.redis.keys() if SESSION.encode() in key] == []
+    assert [key for key in server.redis.scan_iter() if SESSION.encode() in key] == []
     still_says(await client.session("child"), ANSWERS["views"]["child"])
     await client.tidy()
     assert (await client.rebuild(verify=True)).differences == []

@@ -78,7 +78,7 @@ def main(target):
         with RedisServer(home / "redis", durable=True) as server:
             asyncio.run(leave_a_turn_waiting(server.url))
             # Dead letters and remembered ids would otherwise expire while the folder lies in git.
-            for key in server.redis.keys():
+            for key in server.redis.scan_iter():
                 server.redis.persist(key)
             server.redis.bgrewriteaof()
             while server.redis.info()["aof_rewrite_in_progress"]:
