@@ -1,9 +1,10 @@
-"""Reading what spans streams. Only commits, erasures and rebuilds move a counter."""
+"""Reading and forgetting what spans streams. Only commits and maintenance move a counter."""
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from turnstream.log.admin.forgotten import forget
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.shared import EACH_KEY
 from turnstream.log.store import Store
@@ -30,3 +31,26 @@ class Counters:
         if tables:
             await asyncio.gather(*map(add, self._store.partitions))
         return totals
+
+    async def tables(self, prefix: str = "") -> list[str]:
+        """Those whose names start with `prefix`. It scans Redis, so it is not for requests."""
+        await self._store.connect()
+        found = set()
+        for keys in self._store.partitions:
+            async for key in self._store.scan(keys.prefix):
+                for start in (keys.counter(""), keys.loose_counter("")):
+                    if key.startswith(start + prefix):
+                        found.add(key.removeprefix(start))
+        return sorted(found)
+
+    async def forget(self, tables: Iterable[str], *, loose_only: bool = False) -> None:
+        """Empty these tables for good: no rebuild, erase or import counts earlier records again.
+
+        With `loose_only`, only what belongs to no stored session goes. It waits for each
+        partition's maintenance lock, so it is not for handlers.
+        """
+        await forget(self._store, ((table, None) for table in tables), loose_only=loose_only)
+
+    async def forget_fields(self, table: str, fields: Iterable[bytes]) -> None:
+        """As `forget`, for some fields of one table."""
+        await forget(self._store, ((table, field) for field in fields))

@@ -9,7 +9,7 @@ from turnstream.contract.log import INBOXES, Stream
 from turnstream.contract.session import Erased
 from turnstream.log import Log
 from turnstream.log.admin import dead
-from turnstream.log.admin.tally import Tally, add_counts
+from turnstream.log.admin.tally import add_up, moves_of
 from turnstream.log.commit import KeyList, lua_string
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.script import lua
@@ -90,8 +90,7 @@ async def _take_counts_out(
 ) -> None:
     erasing = keys.erasing(session_id)
     while page := await log.store.call("XRANGE", erasing, "-", "+", "COUNT", _PAGE):
-        tally = Tally()
-        add_counts(tally, specs, page)
+        tally = await add_up(log.store, keys, moves_of(specs, page))
         names = KeyList(erasing, keys.erasures, keys.paused)
         counts = [
             (names.place(keys.counter(table)), lua_string(field), by)

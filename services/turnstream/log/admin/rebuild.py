@@ -9,7 +9,7 @@ from itertools import chain
 from turnstream.contract.log import Rebuilt, Stream
 from turnstream.log import Log
 from turnstream.log.admin.staging import Heads
-from turnstream.log.admin.tally import Tally, add_counts
+from turnstream.log.admin.tally import Tally, add_up, moves_of
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.projections import SNAPSHOT_EVERY, Projection
 from turnstream.log.service import Spec
@@ -68,7 +68,7 @@ class _Rebuild:
         for stream in streams:
             heads = Heads()
             async for page in pages(self._store, keys.records(stream)):
-                add_counts(tally, self._specs, page)
+                tally.update(await add_up(self._store, keys, moves_of(self._specs, page)))
                 heads.advance(page)
                 if stream.kind == "session":
                     listed[stream.id.encode()] = time_of(page[-1][0])
@@ -78,7 +78,7 @@ class _Rebuild:
         # What an unfinished erasure has yet to take out is still counted.
         for key in (key for key in names if key.startswith(keys.erasing(""))):
             async for page in pages(self._store, key):
-                add_counts(tally, self._specs, page)
+                tally.update(await add_up(self._store, keys, moves_of(self._specs, page)))
 
         tables: defaultdict[str, dict[bytes, bytes]] = defaultdict(dict)
         for (table, field), count in tally.items():

@@ -1,0 +1,62 @@
+"""Several commands on one partition, run together and only if nothing has changed meanwhile."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from turnstream.log.commit import KeyList, lua_string
+from turnstream.log.script import lua
+from turnstream.log.store import Store
+
+Word = str | bytes | int
+
+_CHANGE = lua("change")
+
+
+class Change:
+    """Every command's first argument is a key. Replies are raw: a hash comes as a flat list."""
+
+    def __init__(self) -> None:
+        self._keys = KeyList()
+        self._checks: list[Any] = []
+        self._commands: list[Any] = []
+
+    def __len__(self) -> int:
+        return len(self._commands)
+
+    def expect(self, reply: Word | None, command: str, key: str, *words: Word) -> None:
+        self._checks.append(
+            (_word(b"" if reply is None else reply), self._packed(command, key, words))
+        )
+
+    def add(self, command: str, key: str, *words: Word) -> None:
+        self._commands.append(self._packed(command, key, words))
+
+    def rename(self, key: str, new_key: str) -> None:
+        self._commands.append(["RENAME", self._keys.place(key), self._keys.place(new_key)])
+
+    async def run(self, store: Store) -> list[Any] | None:
+        """None when something was not as expected, and so nothing was done."""
+        packed = msgspec.msgpack.encode((self._checks, self._commands))
+        replies: list[Any] | None = await store.run(_CHANGE, self._keys, packed)
+        return replies
+
+    def _packed(self, command: str, key: str, words: Iterable[Word]) -> list[Any]:
+        return [command, self._keys.place(key), *map(_word, words)]
+
+
+async def read_together(store: Store, commands: Iterable[tuple[Any, ...]]) -> list[Any]:
+    """The replies as of one instant, in one round trip."""
+    change = Change()
+    for command in commands:
+        change.add(*command)
+    return (await change.run(store) or []) if change else []
+
+
+def as_dict(flat: list[bytes]) -> dict[bytes, bytes]:
+    return dict(zip(flat[::2], flat[1::2], strict=True))
+
+
+def _word(word: Word) -> Any:
+    return lua_string(str(word) if isinstance(word, int) else word)

@@ -1,0 +1,21 @@
+#!lua flags=allow-oom
+-- Runs commands together, if every check gives the reply that is expected. Returns their replies,
+-- or nil. ARGV: MessagePack {checks, commands}, in which a number stands for that member of KEYS.
+local checks, commands = unpack(cmsgpack.unpack(ARGV[1]))
+
+local function run(command)
+  for i, word in ipairs(command) do
+    if type(word) == 'number' then command[i] = KEYS[word] end
+  end
+  local reply = redis.call(unpack(command))
+  -- A counter at zero has no field.
+  if command[1] == 'HINCRBY' and reply == 0 then redis.call('HDEL', command[2], command[3]) end
+  return reply
+end
+
+for _, check in ipairs(checks) do
+  if tostring(run(check[2]) or '') ~= check[1] then return false end
+end
+local replies = {}
+for i, command in ipairs(commands) do replies[i] = run(command) end
+return replies
