@@ -9,6 +9,7 @@ import pytest
 from tests.support.redis_server import RedisServer
 from tests.support.running import eventually, gateway, working
 from turnstream import Client
+from turnstream.contract.log import Stream
 from turnstream.emotion.worker import EmotionService
 
 EVENTS = "/v1/sessions/s/events"
@@ -18,7 +19,7 @@ class Listener:
     def __init__(self, response):
         self._lines = response.aiter_lines()
         self.position = None
-        self.records = []
+        self.records, self.events = [], []
 
     async def until(self, kind=None):
         """The data of the next event of that kind; with no kind, wait for the stream to end."""
@@ -26,7 +27,7 @@ class Listener:
         async for line in self._lines:
             field, _, value = line.partition(": ")
             if field == "event":
-                event = value
+                self.events.append(event := value)
             elif field == "id":
                 self.position = value
             elif field == "data":
@@ -106,6 +107,23 @@ async def test_an_erase_resets_those_who_listen_and_those_who_resume(http, clien
         assert await resumed.through("new") == ["new"]
 
 
+@pytest.mark.parametrize("kept", [1, 0])
+async def test_trimming_old_records_resets_nobody(http, client, worker, kept):
+    await say(client, "a")
+    async with listening(http) as live:
+        await live.through("a")
+        position = live.position
+        await say(client, "b")
+        await live.through("b")
+        key = client.log.store.partition_for("s").records(Stream("session", "s"))
+        await client.log.store.call("XTRIM", key, "MAXLEN", kept)
+        await say(client, "c")
+        assert await live.through("c") == list("abc")
+    async with listening(http, position) as resumed:
+        assert await resumed.through("c") == list("bc" if kept else "c")
+    assert "reset" not in live.events + resumed.events
+
+
 async def test_a_stream_outlasts_a_restart_of_redis(settings, tmp_path):
     with RedisServer(tmp_path, durable=True) as redis:
         settings = replace(settings, redis_url=redis.url)
@@ -138,7 +156,8 @@ async def test_a_shutdown_ends_streams_and_need_not_cut_them_off(settings, caplo
 async def test_a_stream_ends_when_its_token_expires(http, client):
     async def opened_and_ended():
         token = (await client.session_token("s", seconds=1)).token
-        return (await http.get(EVENTS, params={"token": token})).is_success
+        response = await http.get(EVENTS, params={"token": token})
+        return response.text.endswith("event: expired\ndata: null\n\n")
 
     await eventually(opened_and_ended)
 

@@ -11,11 +11,11 @@ from turnstream.contract.console import DAY_SECONDS, SessionToken, TokenRequest,
 from turnstream.contract.errors import InvalidInput, NotFound, Unavailable
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import Stream
+from turnstream.log.positions import START, can_resume
 from turnstream.log.streams import MAX_PAGE, check_record_id
 from turnstream.log.tokens import SessionTokens
 
 _WIDGET_DOCUMENT = "widget"
-_START = "0"
 _RETRY_SECONDS = 0.5
 
 
@@ -27,6 +27,10 @@ class ConsoleClient(SessionsClient):
         expires = int((time.time() + request.seconds) * 1000)
         token = await SessionTokens(self.log.store).mint(session_id, expires)
         return SessionToken(token, session_id, expires)
+
+    async def check_session_token(self, session_id: str, token: str) -> int:
+        """When the token expires, in Unix milliseconds. Raises `Unauthorized` for a bad one."""
+        return await SessionTokens(self.log.store).check(token, session_id)
 
     async def widget(self) -> Widget:
         document = await self.log.shared.get(_WIDGET_DOCUMENT)
@@ -71,16 +75,16 @@ class ConsoleClient(SessionsClient):
     async def _follow(
         self, stream: Stream, position: str | None, last: int
     ) -> AsyncIterator[Update]:
-        """Ends with a `reset`, once the record at the position is gone."""
+        """Ends with a `reset`, once the stream no longer goes on from the position."""
         streams, widget = self.log.streams, await self.widget()
         yield Update("widget", widget)
         if position is None:
             latest = await streams.latest(stream, last + 1)
-            position = latest[0]["id"] if len(latest) > last else _START
-        if await self._still_holds(stream, position):
+            position = latest[0]["id"] if len(latest) > last else START
+        if await can_resume(self.log.store, stream, position):
             yield await self._overview(stream, position)
             async for records in streams.follow(stream, position):
-                if not await self._still_holds(stream, position):
+                if not await can_resume(self.log.store, stream, position):
                     break
                 for record in records:
                     position = record["id"]
@@ -89,11 +93,7 @@ class ConsoleClient(SessionsClient):
                     yield await self._overview(stream, position)
                 if widget != (widget := await self.widget()):
                     yield Update("widget", widget)
-        yield Update("reset", position=_START)
-
-    async def _still_holds(self, stream: Stream, position: str) -> bool:
-        """Not so after an erase, or when Redis has lost writes."""
-        return position == _START or await self.log.streams.holds(stream, position)
+        yield Update("reset", position=START)
 
     async def _overview(self, stream: Stream, position: str) -> Update:
         with suppress(NotFound):

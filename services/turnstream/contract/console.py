@@ -6,6 +6,8 @@ from msgspec import Meta, Struct
 
 DAY_SECONDS = 24 * 3600
 MAX_TOKEN_SECONDS = 30 * DAY_SECONDS
+TOKEN_PREFIX = "tsr1."
+"""What every read-only token starts with."""
 
 
 class TokenRequest(Struct, frozen=True):

@@ -10,10 +10,11 @@ from litestar.types import ASGIApp, Receive, Scope, Send
 
 from turnstream.client import Client
 from turnstream.contract.codec import encode
+from turnstream.contract.console import TOKEN_PREFIX
 from turnstream.contract.errors import ErrorReply, Forbidden, TurnstreamError, Unauthorized
 from turnstream.gateway import origins
 from turnstream.gateway.errors import reply_with
-from turnstream.log import tokens
+from turnstream.gateway.redaction import redacted
 from turnstream.settings import Settings
 
 TOKEN_EXPIRES = "token_expires"
@@ -26,9 +27,8 @@ _SESSION_READ = re.compile(r"/v1/sessions/([^/]+)(/records|/events)?")
 
 class Guard:
     def __init__(self, app: ASGIApp, client: Client) -> None:
-        self._app, self._settings = app, client.settings
+        self._app, self._client, self._settings = app, client, client.settings
         self._allowed = origins.allowed_origins(client.settings)
-        self._tokens = tokens.SessionTokens(client.log.store)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = self._app
@@ -70,19 +70,20 @@ class Guard:
 
         admin, given = is_admin(headers, self._settings), _given_token(scope, headers)
         reading = session if method == "GET" else None
-        if given.startswith(tokens.PREFIX) and given != self._settings.token:
+        if given.startswith(TOKEN_PREFIX) and given != self._settings.token:
             if not reading:
                 raise Forbidden("a read-only token can only read its session; use `token`")
-            expires = await self._tokens.check(given, unquote(reading[1]))
+            expires = await self._client.check_session_token(unquote(reading[1]), given)
             scope.setdefault("state", {})[TOKEN_EXPIRES] = expires
-        elif origin and reading:
+            return redacted(self._app)
+        if origin and reading:
             raise Unauthorized(
                 "a page on another origin needs a read-only token, never the gateway's own; "
                 "`turnstream session token ID` mints one"
             )
-        elif not (admin or path in _OPEN_PATHS):
+        if not (admin or path in _OPEN_PATHS):
             raise Unauthorized("send the gateway's `token` as `Authorization: Bearer <token>`")
-        elif origin and not self._settings.token:
+        if origin and not self._settings.token:
             # A page that may embed the widget could otherwise write, if only blindly.
             raise Forbidden("a page on another origin can only read a session, by its token")
         return self._app

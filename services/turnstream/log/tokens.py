@@ -4,10 +4,9 @@ import hmac
 import secrets
 import time
 
+from turnstream.contract.console import TOKEN_PREFIX
 from turnstream.contract.errors import Unauthorized
 from turnstream.log.store import Store
-
-PREFIX = "tsr1."
 
 
 class SessionTokens:
@@ -21,7 +20,7 @@ class SessionTokens:
 
     async def check(self, token: str, session_id: str) -> int:
         """When it expires, in Unix milliseconds."""
-        claimed = token.removeprefix(PREFIX).partition(".")[0]
+        claimed = token.removeprefix(TOKEN_PREFIX).partition(".")[0]
         expires_ms = int(claimed) if claimed.isdecimal() and len(claimed) < 20 else 0
         key = await self._key()
         expected = _signed(key, session_id, expires_ms)
@@ -41,5 +40,5 @@ class SessionTokens:
 
 
 def _signed(key: bytes, session_id: str, expires_ms: int) -> str:
-    claim = f"{PREFIX}{expires_ms}."
+    claim = f"{TOKEN_PREFIX}{expires_ms}."
     return claim + hmac.digest(key, (claim + session_id).encode(), "sha256").hex()

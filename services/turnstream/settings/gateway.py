@@ -17,3 +17,4 @@ class GatewaySettings:
     allowed_hosts: tuple[str, ...] = ()
     allowed_origins: tuple[str, ...] = ()
     max_followers: Annotated[int, Meta(ge=1)] = 256
+    max_followers_per_session: Annotated[int, Meta(ge=1)] = 16

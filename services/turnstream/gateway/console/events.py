@@ -3,12 +3,15 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncGenerator, AsyncIterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 from litestar import Request, get
 from litestar.response import Stream
+from litestar.types import ASGIApp, Receive, Scope, Send
 
 from turnstream.client import Client
 from turnstream.contract.codec import encode
@@ -16,7 +19,7 @@ from turnstream.contract.console import Update
 from turnstream.contract.errors import Unavailable
 from turnstream.gateway.guard import TOKEN_EXPIRES
 
-HEARTBEAT_SECONDS = 10
+HEARTBEAT_SECONDS = 5
 _HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
 
 
@@ -26,13 +29,34 @@ class Followers:
 
     limit: int
     stop: asyncio.Event
-    count: int = 0
+    open: Counter[str | None] = field(default_factory=Counter)
+    """By the session of their read-only token, or None for those that have none."""
+
+    @contextmanager
+    def counted(self, session_id: str | None, per_session: int) -> Iterator[None]:
+        share = min(per_session, max(self.limit // 2, 1))
+        if self.open.total() >= self.limit:
+            raise Unavailable(
+                f"this gateway already serves {self.limit} live streams; "
+                "raise `max_followers`, or run another gateway",
+                code="too_many_followers",
+            )
+        if session_id is not None and self.open[session_id] >= share:
+            raise Unavailable(
+                f"this session's read-only tokens already have {share} live streams; "
+                "close one, or raise `max_followers_per_session` and `max_followers`",
+                code="too_many_followers",
+            )
+        self.open[session_id] += 1
+        try:
+            yield
+        finally:
+            self.open -= Counter([session_id])
 
     async def relay(
         self, updates: AsyncGenerator[Update, None], expires: float
     ) -> AsyncIterator[bytes]:
         """Until the gateway stops or the reader's token expires."""
-        self.count += 1
         stopping = asyncio.create_task(self.stop.wait())
         coming = asyncio.ensure_future(anext(updates))
         try:
@@ -48,8 +72,9 @@ class Followers:
                     coming = asyncio.ensure_future(anext(updates))
                 else:
                     yield b": heartbeat\n\n"
+            if not self.stop.is_set():
+                yield b"event: expired\ndata: null\n\n"
         finally:
-            self.count -= 1
             coming.cancel()
             stopping.cancel()
 
@@ -59,7 +84,20 @@ def _as_event(update: Update) -> bytes:
     return f"event: {update.kind}\n{position}data: ".encode() + encode(update.data) + b"\n\n"
 
 
-@get("/v1/sessions/{session_id:str}/events", include_in_schema=False)
+def _within_limits(app: ASGIApp) -> ASGIApp:
+    """Around the whole request, so that streams opened at one moment are all counted."""
+
+    async def limited(scope: Scope, receive: Receive, send: Send) -> None:
+        state = scope["litestar_app"].state
+        read_only = TOKEN_EXPIRES in scope["state"]
+        session_id = scope["path_params"]["session_id"] if read_only else None
+        with state.followers.counted(session_id, state.client.settings.max_followers_per_session):
+            await app(scope, receive, send)
+
+    return limited
+
+
+@get("/v1/sessions/{session_id:str}/events", include_in_schema=False, middleware=[_within_limits])
 async def session_events(
     request: Request[Any, Any, Any],
     client: Client,
@@ -71,12 +109,6 @@ async def session_events(
     after = request.headers.get("last-event-id") or after or None
     updates = client.follow(session_id, after=after, last=last)
     followers: Followers = request.app.state.followers
-    if followers.count >= followers.limit:
-        raise Unavailable(
-            f"this gateway already serves {followers.limit} live streams; "
-            "raise `max_followers`, or run another gateway",
-            code="too_many_followers",
-        )
     expires = request.scope["state"].get(TOKEN_EXPIRES, math.inf) / 1000
     return Stream(
         followers.relay(updates, expires), media_type="text/event-stream", headers=_HEADERS
