@@ -8,7 +8,13 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from turnstream.cli.catalog_output import Progress, print_check, print_page, print_report
+from turnstream.cli.catalog_output import (
+    Progress,
+    print_check,
+    print_item,
+    print_page,
+    print_report,
+)
 from turnstream.cli.common import Json, console, counted, plain, print_json
 from turnstream.client import Client
 from turnstream.contract.catalog import DEFAULT_CATALOG, Mode, SyncReport
@@ -88,6 +94,8 @@ async def list_(
     *,
     catalog: str = DEFAULT_CATALOG,
     containing: str = "",
+    sort: str = "used",
+    only: str | None = None,
     limit: int | None = None,
     json: Json = False,
 ) -> None:
@@ -96,16 +104,30 @@ async def list_(
     Parameters
     ----------
     containing
-        Only items with this in their name.
+        Only items with this in their name or description.
+    sort
+        used, name, matches, loads or failures.
+    only
+        never_found, never_loaded or failing.
     limit
         How many to show: 100 on a terminal, and otherwise all.
     """
     if limit is None:
         limit = _ROWS_SHOWN if console.is_terminal and not json else MAX_CATALOG_ITEMS
     async with Client() as client:
-        page = await client.catalog_items(catalog, containing=containing, limit=limit)
+        page = await client.catalog_items(
+            catalog, containing=containing, limit=limit, sort=sort, only=only
+        )
         names = (await client.catalogs()).catalogs
-    print_json(page) if json else print_page(page, containing, names)
+    print_json(page) if json else print_page(page, bool(containing or only), names)
+
+
+@app.command
+async def show(name: str, /, *, catalog: str = DEFAULT_CATALOG, json: Json = False) -> None:
+    """One item: its source, its use, what it is taken for, and what a load gives a model."""
+    async with Client() as client:
+        item = await client.catalog_item(name, catalog=catalog)
+    print_json(item) if json else print_item(item)
 
 
 @app.command

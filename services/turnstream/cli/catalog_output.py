@@ -6,7 +6,7 @@ from typing import Self
 from msgspec import structs
 
 from turnstream.cli.common import console, counted, errors, plain, print_table
-from turnstream.contract.catalog import CatalogCheck, CatalogPage, SyncReport
+from turnstream.contract.catalog import CatalogCheck, CatalogPage, ItemDetail, SyncReport
 
 _PROBLEMS_SHOWN = 10
 
@@ -45,11 +45,15 @@ def print_report(report: SyncReport) -> None:
     for each in unreadable[:_PROBLEMS_SHOWN]:
         named = each.reason if each.origin in each.reason else f"{each.origin}: {each.reason}"
         errors.print(plain(f"warning: {named}"))
+    for notice in report.warnings[:_PROBLEMS_SHOWN]:
+        errors.print(plain(f"warning: {notice.origin}: {notice.reason}"))
+    if more := len(report.warnings[_PROBLEMS_SHOWN:]):
+        errors.print(f"{counted(more, 'more warning')}; `turnstream catalog check` lists them")
     if others := len(report.skipped) - len(unreadable[:_PROBLEMS_SHOWN]):
         _say(f"{others:,} skipped or shadowed; `turnstream catalog check` says why")
 
 
-def print_page(page: CatalogPage, containing: str, catalogs: Sequence[str]) -> None:
+def print_page(page: CatalogPage, filtered: bool, catalogs: Sequence[str]) -> None:
     if page.items:
         print_table(
             ("name", "kind", "matched", "loaded", "used", "failed", "summary"),
@@ -60,12 +64,28 @@ def print_page(page: CatalogPage, containing: str, catalogs: Sequence[str]) -> N
         )
         shown = f"; --limit shows more than {len(page.items):,}" * (page.total > len(page.items))
         _say(f"{page.catalog}: {counted(page.total, 'item')}{shown}")
-    elif containing:
-        _say(f"no item of {page.catalog} has that in its name")
+    elif filtered:
+        _say(f"no item of {page.catalog} passes that filter")
     else:
         _say(f"{page.catalog} is empty; fill it with `turnstream catalog sync PATH`")
     if others := [name for name in catalogs if name != page.catalog]:
         _say(f"other catalogues, for --catalog: {', '.join(others)}")
+
+
+def print_item(item: ItemDetail) -> None:
+    _say(f"{item.key}, from {item.origin}")
+    _say("matched {:,}, loaded {:,}, used {:,}, failed {:,}".format(*structs.astuple(item.funnel)))
+    if item.warning:
+        _say(f"warning: {item.warning}")
+    for pair in item.confusions:
+        if pair.loaded_instead:
+            times = counted(pair.loaded_instead, "time")
+            _say(f"{pair.other} was loaded {times} when {pair.key} came first")
+        else:
+            other = pair.key if pair.other == item.key else pair.other
+            _say(f"{pair.likeness:.0%} like {other}")
+    for line in ("", *item.brief.expandtabs().splitlines()):
+        _say(line)
 
 
 def print_check(check: CatalogCheck) -> None:
@@ -74,6 +94,8 @@ def print_check(check: CatalogCheck) -> None:
         _say(f"  {source}: {counted(items, 'item')}")
     for each in check.skipped:
         _say(f"{each.kind}: {each.origin}: {each.reason}")
+    for notice in check.warnings:
+        _say(f"warning: {notice.origin}: {notice.reason}")
     if not check.skipped:
         _say("nothing was skipped or shadowed")
     tokens = check.prompt_tokens
@@ -81,6 +103,11 @@ def print_check(check: CatalogCheck) -> None:
         f"prompt tokens saved: about {tokens.saved:,} "
         f"({tokens.native:,} with everything listed, {tokens.routed:,} routed)"
     )
+    if tokens.saved and not check.for_host:
+        _say("that is an upper bound: Claude Code and Codex shorten a long list, and save less")
+    if check.routed_prompts:
+        prompts = counted(check.routed_prompts, "prompt")
+        _say(f"saved so far: about {check.tokens_saved:,} tokens in {prompts}")
 
 
 def _say(line: str) -> None:

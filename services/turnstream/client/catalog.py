@@ -1,18 +1,25 @@
 """Filling catalogues, and looking into them."""
 
 from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
-from turnstream.client.base import BaseClient
+from msgspec import structs
+
+from turnstream.client.skills import SkillsClient
 from turnstream.contract.catalog import (
     DEFAULT_CATALOG,
     CatalogCheck,
     CatalogNames,
     CatalogPage,
+    Confusions,
+    ItemDetail,
     Push,
     SyncReport,
 )
+from turnstream.contract.errors import InboxFull, InvalidInput, NoAnswer, Unavailable
+from turnstream.contract.skills import Alike, AlikePair, FetchAlike
 from turnstream.skills.catalog import reports, sync
 from turnstream.skills.catalog.sources.reading import OnItem
 from turnstream.skills.catalog.sources.watching import follow
@@ -20,8 +27,11 @@ from turnstream.skills.catalog.storage import Storage
 
 AnyPath = str | PathLike[str]
 
+_MOST_PAIRS, _PAIRS_OF_AN_ITEM = 1000, 5
+_LIKENESS_MS = 3000
 
-class CatalogClient(BaseClient):
+
+class CatalogClient(SkillsClient):
     async def sync_catalog(
         self,
         paths: AnyPath | Iterable[AnyPath],
@@ -66,9 +76,42 @@ class CatalogClient(BaseClient):
         containing: str = "",
         offset: int = 0,
         limit: int = 100,
+        sort: str = "used",
+        only: str | None = None,
     ) -> CatalogPage:
-        """Items whose name contains `containing`, the most used first, with their funnels."""
-        return await reports.page(self.log, catalog, containing, offset, limit)
+        """Items that have each word of `containing` in their name or description.
+
+        `sort` is used, name, matches, loads or failures. `only` is never_found, never_loaded or
+        failing.
+        """
+        # It brings numpy, which a client that only publishes should not load.
+        from turnstream.skills.catalog.pages import page
+
+        return await page(self.log, catalog, containing, offset, limit, sort, only)
+
+    async def catalog_item(self, key: str, *, catalog: str = DEFAULT_CATALOG) -> ItemDetail:
+        """Open one item. This does not count as a load."""
+        from turnstream.skills.catalog.details import open_item
+
+        model = self.settings.llm_model if self.settings.llm_briefs else None
+        item = await open_item(self.log, catalog, key, model)
+        confused = await self.catalog_confusions(catalog, key=item.key, limit=_PAIRS_OF_AN_ITEM)
+        return structs.replace(item, confusions=confused.pairs)
+
+    async def catalog_confusions(
+        self, catalog: str = DEFAULT_CATALOG, *, key: str | None = None, limit: int = 50
+    ) -> Confusions:
+        """The items that are taken for each other, or for `key`, the worst pairs first."""
+        from turnstream.skills.catalog.details import confusions
+
+        if not 1 <= limit <= _MOST_PAIRS:
+            raise InvalidInput(f"`limit` is 1 to {_MOST_PAIRS:,}")
+        alike: tuple[AlikePair, ...] = ()
+        # Only a worker knows likeness. What was loaded instead is worth showing without it.
+        with suppress(NoAnswer, Unavailable, InboxFull):
+            asked = FetchAlike(catalog=catalog, name=key, limit=limit, timeout_ms=_LIKENESS_MS)
+            alike = (await self.request(asked)).reply_as(Alike).pairs
+        return Confusions(await confusions(self.log, catalog, key, alike, limit))
 
     async def check_catalog(self, catalog: str = DEFAULT_CATALOG) -> CatalogCheck:
         """Why each file was skipped or shadowed, and the prompt tokens that routing saves."""

@@ -72,6 +72,14 @@ class PushedSkill(Struct, frozen=True):
     """What its author should know about how that file was read."""
 
 
+class Savings(Struct, frozen=True):
+    """Estimated tokens in each prompt: with everything listed, and with the router instead."""
+
+    native: int
+    routed: int
+    saved: int
+
+
 class Push(Struct, frozen=True, kw_only=True):
     """Everything that one source now offers. It replaces what that source pushed before."""
 
@@ -82,6 +90,8 @@ class Push(Struct, frozen=True, kw_only=True):
     """By server name."""
     skipped: tuple[Skipped, ...] = ()
     """An `unreadable` origin, or `<source>#<server>`, keeps what it gave before."""
+    prompt_tokens: Savings | None = None
+    """What routing these saves in their host, which may shorten a long list by itself."""
 
 
 class SyncReport(Struct, frozen=True):
@@ -96,14 +106,6 @@ class SyncReport(Struct, frozen=True):
     warnings: tuple[Notice, ...] = ()
 
 
-class Savings(Struct, frozen=True):
-    """Estimated tokens in each prompt: with everything listed, and with the router instead."""
-
-    native: int
-    routed: int
-    saved: int
-
-
 class CatalogCheck(Struct, frozen=True):
     catalog: str
     skills: int
@@ -113,6 +115,11 @@ class CatalogCheck(Struct, frozen=True):
     skipped: tuple[Skipped, ...]
     prompt_tokens: Savings
     warnings: tuple[Notice, ...] = ()
+    for_host: bool = False
+    """A host said what routing saves it. Otherwise `prompt_tokens` is an upper bound."""
+    routed_prompts: int = 0
+    tokens_saved: int = 0
+    """The running total, over those prompts."""
 
 
 class Funnel(Struct, frozen=True):
@@ -141,15 +148,59 @@ class CatalogItem(Struct, frozen=True):
     summary: str
     origin: str
     funnel: Funnel
+    key: str = ""
 
 
 class CatalogPage(Struct, frozen=True):
-    """Items, the most used first. `total` counts all that the filter lets through."""
+    """`total` counts all that the filter lets through."""
 
     catalog: str
     total: int
     items: tuple[CatalogItem, ...]
     totals: Totals
+    offset: int = 0
+    """Where this page starts. Asking past the end gives the last page."""
+    never_found: int = 0
+    """This and the next two count the whole catalogue, whatever the filter."""
+    never_loaded: int = 0
+    failing: int = 0
+
+
+class Confusion(Struct, frozen=True):
+    key: str
+    other: str
+    likeness: float | None
+    """From 0 to 1. Null if they are not among the most alike, or no worker could tell."""
+    loaded_instead: int
+    """The searches in which `key` came first and `other` was loaded."""
+
+
+class Confusions(Struct, frozen=True):
+    pairs: tuple[Confusion, ...]
+
+
+class ItemDetail(Struct, frozen=True, kw_only=True):
+    key: str
+    name: str
+    kind: Kind
+    server: str | None
+    description: str
+    trigger: str
+    origin: str
+    """The file or server that it came from."""
+    source: str
+    """The path that was synced, or the push."""
+    folder: str | None
+    brief: str
+    """What a load gives a model."""
+    files: tuple[str, ...]
+    arguments: dict[str, Any] | None
+    """A tool's input schema."""
+    read_only: bool
+    destructive: bool
+    warning: str
+    funnel: Funnel
+    confusions: tuple[Confusion, ...] = ()
 
 
 class CatalogNames(Struct, frozen=True):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct, structs
 
-from turnstream.contract.catalog import Kind, Notice, Skipped
+from turnstream.contract.catalog import Kind, Notice, Savings, Skipped
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import TooLarge
 from turnstream.contract.limits import MAX_CATALOG_ITEMS
@@ -37,12 +37,13 @@ class Entry(Struct, frozen=True, omit_defaults=True):
         return structs.replace(stored, folder=self.folder, resources=tuple(self.files))
 
 
-class Source(Struct, frozen=True):
+class Source(Struct, frozen=True, omit_defaults=True):
     """What one path, or one push, put into a catalogue."""
 
     name: str
     entries: tuple[Entry, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    prompt_tokens: Savings | None = None
 
     def blobs(self) -> set[str]:
         return {blob for entry in self.entries for blob in entry.blobs()}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from turnstream.contract.catalog import Savings
 from turnstream.contract.skills import Capability, Listing
-from turnstream.skills.catalog.entries import Entry
+from turnstream.skills.catalog.entries import Entry, Source
 from turnstream.text import estimate_tokens
 
 MOST_LISTED = 20
@@ -37,9 +37,18 @@ def listing(items: Sequence[Capability], indexed: int) -> Listing:
     return Listing(tuple(items), f"{opening} Often used:\n{lines(items)}" if items else opening)
 
 
-def savings(entries: Collection[Entry]) -> Savings:
-    """The routed side is taken at its worst: a full listing of the longest lines."""
-    native = sum(entry.tokens for entry in entries)
+def savings(entries: Collection[Entry], sources: Sequence[Source] = ()) -> Savings:
+    """A host's own figures stand for the source that it pushed. The rest is estimated.
+
+    The routed side is then taken at its worst: a full listing of the longest lines.
+    """
+    tokens = {entry.key: entry.tokens for entry in entries}
+    stated = []
+    for source in sources:
+        if source.prompt_tokens and [tokens.pop(e.key) for e in source.entries if e.key in tokens]:
+            stated.append(source.prompt_tokens)
+    native = sum(tokens.values()) + sum(figures.native for figures in stated)
     listed = heapq.nlargest(MOST_LISTED, (min(entry.tokens, _LINE_TOKENS) for entry in entries))
-    routed = _TOOL_TOKENS + estimate_tokens(_OPENING) + sum(listed)
+    estimated = _TOOL_TOKENS + estimate_tokens(_OPENING) + sum(listed)
+    routed = max((figures.routed for figures in stated), default=estimated)
     return Savings(native, routed, max(native - routed, 0))

@@ -72,8 +72,11 @@ async def _store(storage: Storage, catalog: str, readings: list[Reading]) -> Syn
         await storage.add(reading.blobs)
     synced = [reading.source() for reading in readings]
     report = await _change(storage, catalog, lambda old: replace_sources(old, synced))
-    failed = tuple(reading.source().name for reading in readings if reading.failed)
-    return structs.replace(report, failed_sources=failed)
+    return structs.replace(report, failed_sources=failed_sources(readings))
+
+
+def failed_sources(readings: Sequence[Reading]) -> tuple[str, ...]:
+    return tuple(reading.source().name for reading in readings if reading.failed)
 
 
 async def _change(

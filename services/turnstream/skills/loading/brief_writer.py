@@ -4,14 +4,14 @@ import asyncio
 import logging
 import random
 
-from turnstream.contract.codec import encode
 from turnstream.contract.errors import Unavailable
 from turnstream.llm import Chat, ChatFailed
 from turnstream.settings import Settings
-from turnstream.skills.catalog.entries import Entry, content_hash
+from turnstream.skills.catalog.entries import Entry
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.library import Edition, Library
 from turnstream.skills.loading import accept_brief, brief_prompt, needs_brief
+from turnstream.skills.loading.written_brief import brief_name
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class Briefs:
         return cls(Chat(url, settings.llm_model, key, extra), library)
 
     def name(self, entry: Entry) -> str:
-        return f"brief/{content_hash(encode([self._chat.model, entry.content]))}"
+        return brief_name(self._chat.model, entry)
 
     async def written(self, entry: Entry) -> str | None:
         (brief,) = await self._storage.get([self.name(entry)])

@@ -2,6 +2,8 @@
 
 import re
 
+from turnstream.contract.codec import encode
+from turnstream.skills.catalog.entries import Entry, content_hash
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.loading.render import brief_room
 from turnstream.text import estimate_tokens
@@ -30,6 +32,11 @@ _QUOTED = re.compile(
     r"`([^`]+)`|^[-* \t]*\$ (.+)|(?<!\S)(--[a-z][a-z-]*)|(https?://[!-(*-_a-~]*[a-z\d/])",
     re.MULTILINE,
 )
+
+
+def brief_name(model: str, entry: Entry) -> str:
+    """The blob that holds this model's brief of this version of a skill."""
+    return f"brief/{content_hash(encode([model, entry.content]))}"
 
 
 def brief_prompt(item: Item) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from turnstream.contract.limits import MAX_FILE_BYTES, MAX_ID_CHARACTERS
 from turnstream.files import decode_text
 from turnstream.skills.catalog.entries import content_hash
 from turnstream.skills.catalog.item import Item
+from turnstream.skills.catalog.sources.host_rules import Plugin, plugin_of
 from turnstream.skills.catalog.sources.reading import Reading, printable
 from turnstream.skills.catalog.sources.skill_file import parse_skill
 
@@ -81,7 +82,8 @@ def _read_loose_file(path: Path, in_root: bool, reading: Reading) -> None:
         reading.ignore(path, "a list of MCP tools or servers is read only if you name the file")
 
 
-def read_skill(path: Path, reading: Reading) -> None:
+def read_skill(path: Path, reading: Reading, name: str | None = None) -> None:
+    """With a `name`, the host has already found the file to be a skill, and named it."""
     flat = path.name.lower() != SKILL_FILE
     origin = printable(path)
     default_name = printable(path.stem if flat else path.parent.name)
@@ -89,17 +91,17 @@ def read_skill(path: Path, reading: Reading) -> None:
         if path.is_symlink() and _is_hidden(Path(os.path.realpath(path)).name):
             return reading.ignore(path, "a link to a hidden file")
         content = _read(path)
-        plugin = reading.rules.plugin_of(path)
-        how = f"{_PARSER_VERSION}/{flat}/{default_name}/{reading.rules.host}/{plugin}/"
+        plugin = plugin_of(path)
+        how = f"{_PARSER_VERSION}/{flat}/{default_name}/{reading.rules.host}/{plugin}/{name}/"
         stamp = content_hash(printable(how).encode() + content)
         entry = reading.already_parsed(stamp)
         if entry is None:
             skill = parse_skill(decode_text(content), default_name)
-            if flat and not skill.has_front_matter:
+            if flat and not name and not skill.has_front_matter:
                 return reading.ignore(path, "no front matter, which a flat skill needs")
             if reason := reading.rules.refusal_in_text(skill):
                 return reading.ignore(path, reason)
-            item = _in_plugin(skill.item, *plugin) if plugin else skill.item
+            item = _as_hosted(skill.item, name, plugin, path)
             entry = structs.replace(reading.entry(item, origin, stamp), warning=skill.warning)
         if reason := reading.rules.refusal_elsewhere(entry.key, path):
             return reading.ignore(path, reason)
@@ -112,11 +114,18 @@ def read_skill(path: Path, reading: Reading) -> None:
     return reading.add(structs.replace(entry, origin=origin, folder=folder, files=files))
 
 
-def _in_plugin(item: Item, plugin: str, root: Path) -> Item:
-    name = printable(f"{plugin}:{item.name.removeprefix(f'{plugin}:')}")
+def _as_hosted(item: Item, name: str | None, plugin: Plugin | None, path: Path) -> Item:
+    if plugin:
+        name = name or f"{plugin.name}:{item.name.removeprefix(f'{plugin.name}:')}"
+    name = printable(name or item.name)
     if len(name) > MAX_ID_CHARACTERS:
         raise InvalidInput(f"with its plugin's, its name is over {MAX_ID_CHARACTERS} characters")
-    body = item.body.replace("${CLAUDE_PLUGIN_ROOT}", printable(root), _MOST_FILLED)
+    # A plugin needs no manifest, and then only its host knows it for one.
+    roots = (folder.parent for folder in path.parents if folder.name in ("skills", "commands"))
+    root = plugin.folder if plugin else next(roots, None) if ":" in name else None
+    body = item.body
+    if root:
+        body = body.replace("${CLAUDE_PLUGIN_ROOT}", printable(root), _MOST_FILLED)
     return structs.replace(item, name=name, body=body)
 
 

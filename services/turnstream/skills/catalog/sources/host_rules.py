@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.files import read_text
@@ -25,8 +26,6 @@ class HostRules:
     host: str | None = None
     # Given a skill's name and its file, the reason why the host's settings hide it, or None.
     hidden: Callable[[str, Path], str | None] = lambda name, path: None
-    # The name of each plugin, by its folder. Others are recognised by their manifests.
-    plugins: Mapping[Path, str] = field(default_factory=dict)
 
     def refusal_in_text(self, skill: SkillFile) -> str | None:
         if not skill.offered_to_models:
@@ -44,15 +43,20 @@ class HostRules:
             return "its agents/openai.yaml sets allow_implicit_invocation to false"
         return self.hidden(name, path)
 
-    def plugin_of(self, skill: Path) -> tuple[str, Path] | None:
-        """The name and folder of the plugin that a skill's file lies in."""
-        for folder in skill.parents:
-            if name := self.plugins.get(folder) or _manifest_name(folder):
-                return name, folder
-            # A project's .claude/skills are its own, even if the project is a plugin.
-            if folder.name.startswith("."):
-                break
-        return None
+
+class Plugin(NamedTuple):
+    name: str
+    folder: Path
+
+
+def plugin_of(skill: Path) -> Plugin | None:
+    for folder in skill.parents:
+        if name := _manifest_name(folder):
+            return Plugin(name, folder)
+        # A project's .claude/skills are its own, even if the project is a plugin.
+        if folder.name.startswith("."):
+            break
+    return None
 
 
 def _manifest_name(folder: Path) -> str | None:

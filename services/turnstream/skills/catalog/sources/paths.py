@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -70,7 +70,18 @@ async def read_path(
 
 
 async def read_local(paths: Sequence[Path], rules: HostRules | None = None) -> LocalCatalog:
-    readings = [await read_path(path, rules=rules) for path in paths]
+    return _local([await read_path(path, rules=rules) for path in paths])
+
+
+def read_named(files: Mapping[str, Path], host: str | None = None) -> LocalCatalog:
+    """Skills that a host's own rules have found, each under the name that the host gives it."""
+    reading = Reading(Source(host or "files"), rules=HostRules(host=host))
+    for name, path in files.items():
+        read_skill(path.parent.resolve() / path.name, reading, name)
+    return _local([reading])
+
+
+def _local(readings: Sequence[Reading]) -> LocalCatalog:
     merged = merge(reading.source() for reading in readings)
     blobs = {name: blob for reading in readings for name, blob in reading.blobs.items()}
     items = {key: entry.item(blobs[entry.content]) for key, entry in merged.entries.items()}
@@ -98,6 +109,8 @@ async def _read_mcp_file(path: Path, reading: Reading, timeout: float) -> None:
             reading.fail(f"{path}#{server.name}", answer.message)
         else:
             add_tools(answer, server.name, f"{path}#{server.name}", reading)
+    answered = not all(isinstance(answer, Unavailable) for answer in answers)
+    reading.failed = bool(servers.usable or servers.unusable) and not answered
 
 
 async def _ask(servers: list[Server], timeout: float) -> list[Sequence[object] | Unavailable]:

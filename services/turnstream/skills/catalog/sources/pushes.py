@@ -21,6 +21,7 @@ _LONGEST_PATH = 4096
 def read_push(push: Push, previous: Source | None) -> Reading:
     refuse_too_many(len(push.skills) + sum(map(len, push.tools.values())))
     reading = Reading(previous or Source(push.source))
+    reading.prompt_tokens = push.prompt_tokens
     for skill in push.skills:
         _add_skill(skill, skill.origin or f"{push.source}#{skill.name}", reading)
     for server, tools in push.tools.items():

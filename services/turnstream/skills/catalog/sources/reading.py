@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from turnstream.contract.catalog import Skipped
+from turnstream.contract.catalog import Savings, Skipped
 from turnstream.skills.catalog.entries import (
     Entry,
     Source,
@@ -25,6 +25,7 @@ class Reading:
         self.blobs: dict[str, bytes] = {}
         # Nothing at all could be read.
         self.failed = False
+        self.prompt_tokens: Savings | None = None
         self._previous = previous
         self._on_item = on_item
         self._by_stamp = {entry.stamp: entry for entry in previous.entries}
@@ -70,7 +71,8 @@ class Reading:
         self._skipped.append(Skipped(place, printable(reason), "unreadable"))
 
     def source(self) -> Source:
-        return Source(self._previous.name, tuple(self._entries), tuple(self._skipped))
+        entries, skipped = tuple(self._entries), tuple(self._skipped)
+        return Source(self._previous.name, entries, skipped, self.prompt_tokens)
 
 
 def printable(path: object) -> str:
