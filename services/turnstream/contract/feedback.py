@@ -6,7 +6,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import Id, check_text
-from turnstream.contract.log import Tags, Traceparent, Turn, UnixMs
+from turnstream.contract.log import Stream, Tags, Traceparent, Turn, UnixMs
 from turnstream.contract.skills import ItemName
 
 CorrectionKind = Literal["intent", "skill", "not_skill"]
@@ -65,3 +65,10 @@ class Corrections(Struct, frozen=True):
 
     corrections: list[Correction]
     total: int
+
+
+def stream_of_correction(session_id: str | None) -> Stream:
+    """A correction with no session has to last, so it cannot go to a throwaway stream."""
+    if session_id is None:
+        return Stream("agent", "turnstream:corrections")
+    return Stream("session", session_id)
