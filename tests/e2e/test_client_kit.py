@@ -19,6 +19,7 @@ from tests.support.running import eventually, gateway
 from turnstream import Client, SyncClient
 from turnstream.contract.catalog import Push, PushedSkill
 from turnstream.contract.errors import InvalidInput, NoAnswer, NotFound, Unauthorized, Unavailable
+from turnstream.contract.intent import Intent
 
 
 @pytest.fixture
@@ -162,3 +163,28 @@ async def test_the_sync_client_has_every_method_and_works_inside_a_loop(stack, s
         await eventually(lambda: client.session(session_id))
         update = next(each for each in client.follow(session_id) if each.kind == "record")
         assert update.data["event_id"] == "e"
+
+
+async def test_the_gateways_own_rules_answer_while_it_is_down(client, settings):
+    await client.sync_intents({"refund": Intent(keywords=("退款", "refund"))})
+    async with gateway(settings) as http:
+        remote = Client(str(http.base_url))
+        before = await remote.intent("我要退款")
+    async with remote:
+        after = await remote.intent("我要退款")
+        assert (after.intent, after.llm_skipped) == ("refund", "no_worker")
+        assert after.intents_version == before.intents_version
+        prompted = await remote.prompt("s", "I want a refund")
+        assert prompted.intent.intent == "refund"
+        assert prompted.missing == ("turn", "intent", "search")
+        with pytest.raises(InvalidInput):
+            await remote.prompt("s", " ")
+
+
+async def test_a_prompt_that_is_retried_counts_once(stack, session_id):
+    async with losing_the_first_reply(stack.url) as url, Client(url) as client:
+        prompted = await client.prompt(session_id, "my postgres query is slow", timeout=30)
+        await client.score_turn(session_id, "Add an index.", turn=prompted.turn)
+        session = await client.session(session_id)
+    assert prompted.matches[0].key == "slow-query"
+    assert (session.user_emotion.turns, session.intent.requests) == (1, 1)

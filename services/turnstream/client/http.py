@@ -21,7 +21,7 @@ from turnstream.network import is_loopback
 
 T = TypeVar("T")
 
-RETRY_PAUSES = (0.05, 0.2, 0.75)
+RETRY_PAUSES = (0.05, 0.25)
 _CONNECT_SECONDS = 3.0
 # The gateway's own answer to a timeout says more than ours, so it gets the time to arrive.
 _GRACE_SECONDS = 0.1

@@ -1,24 +1,30 @@
 """The calls that hosts make, through a gateway. `Client` becomes this when given an HTTP URL."""
 
 from collections.abc import Mapping
+from time import monotonic
 from typing import Any, NoReturn, TypeVar
 from urllib.parse import quote
 
-from msgspec import Raw
+from msgspec import Raw, structs
 
 from turnstream.client import Client
 from turnstream.client.http import Gateway, check_url
+from turnstream.client.intent import check_body
 from turnstream.client.loops import per_loop
+from turnstream.client.remote_rules import RemoteRules
 from turnstream.contract.agents import Acknowledge, FetchListing, FetchPlan, Mounted, Plan
 from turnstream.contract.catalog import Push, Routing, SyncReport
 from turnstream.contract.codec import encode
 from turnstream.contract.emotion import TurnScored, TurnStopped
-from turnstream.contract.errors import InvalidInput
+from turnstream.contract.errors import InvalidInput, TurnstreamError
+from turnstream.contract.feedback import FeedbackBody
+from turnstream.contract.intent import IntentBody, IntentRouted
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import Accepted, Event, Request, Status
+from turnstream.contract.prompt import PromptBody, PromptResult
 from turnstream.contract.session import SessionView
 from turnstream.contract.skills import Listing, Load, LoadResult, Lookup, Search, SearchResult, Use
-from turnstream.log.publish import WAIT_SECONDS, checked, identified
+from turnstream.log.publish import WAIT_SECONDS, checked, identified, new_id
 from turnstream.log.replies import Answer
 from turnstream.settings import Settings, load_settings
 
@@ -33,6 +39,8 @@ _ROUTES: dict[type[Event], tuple[str, type]] = {
     Acknowledge: ("/v1/plan/acknowledge", Mounted),
 }
 _PUSH_SECONDS = 120.0
+# With no deadline of the caller's, the gateway may be waiting for an LLM.
+_INTENT_SECONDS = 10.0
 
 
 def needs_redis() -> InvalidInput:
@@ -49,6 +57,7 @@ class GatewayClient(Client):
     ) -> None:
         super().__init__(settings=settings or load_settings(**overrides))
         self._url, self._token = str(redis_url), overrides.get("token") or self.settings.token
+        self._rules = RemoteRules()
         check_url(self._url)
 
     @per_loop
@@ -86,6 +95,45 @@ class GatewayClient(Client):
         else:
             raise needs_redis()
         return Answer("", reply=Raw(encode(reply)))
+
+    async def classify(self, body: IntentBody) -> IntentRouted:
+        if body.event_id is None:
+            body = structs.replace(body, event_id=new_id())
+        if routed := await self._unless_down("/v1/intent", IntentRouted, body):
+            self._rules.saw_version(routed.intents_version)
+            return routed
+        return await self._intent_alone(body, await self._rules.rulebook())
+
+    async def answer_prompt(self, body: PromptBody) -> PromptResult:
+        if body.event_id is None and body.turn is None:
+            body = structs.replace(body, event_id=new_id())
+        if answered := await self._unless_down("/v1/prompt", PromptResult, body):
+            return answered
+        return await self._prompt_alone(body, await self._rules.rulebook())
+
+    async def _unless_down(
+        self, path: str, shape: type[T], body: IntentBody | PromptBody
+    ) -> T | None:
+        """A user is waiting, so it is tried again only once, and at once."""
+        check_body(body)
+        seconds = body.timeout_ms / 1000 if body.timeout_ms else _INTENT_SECONDS
+        deadline = monotonic() + seconds
+        try:
+            reply = await self._gateway.call(path, shape, encode(body), seconds=seconds, pauses=[0])
+        except TurnstreamError as error:
+            if error.status < 500:
+                raise
+            return None
+        await self._rules.refresh(self._gateway, deadline - monotonic())
+        return reply
+
+    async def send_feedback(self, body: FeedbackBody) -> Accepted:
+        if body.event_id is None:
+            body = structs.replace(body, event_id=new_id())
+        check_body(body)
+        return await self._gateway.call(
+            "/v1/feedback", Accepted, encode(body), seconds=WAIT_SECONDS
+        )
 
     async def session(self, session_id: str) -> SessionView:
         check_id("session_id", session_id)
