@@ -30,6 +30,18 @@ FOLD_SECONDS = Histogram(
     ["service"],
     buckets=LATENCY_BUCKETS,
 )
-_REFUSALS = Counter("turnstream_inbox_refusals", "Events that a full inbox turned away", ["inbox"])
-INBOX_REFUSALS = {inbox: _REFUSALS.labels(inbox) for inbox in INBOXES}
+INBOX_REFUSALS = Counter(
+    "turnstream_inbox_refusals", "Events that a full inbox turned away", ["inbox"]
+)
+OVERLOADED = Counter(
+    "turnstream_overloaded", "Requests refused as they could not be served in time", ["inbox"]
+)
+DEGRADED = Counter(
+    "turnstream_degraded", "Requests answered in a cheaper way, under pressure", ["service"]
+)
+SESSIONS = Counter("turnstream_sessions", "Sessions that got their first record")
+TROUBLED_SESSIONS = Counter("turnstream_troubled_sessions", "Sessions that became troubled")
+for _inbox in INBOXES:
+    INBOX_REFUSALS.labels(_inbox)
+    OVERLOADED.labels(_inbox)
 Info("turnstream_build", "The release that is running").info({"version": version("turnstream")})

@@ -52,6 +52,7 @@ _add(
     app,
     "The log",
     ("status", "status:status", "Show the backlog and the workers."),
+    ("report", "report:report", "Sum up recent days: volume, and where sessions went badly."),
     ("doctor", "doctor:doctor", "Check Redis, the workers, the models and the intent gates."),
     ("session", "session:app", "List, show, fork and erase sessions."),
     ("dead", "dead:app", "List, retry and drop the events that could not be handled."),

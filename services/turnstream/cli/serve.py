@@ -7,14 +7,14 @@ import random
 import signal
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from importlib import import_module
 from typing import Literal
 
 import uvloop
 
+from turnstream import registry
 from turnstream.cli.logs import configure_logs
 from turnstream.client import Client
-from turnstream.contract.errors import Unavailable
+from turnstream.contract.errors import InvalidInput, Unavailable
 from turnstream.log.running import locate_redis
 from turnstream.log.service import Service
 from turnstream.network import url_of
@@ -39,14 +39,22 @@ def run_until_signal(main: Callable[[asyncio.Event], Awaitable[None]]) -> None:
     uvloop.run(watched())
 
 
-def worker(service: ServiceName, /) -> None:
+def worker(service: str, /) -> None:
     """Run one replica of a service. Any number may run, on one machine or many.
 
     It serves /healthz, /readyz and /metrics on --worker-port (by default, any free port).
+
+    Parameters
+    ----------
+    service
+        emotion, skills, intent, relay, or one that the `services` setting adds.
     """
     settings = load_settings()
     configure_logs(service, settings.log_level)
-    kind = getattr(import_module(f"turnstream.{service}.worker"), f"{service.title()}Service")
+    services = registry.services(settings)
+    if service not in services:
+        raise InvalidInput(f"there is no service {service!r}; choose from {', '.join(services)}")
+    kind = services[service].worker
     client = Client(settings=settings)
     run_until_signal(lambda stop: run_worker(kind(settings, client.log), client, stop))
 
@@ -79,10 +87,12 @@ async def _keep_tidy(client: Client) -> None:
     while True:
         try:
             with suppress(Unavailable):
+                await client.log.feed.trim()
                 await client.tidy()
         except Exception:
             logger.exception("expiring old data failed")
-        await asyncio.sleep(_TIDY_SECONDS * random.uniform(0.8, 1.2))
+        seconds = min(_TIDY_SECONDS, max(client.settings.feed_hours * 3600 / 4, 0.25))
+        await asyncio.sleep(seconds * random.uniform(0.8, 1.2))
 
 
 def gateway() -> None:

@@ -1,32 +1,98 @@
 """Commands on sessions."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
 from turnstream.cli.common import Json, console, counted, plain, print_json, print_table, when
 from turnstream.cli.mood import print_mood
 from turnstream.client import Client
+from turnstream.contract.codec import encode
 from turnstream.contract.console import DAY_SECONDS
-from turnstream.contract.log import RecordPage
+from turnstream.contract.limits import MAX_PAGE
+from turnstream.contract.log import RecordPage, SessionSummary
 from turnstream.contract.session import SessionList
-from turnstream.log.streams import MAX_PAGE
+from turnstream.contract.trouble import TROUBLED
+from turnstream.times import parse_time
 
 app = App(name="session", help="List, show, fork and erase sessions.")
 
 
 @app.command(name="list")
-async def list_(*, limit: int = 50, json: Json = False) -> None:
-    """The most recently active sessions."""
+async def list_(
+    *,
+    troubled: Annotated[bool, Parameter(negative=())] = False,
+    user_id: Annotated[str | None, Parameter(alias="--user")] = None,
+    agent_id: Annotated[str | None, Parameter(alias="--agent")] = None,
+    tag: str | None = None,
+    intent: str | None = None,
+    skill: str | None = None,
+    containing: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    after: str | None = None,
+    limit: int = 50,
+    json: Json = False,
+) -> None:
+    """The sessions that pass every filter, the most recently active first.
+
+    Parameters
+    ----------
+    troubled
+        Only those that went badly.
+    containing
+        A part of the session's id.
+    since
+        Last active from then: a time ago such as 7d, or a date.
+    until
+        Last active before then.
+    after
+        Go on from where an earlier list ended.
+    """
+    sessions: list[SessionSummary] = []
     async with Client() as client:
-        sessions = await client.sessions(limit)
+        while True:
+            page = await client.find_sessions(
+                troubled=troubled,
+                user_id=user_id,
+                agent_id=agent_id,
+                tag=tag,
+                intent=intent,
+                skill=skill,
+                containing=containing,
+                since=parse_time("--since", since) if since else None,
+                until=parse_time("--until", until) if until else None,
+                after=after,
+                limit=min(limit - len(sessions), MAX_PAGE),
+            )
+            sessions += page.sessions
+            if not (after := page.next) or len(sessions) == limit:
+                break
+        unused = not sessions and not await client.sessions(1)
     if json:
-        print_json(SessionList(sessions))
+        print_json(SessionList(sessions, after))
     elif sessions:
-        rows = ((each.session_id, each.records, when(each.last_time)) for each in sessions)
-        print_table(("session", "records", "last active"), rows)
-    else:
+        headers = ("session", "trouble", "user", "assistant", "records", "last active")
+        print_table(headers, map(_row, sessions))
+        if after:
+            console.print(f"there are more: add --after {after}", soft_wrap=True)
+    elif unused:
         console.print("no sessions yet; connect a host, or try `turnstream publish`")
+    else:
+        console.print("no session passes these filters")
+
+
+def _row(session: SessionSummary) -> tuple[object, ...]:
+    trouble = _trouble(session.trouble, session.reasons, session.resolved)
+    moods = (session.user_emotion, session.emotion)
+    shown = trouble if session.trouble >= TROUBLED else ""
+    return (session.session_id, shown, *moods, session.records, when(session.last_time))
+
+
+def _trouble(score: float, reasons: Sequence[str], resolved: bool) -> str:
+    words = ", ".join(reason.replace("_", " ") for reason in reasons)
+    return f"{score:.2f} {words}{' (resolved)' if resolved else ''}"
 
 
 @app.command
@@ -37,6 +103,11 @@ async def show(session_id: str, /, *, json: Json = False) -> None:
     if json:
         print_json(view)
         return
+    if (trouble := view.trouble).score:
+        verdict = "troubled" if trouble.score >= TROUBLED else "not troubled"
+        worst = "" if trouble.turn is None else f"; the worst turn is {trouble.turn}"
+        how = _trouble(trouble.score, trouble.reasons, trouble.resolved)
+        console.print(plain(f"{verdict}: {how}{worst}"))
     print_mood("assistant", view.emotion)
     if view.user_emotion.turns:
         print_mood("user", view.user_emotion)
@@ -48,6 +119,8 @@ async def show(session_id: str, /, *, json: Json = False) -> None:
     if view.intent.requests:
         recent = ", ".join(each.intent or "none" for each in view.intent.recent)
         console.print(plain(f"intents, latest last: {recent}"))
+    for name, state in view.services.items():
+        console.print(plain(f"{name}: {encode(state).decode()}"))
 
 
 @app.command
@@ -66,14 +139,15 @@ async def log(
     if json:
         print_json(RecordPage(records, after))
     else:
-        rows = ((r["id"], when(r["time"]), r["type"], _gist(r)) for r in records)
-        print_table(("id", "time", "type", "what"), rows)
+        rows = ((r["id"], when(r["time"]), r.get("turn"), r["type"], _gist(r)) for r in records)
+        print_table(("id", "time", "turn", "type", "what"), rows)
 
 
 def _gist(record: dict[str, Any]) -> str:
     if "scores" in record:
         dominant = record["dominant"]
-        return f"{record['role']}: {dominant} {record['scores'][dominant]:.2f}"
+        signal = f", {record['signal']}" if record.get("signal") else ""
+        return f"{record['role']}: {dominant} {record['scores'][dominant]:.2f}{signal}"
     if "matches" in record:
         return ", ".join(match["key"] for match in record["matches"]) or "no match"
     if "engine" in record:

@@ -11,8 +11,9 @@ async def status(*, json: Json = False) -> None:
     if json:
         print_json(now)
         return
-    console.print("ready" if now.ready else "not ready", style="green" if now.ready else "yellow")
-    for reason in now.waiting_for:
+    state = "ready" if now.ready else "starting" if now.starting else "not ready"
+    console.print(state, style="green" if now.ready else "yellow")
+    for reason in now.waiting_for + now.warnings:
         console.print(f"  {plain(reason)}")
     console.print()
     print_table(
@@ -32,4 +33,10 @@ async def status(*, json: Json = False) -> None:
                 (r.service, r.id, f"{len(r.partitions)}/{now.partitions}", r.address, r.health.note)
                 for r in now.replicas
             ),
+        )
+    if now.receivers:
+        console.print()
+        print_table(
+            ("receiver", "behind", "problem"),
+            ((r.name, f"{r.behind_seconds:.0f} s", r.problem) for r in now.receivers),
         )

@@ -1,16 +1,22 @@
-"""Reading, forking and erasing sessions."""
+"""Finding, reading, forking and erasing sessions; the report and the feed."""
 
 import asyncio
 
+import msgspec
+
 from turnstream.client.base import BaseClient
 from turnstream.contract.limits import check_id
-from turnstream.contract.log import RecordPage, SessionSummary, Stream
-from turnstream.contract.session import Erased, Forked, SessionView
+from turnstream.contract.log import FeedPage, Order, RecordPage, SessionSummary, Stream
+from turnstream.contract.session import Erased, Forked, SessionList, SessionView
+from turnstream.contract.trouble import Report
 from turnstream.intent import fold as intent
 from turnstream.log.admin.erase import erase
 from turnstream.log.admin.fork import fork
+from turnstream.log.directory import Filter
 from turnstream.log.publish import new_id
+from turnstream.log.report import read_report
 from turnstream.log.streams import no_such_session
+from turnstream.log.summary import TROUBLED
 from turnstream.skills import fold as skills
 
 
@@ -25,21 +31,80 @@ class SessionsClient(BaseClient):
     async def session(self, session_id: str) -> SessionView:
         """Every projection of a session. Raises `NotFound` until it has a record."""
         stream = await self._existing(session_id)
-        moods, used, intents = await asyncio.gather(
-            *(self.log.projections.state(spec, stream) for spec in self.specs)
+        summary, moods, used, intents, *others = await asyncio.gather(
+            self.log.directory.summary(session_id),
+            *(self.log.projections.state(spec, stream) for spec in self.specs),
         )
+        added = [spec.name for spec in self.specs if not spec.built_in]
         return SessionView(
-            session_id, moods.assistant, moods.user, skills.view(used), intent.view(intents)
+            session_id,
+            moods.assistant,
+            moods.user,
+            skills.view(used),
+            intent.view(intents),
+            summary.trouble.view(),
+            dict(zip(added, msgspec.to_builtins(others), strict=True)),
         )
 
     async def records(
-        self, session_id: str, *, after: str | None = None, limit: int = 100
+        self,
+        session_id: str,
+        *,
+        after: str | None = None,
+        limit: int = 100,
+        before: str | None = None,
+        order: Order = "asc",
     ) -> RecordPage:
-        return await self.log.streams.page(await self._existing(session_id), after, limit)
+        """Pass `next` as `after`, or as `before` when the order is `desc`."""
+        stream = await self._existing(session_id)
+        return await self.log.streams.page(
+            stream, after, limit, before=before, newest_first=order == "desc"
+        )
 
     async def sessions(self, limit: int = 50) -> list[SessionSummary]:
-        """The most recently active first."""
-        return await self.log.streams.sessions(limit)
+        """The most recently active first. `find_sessions` also filters and pages."""
+        return (await self.find_sessions(limit=limit)).sessions
+
+    async def find_sessions(
+        self,
+        *,
+        troubled: bool = False,
+        user_id: str | None = None,
+        agent_id: str | None = None,
+        tag: str | None = None,
+        intent: str | None = None,
+        skill: str | None = None,
+        containing: str | None = None,
+        since: int | None = None,
+        until: int | None = None,
+        after: str | None = None,
+        limit: int = 50,
+    ) -> SessionList:
+        """Those that pass every filter, the most recently active first.
+
+        `containing` is a part of the id. A session was last active from `since` and before
+        `until`, both in Unix milliseconds.
+        """
+        named = {"user": user_id, "tag": tag, "skill": skill, "intent": intent, "agent": agent_id}
+        labels = [f"{kind}:{name}" for kind, name in named.items() if name]
+        if troubled:
+            labels.insert(1 if user_id else 0, TROUBLED)
+        wanted = Filter(labels, containing or "", since, until)
+        return await self.log.directory.find(wanted, after, limit)
+
+    async def report(self, days: int = 7, *, agent_id: str | None = None) -> Report:
+        """Each day's volume, and how many sessions were troubled, by intent, skill and agent."""
+        return await read_report(self.log, days, agent_id or None)
+
+    async def feed(
+        self, after: str | None = None, *, limit: int = 100, wait: float = 0
+    ) -> FeedPage:
+        """Every session's records, from the oldest kept or from the `next` of an earlier page.
+
+        It waits up to `wait` seconds for one. `Gone` is raised if records after the cursor have
+        left the feed.
+        """
+        return await self.log.feed.read(after, limit, wait)
 
     async def fork(
         self, session_id: str, child_id: str | None = None, *, at: str | None = None

@@ -1,7 +1,10 @@
 """Publishing finished turns."""
 
+from typing import Unpack
+
 from turnstream.client.base import BaseClient
 from turnstream.contract.emotion import Role, TurnScored, TurnStopped
+from turnstream.contract.log import Metadata
 from turnstream.log.publish import WAIT_SECONDS
 
 
@@ -14,12 +17,20 @@ class TurnsClient(BaseClient):
         event_id: str | None = None,
         turn: int | str | None = None,
         role: Role = "assistant",
+        agent_id: str | None = None,
+        **metadata: Unpack[Metadata],
     ) -> str:
         """Returns the event's id once Redis has it. A repeated `event_id` counts once."""
         event = TurnStopped(
-            session_id=session_id, text=text, event_id=event_id, turn=turn, role=role
+            session_id=session_id,
+            text=text,
+            event_id=event_id,
+            turn=turn,
+            role=role,
+            agent_id=agent_id,
+            **metadata,
         )
-        return await self.log.publisher.publish("turns", event)
+        return await self.publish(event)
 
     async def score_turn(
         self,
@@ -30,9 +41,17 @@ class TurnsClient(BaseClient):
         turn: int | str | None = None,
         role: Role = "assistant",
         timeout: float = WAIT_SECONDS,
+        agent_id: str | None = None,
+        **metadata: Unpack[Metadata],
     ) -> TurnScored:
         """Publish, and wait for the record. After a timeout the turn is still scored."""
         event = TurnStopped(
-            session_id=session_id, text=text, event_id=event_id, turn=turn, role=role
+            session_id=session_id,
+            text=text,
+            event_id=event_id,
+            turn=turn,
+            role=role,
+            agent_id=agent_id,
+            **metadata,
         )
-        return (await self.log.publisher.request("turns", event, timeout)).record_as(TurnScored)
+        return (await self.request(event, timeout)).record_as(TurnScored)

@@ -1,24 +1,22 @@
 """JSON in and out, with errors that name the field and never quote its value."""
 
-import re
 from typing import TypeVar
 
 import msgspec
 
 from turnstream.contract.errors import InvalidInput
+from turnstream.contract.validation import explain
 
 T = TypeVar("T")
 
 encode = msgspec.json.Encoder().encode
-
-_QUOTED_VALUE = re.compile(r"^(Invalid (?:enum )?value) .*?( - at `[^`]*`)?$", re.DOTALL)
 
 
 def decode(data: bytes | str, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(data, type=shape)
     except msgspec.ValidationError as error:
-        raise InvalidInput(_QUOTED_VALUE.sub(r"\1\2", str(error))) from None
+        raise InvalidInput(explain(str(error), shape)) from None
     except msgspec.DecodeError as error:
         raise InvalidInput(f"expected one JSON object: {error}") from None
     except UnicodeError:

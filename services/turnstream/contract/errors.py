@@ -53,6 +53,11 @@ class Conflict(TurnstreamError):
     status = 409
 
 
+class Gone(TurnstreamError):
+    code = "gone"
+    status = 410
+
+
 class TooLarge(TurnstreamError):
     code = "too_large"
     status = 413

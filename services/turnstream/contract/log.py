@@ -5,19 +5,28 @@ from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 from msgspec import Meta, Struct
 
 from turnstream.contract.limits import Id
+from turnstream.contract.relay import ReceiverStatus
 
 VERSION = 1
 
-Inbox = Literal["turns", "queries", "intents"]
+Inbox = Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_-]{0,31}\Z")]
 INBOXES: tuple[Inbox, ...] = ("turns", "queries", "intents")
+"""Those of the built-in services."""
 
+Order = Literal["asc", "desc"]
 StreamKind = Literal["session", "agent", "throwaway"]
 
 
 Turn = Annotated[int, Meta(ge=0, le=2**53)] | Id
 """One user message and what follows from it."""
 Tags = Annotated[tuple[Annotated[str, Meta(min_length=1, max_length=64)], ...], Meta(max_length=10)]
-Traceparent = Annotated[str, Meta(pattern=r"^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}\Z")]
+Traceparent = Annotated[
+    str,
+    Meta(
+        pattern=r"^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}\Z",
+        description="a W3C traceparent: 00-<32 hex digits>-<16 hex digits>-01",
+    ),
+]
 UnixMs = Annotated[int, Meta(ge=1, le=10**13)]
 
 
@@ -91,10 +100,26 @@ class RecordPage(Struct, frozen=True):
     next: str | None
 
 
+class FeedPage(Struct, frozen=True):
+    """Records with their `id` and `session_id`. Pass `next` as `after` for those that follow."""
+
+    records: list[dict[str, Any]]
+    next: str
+
+
 class SessionSummary(Struct, frozen=True):
     session_id: str
     records: int
     last_time: int
+    trouble: float = 0.0
+    reasons: tuple[str, ...] = ()
+    resolved: bool = False
+    emotion: str | None = None
+    """The assistant's dominant mood; null until it has had a turn."""
+    user_emotion: str | None = None
+    user_id: str | None = None
+    agent_id: str | None = None
+    tags: tuple[str, ...] = ()
 
 
 class DeadLetter(Struct, frozen=True):
@@ -126,6 +151,8 @@ class Replica(Struct, frozen=True):
     address: str | None = None
     """Where its /healthz, /readyz and /metrics are."""
     partitions: list[int] = []
+    fold: str | None = None
+    """Differs between replicas whose settings would fold the same records differently."""
 
 
 class Status(Struct, frozen=True):
@@ -138,6 +165,11 @@ class Status(Struct, frozen=True):
     replicas: list[Replica]
     waiting_for: list[str]
     """One line for each reason that `ready` is false."""
+    starting: bool = False
+    """It is not ready only because workers are on their way."""
+    warnings: list[str] = []
+    """What is wrong without stopping the pipeline, such as a receiver that does not answer."""
+    receivers: list[ReceiverStatus] = []
 
 
 class Rebuilt(Struct, frozen=True):
@@ -145,6 +177,8 @@ class Rebuilt(Struct, frozen=True):
     records: int
     differences: list[str]
     """What was stored, and was not what the records add up to."""
+    skipped: list[str] = []
+    """What was left alone, and why: an unknown service's records, or other fold settings."""
 
 
 class Transferred(Struct):
@@ -158,3 +192,5 @@ class Transferred(Struct):
     blobs: int = 0
     kept: int = 0
     """Streams and documents that were already there, and which an import left as they were."""
+    merged: list[str] = []
+    """Sessions and agents that had new records here, to which an import added the backup's."""

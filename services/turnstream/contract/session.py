@@ -1,5 +1,7 @@
 """A session as a whole."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from turnstream.contract.emotion import Mood
@@ -7,6 +9,7 @@ from turnstream.contract.intent import SessionIntents
 from turnstream.contract.limits import Id
 from turnstream.contract.log import SessionSummary
 from turnstream.contract.skills import SessionSkills
+from turnstream.contract.trouble import Trouble
 
 
 class SessionView(Struct, frozen=True):
@@ -15,10 +18,16 @@ class SessionView(Struct, frozen=True):
     user_emotion: Mood
     skills: SessionSkills
     intent: SessionIntents
+    trouble: Trouble = Trouble()
+    services: dict[str, Any] = {}
+    """The state of each service that the `services` setting adds."""
 
 
 class SessionList(Struct, frozen=True):
+    """Pass `next` as `after` until it is null; a page before that may be short or empty."""
+
     sessions: list[SessionSummary]
+    next: str | None = None
 
 
 class Fork(Struct, frozen=True):

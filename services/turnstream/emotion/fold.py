@@ -14,7 +14,8 @@ from turnstream.contract.emotion import (
     TurnStopped,
 )
 from turnstream.contract.models import TrialRequested
-from turnstream.log.service import Fold, Spec
+from turnstream.log.service import Count, Fold, Marks, Spec
+from turnstream.log.summary import DAY_MS, TURNS, report_table, time_of_record
 from turnstream.settings import Settings
 
 TREND_TURNS = 30
@@ -54,6 +55,21 @@ def _fold_by_role(moods: Moods, turn: TurnScored, tuning: Tuning) -> Moods:
     return Moods(fold(moods.assistant, turn, tuning), moods.user)
 
 
+def _counts(turn: TurnScored) -> list[Count]:
+    day = time_of_record(turn) // DAY_MS
+    return [Count(report_table(day, agent_id), TURNS) for agent_id in {None, turn.agent_id}]
+
+
+def _marks(turn: TurnScored, moods: Moods) -> Marks:
+    if turn.role == "assistant":
+        signs = {"apology": 1.0} if turn.apology else {}
+        return Marks(signs=signs, facts={turn.role: moods.assistant.dominant})
+    signs = {turn.signal or "calm": 1.0}
+    if turn.dominant == "angry" and turn.signal != "thanks":
+        signs["anger"] = turn.scores.angry
+    return Marks(signs=signs, facts={turn.role: moods.user.dominant})
+
+
 def spec(settings: Settings) -> Spec:
     tuning = Tuning(
         settings.emotion_threshold,
@@ -67,4 +83,6 @@ def spec(settings: Settings) -> Spec:
         events=(TurnStopped, TrialRequested),
         records=(TurnScored,),
         session=Fold(1, Moods(), partial(_fold_by_role, tuning=tuning), tuning),
+        counts=_counts,
+        marks=_marks,
     )

@@ -16,6 +16,7 @@ from turnstream.contract.errors import (
     TurnstreamError,
 )
 from turnstream.contract.limits import MIB
+from turnstream.contract.validation import explain
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ def answer_error(request: Request[Any, Any, Any], error: Exception) -> Response[
     if isinstance(error, TurnstreamError):
         return reply_with(error)
     if isinstance(error, ValidationException):
-        return reply_with(InvalidInput(_explain(error)))
+        return reply_with(InvalidInput(_explain(request, error)))
     if not isinstance(error, HTTPException) or error.status_code >= 500:
         logger.error("a request failed", exc_info=error)
         return reply_with(TurnstreamError("the gateway failed; its log says where"))
@@ -48,7 +49,10 @@ def answer_error(request: Request[Any, Any, Any], error: Exception) -> Response[
     return Response(ErrorReply(problem), status_code=error.status_code, headers=error.headers)
 
 
-def _explain(error: ValidationException) -> str:
+def _explain(request: Request[Any, Any, Any], error: ValidationException) -> str:
     if isinstance(error.extra, list) and error.extra:
-        return "; ".join(f"`{each.get('key')}`: {each['message']}" for each in error.extra)
+        parameters = request.route_handler.parsed_fn_signature.parameters
+        shapes = {name: parameter.annotation for name, parameter in parameters.items()}
+        causes = ((each["message"], each.get("key", "")) for each in error.extra)
+        return "; ".join(explain(cause, shapes.get(key, Any), key) for cause, key in causes)
     return error.detail.partition(" for path ")[0]

@@ -1,4 +1,4 @@
-"""Routes of turns and sessions."""
+"""Routes of turns, sessions, the report and the feed."""
 
 from typing import Annotated
 
@@ -8,11 +8,13 @@ from litestar.params import Parameter
 
 from turnstream.client import Client
 from turnstream.contract.emotion import TurnScored, TurnStopped
-from turnstream.contract.log import Accepted, RecordPage
+from turnstream.contract.limits import MAX_PAGE, MAX_WAIT_SECONDS
+from turnstream.contract.log import Accepted, FeedPage, Order, RecordPage
 from turnstream.contract.session import Erased, Fork, Forked, SessionList, SessionView
-from turnstream.log.streams import MAX_PAGE
+from turnstream.contract.trouble import MAX_REPORT_DAYS, Report
 
 Limit = Annotated[int, Parameter(ge=1, le=MAX_PAGE)]
+Time = Annotated[int | None, Parameter(ge=0, le=10**14, description="Unix milliseconds")]
 
 _SESSION = "/v1/sessions/{session_id:str}"
 
@@ -25,15 +27,40 @@ _SESSION = "/v1/sessions/{session_id:str}"
 async def publish_turn(client: Client, data: TurnStopped, wait: bool = False) -> Response[Accepted]:
     """Store a finished turn to be scored. With `wait`, answer with its record."""
     if not wait:
-        return Response(Accepted(await client.log.publisher.publish("turns", data)))
-    answer = await client.log.publisher.request("turns", data)
+        return Response(Accepted(await client.publish(data)))
+    answer = await client.request(data)
     return Response({"id": answer.id, **answer.record_as(dict)}, status_code=200)  # type: ignore[arg-type]
 
 
 @get("/v1/sessions")
-async def list_sessions(client: Client, limit: Limit = 50) -> SessionList:
-    """The most recently active sessions."""
-    return SessionList(await client.sessions(limit))
+async def list_sessions(
+    client: Client,
+    troubled: bool = False,
+    user_id: str | None = None,
+    agent_id: str | None = None,
+    tag: str | None = None,
+    intent: str | None = None,
+    skill: str | None = None,
+    containing: str | None = None,
+    since: Time = None,
+    until: Time = None,
+    after: str | None = None,
+    limit: Limit = 50,
+) -> SessionList:
+    """The sessions that pass every filter, the most recently active first."""
+    return await client.find_sessions(
+        troubled=troubled,
+        user_id=user_id,
+        agent_id=agent_id,
+        tag=tag,
+        intent=intent,
+        skill=skill,
+        containing=containing,
+        since=since,
+        until=until,
+        after=after,
+        limit=limit,
+    )
 
 
 @get(_SESSION)
@@ -44,10 +71,15 @@ async def show_session(client: Client, session_id: str) -> SessionView:
 
 @get(f"{_SESSION}/records")
 async def session_records(
-    client: Client, session_id: str, after: str | None = None, limit: Limit = 100
+    client: Client,
+    session_id: str,
+    after: str | None = None,
+    limit: Limit = 100,
+    before: str | None = None,
+    order: Order = "asc",
 ) -> RecordPage:
-    """A page of a session's records, oldest first."""
-    return await client.records(session_id, after=after, limit=limit)
+    """A page of a session's records, oldest first unless `order` is `desc`."""
+    return await client.records(session_id, after=after, limit=limit, before=before, order=order)
 
 
 @post(f"{_SESSION}/fork", status_code=200)
@@ -62,4 +94,34 @@ async def erase_session(client: Client, session_id: str) -> Erased:
     return await client.erase(session_id)
 
 
-ROUTES = [publish_turn, list_sessions, show_session, session_records, fork_session, erase_session]
+@get("/v1/report")
+async def report(
+    client: Client,
+    days: Annotated[int, Parameter(ge=1, le=MAX_REPORT_DAYS)] = 7,
+    agent_id: str | None = None,
+) -> Report:
+    """Each day's volume, and how many sessions were troubled, by intent, skill and agent."""
+    return await client.report(days, agent_id=agent_id)
+
+
+@get("/v1/feed")
+async def feed(
+    client: Client,
+    after: str | None = None,
+    limit: Limit = 100,
+    wait: Annotated[float, Parameter(ge=0, le=MAX_WAIT_SECONDS)] = 0,
+) -> FeedPage:
+    """Every session's records, from a cursor. It waits up to `wait` seconds for one."""
+    return await client.feed(after, limit=limit, wait=wait)
+
+
+ROUTES = [
+    report,
+    feed,
+    publish_turn,
+    list_sessions,
+    show_session,
+    session_records,
+    fork_session,
+    erase_session,
+]

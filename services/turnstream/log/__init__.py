@@ -1,6 +1,11 @@
 """The event log on Redis Streams. It knows no service; see `service.py` for how one plugs in."""
 
+from math import inf
+
+from turnstream.log.attachments import Attachments
 from turnstream.log.counters import Counters
+from turnstream.log.directory import Directory
+from turnstream.log.feed import Feed
 from turnstream.log.leases import Leases
 from turnstream.log.projections import Projections
 from turnstream.log.publish import Publisher
@@ -14,9 +19,15 @@ class Log:
     """One process's access to the log. Nothing connects until it is used."""
 
     def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         self.store = Store(settings)
         self.publisher = Publisher(self.store, settings)
         self.streams = Streams(self.store)
+        self.directory = Directory(self.store)
+        self.feed = Feed(
+            self.store, min(settings.feed_hours, 24 * (settings.retention_days or inf))
+        )
+        self.attachments = Attachments(self.store)
         self.projections = Projections(self.store)
         self.counters = Counters(self.store)
         self.shared = SharedState(self.store)

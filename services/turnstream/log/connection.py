@@ -6,7 +6,6 @@ from collections.abc import Awaitable
 from typing import Any
 from urllib.parse import urlsplit
 
-import hiredis
 from redis import exceptions
 from redis.asyncio import ConnectionPool, Redis, RedisCluster
 from redis.asyncio.connection import parse_url
@@ -61,27 +60,6 @@ def open_cluster(url: str) -> RedisCluster:
     return RedisCluster.from_url(url, require_full_coverage=False, **options)
 
 
-class DirectCalls:
-    """Commands whose replies need no shaping, on connections that are kept out of the pool.
-
-    redis-py's bookkeeping around a call takes as long as a rules-only intent's whole handler.
-    """
-
-    def __init__(self, node: Redis) -> None:
-        self._pool: Any = node.connection_pool
-        self._idle: list[Any] = []
-
-    async def execute_command(self, *command: Any) -> Any:
-        connection = self._idle.pop() if self._idle else await self._pool.get_connection()
-        try:
-            await self._pool.ensure_connection(connection)
-            # Either call closes the connection if it is interrupted, so no reply goes astray.
-            await connection.send_packed_command(hiredis.pack_command(command))
-            return await connection.read_response()
-        finally:
-            self._idle.append(connection)
-
-
 async def cancellable(reply: Awaitable[Any]) -> Any:
     """With a socket timeout redis-py sends through `wait_for`, which before Python 3.12 can swallow
     a cancellation. A loop would then run on for ever, and whoever waits for its end with it.
@@ -113,6 +91,10 @@ def describe_outage(error: BaseException, url: str) -> Unavailable:
     if isinstance(error, exceptions.OutOfMemoryError) or str(error).startswith("OOM"):
         advice = "let the workers drain it, erase sessions, or raise its maxmemory"
         return Unavailable(f"{where} is out of memory; {advice}", code="out_of_memory")
+    if "MISCONF" in str(error):
+        cause = "its disk is full" if "No space left" in str(error) else "its disk may be full"
+        advice = "free some space there, and see its log"
+        return Unavailable(f"{where} cannot save, as {cause}; {advice}", code="disk_full")
     if isinstance(error, exceptions.AuthenticationError):
         return Unavailable(f"{where} refused the password; check `redis_url`")
     if isinstance(error, exceptions.NoPermissionError):

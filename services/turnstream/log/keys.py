@@ -25,6 +25,11 @@ class PartitionKeys:
     def attempts(self, inbox: Inbox) -> str:
         return f"{self.prefix}attempts:{inbox}"
 
+    def of_every_commit(self, inbox: Inbox) -> tuple[str, ...]:
+        """In the order in which commit.lua takes them."""
+        of_inbox = (self.inbox(inbox), self.dead(inbox), self.attempts(inbox))
+        return (*of_inbox, self.sessions, self.index, self.oldest, self.feed, self.journal)
+
     def records(self, stream: Stream) -> str:
         return f"{self.prefix}{stream.kind}:{stream.id}"
 
@@ -44,6 +49,12 @@ class PartitionKeys:
     def snapshots(self, stream: Stream) -> str:
         return f"{self.prefix}snapshots:{stream.kind}:{stream.id}"
 
+    def summary(self, session_id: str) -> str:
+        return f"{self.prefix}summary:{session_id}"
+
+    def attachment(self, digest: str) -> str:
+        return f"{self.prefix}attachment:{digest}"
+
     def counter(self, table: str) -> str:
         return f"{self.prefix}count:{table}"
 
@@ -62,6 +73,29 @@ class PartitionKeys:
     @property
     def sessions(self) -> str:
         return f"{self.prefix}sessions"
+
+    @property
+    def index(self) -> str:
+        """Sessions by label and time; `summary.members` gives the form."""
+        return f"{self.prefix}index"
+
+    @property
+    def oldest(self) -> str:
+        """Streams, as `<kind>:<id>`, by the time of their first record."""
+        return f"{self.prefix}oldest"
+
+    @property
+    def feed(self) -> str:
+        return f"{self.prefix}feed"
+
+    @property
+    def feed_trimmed(self) -> str:
+        return f"{self.prefix}feed-trimmed"
+
+    @property
+    def journal(self) -> str:
+        """While a rebuild keeps it in being, commits note here what they change."""
+        return f"{self.prefix}journal"
 
     @property
     def erasures(self) -> str:

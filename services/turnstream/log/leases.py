@@ -7,7 +7,7 @@ import msgspec
 from turnstream.contract.codec import encode
 from turnstream.contract.log import Replica
 from turnstream.log.script import lua
-from turnstream.log.store import Store
+from turnstream.log.store import EACH_KEY, Store
 
 Phase = Literal["starting", "serving", "leaving"]
 
@@ -39,6 +39,16 @@ class Leases:
                 _HEARTBEAT, keys, replica.id, phase, encode(replica), self._lease_ms, partitions
             )
         )
+
+    async def expect_workers(self, seconds: float) -> None:
+        """For so long, status takes a service with no worker to be starting."""
+        await self._store.connect()
+        key = self._store.keys.shared("starting")
+        await self._store.run(EACH_KEY, [key], "SET", 1, "PX", int(seconds * 1000))
+
+    async def expecting_workers(self) -> bool:
+        await self._store.connect()
+        return bool(await self._store.call("EXISTS", self._store.keys.shared("starting")))
 
     async def replicas(self, service: str) -> list[Replica]:
         """The live ones, each with the partitions that it holds."""

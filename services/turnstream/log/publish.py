@@ -2,14 +2,24 @@
 
 import asyncio
 import secrets
+from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from msgspec import structs
 
 from turnstream import metrics
 from turnstream.contract.codec import decode, encode
-from turnstream.contract.errors import InboxFull, InvalidInput, NoAnswer, Unavailable, error_from
+from turnstream.contract.errors import (
+    InboxFull,
+    InvalidInput,
+    NoAnswer,
+    Overloaded,
+    Unavailable,
+    error_from,
+)
 from turnstream.contract.log import VERSION, Event, Inbox, Request
+from turnstream.log.admission import Admission
 from turnstream.log.replies import Answer, Replies
 from turnstream.log.script import lua
 from turnstream.log.store import Store
@@ -36,23 +46,40 @@ class Publisher:
         self._store = store
         self._settings = settings
         self._replies = Replies(store)
+        self._admission = Admission()
 
-    async def publish(self, inbox: Inbox, event: Event) -> str:
-        """Returns the event's id once Redis has it."""
+    async def publish(self, inbox: Inbox, event: Event, *, also: Sequence[Inbox] = ()) -> str:
+        """Returns the event's id once Redis has it, in `inbox` and in each of `also`."""
         event = identified(event)
-        await self.add(inbox, event.stream.id, checked(event))
+        await self.add(inbox, event.stream.id, checked(event), also=also)
         return str(event.event_id)
 
-    async def request(self, inbox: Inbox, event: Event, seconds: float = WAIT_SECONDS) -> Answer:
+    async def request(
+        self,
+        inbox: Inbox,
+        event: Event,
+        seconds: float = WAIT_SECONDS,
+        *,
+        also: Sequence[Inbox] = (),
+    ) -> Answer:
         """Publish, and wait for the commit: a `Request` for its own duration, else `seconds`."""
         event = identified(event)
         data = checked(event)
         if isinstance(event, Request):
             seconds = event.timeout_ms / 1000
+        # An intent may rightly wait long for an LLM, and its caller has the rules to fall back on.
+        limited = inbox == "queries" and isinstance(event, Request)
+        if limited and not self._admission.has_time(seconds):
+            metrics.OVERLOADED.labels(inbox).inc()
+            raise Overloaded(
+                f"too many requests are waiting to answer this one in {seconds:g} s; "
+                "try again shortly, or add skills workers"
+            )
         await self._replies.listen()
-        with self._replies.ticket() as (ticket, waiter):
+        queueing = self._admission.waiting() if limited else nullcontext()
+        with self._replies.ticket() as (ticket, waiter), queueing:
             route = ("reply_to", self._replies.address, "ticket", ticket)
-            await self.add(inbox, event.stream.id, data, *route)
+            await self.add(inbox, event.stream.id, data, *route, also=also)
             try:
                 async with asyncio.timeout(seconds):
                     answer = await waiter
@@ -68,39 +95,41 @@ class Publisher:
             raise error_from(answer.error, answer.status)
         return answer
 
-    async def add(self, inbox: Inbox, stream_id: str, data: bytes, *route: str) -> None:
-        """Store bytes as they are, in the partition of `stream_id`."""
+    async def add(
+        self, inbox: Inbox, stream_id: str, data: bytes, *route: str, also: Sequence[Inbox] = ()
+    ) -> None:
+        """Store bytes as they are, in the partition of `stream_id`: in every inbox or in none."""
         await self._store.connect()
-        key = self._store.partition_for(stream_id).inbox(inbox)
-        limit = self._settings.inbox_limit
-        arguments = (limit, "data", data, *route)
+        inboxes, limit = [inbox, *also], self._settings.inbox_limit
+        await self._store.register(inboxes)
+        keys = list(map(self._store.partition_for(stream_id).inbox, inboxes))
         if self._settings.wait_replicas:
-            stored = await self._add_replicated(key, arguments)
+            full = await self._add_replicated(keys, (limit, data, *route))
         else:
-            stored = await self._store.run(_PUBLISH, [key], *arguments)
-        if not stored:
-            metrics.INBOX_REFUSALS[inbox].inc()
+            full = await self._store.run(_PUBLISH, keys, limit, data, *route)
+        if full:
+            metrics.INBOX_REFUSALS.labels(inboxes[full - 1]).inc()
             raise InboxFull(
-                f"the {inbox} inbox is at its limit of {limit:,} events; "
+                f"the {inboxes[full - 1]} inbox is at its limit of {limit:,} events; "
                 "try again shortly, or add workers"
             )
 
-    async def _add_replicated(self, key: str, arguments: tuple[Any, ...]) -> Any:
+    async def _add_replicated(self, keys: list[str], arguments: tuple[Any, ...]) -> Any:
         wanted = self._settings.wait_replicas
         # WAIT speaks only of the writes of its own connection.
-        pipeline = (await self._store.node_for(key)).pipeline(transaction=False)
-        pipeline.eval(_PUBLISH.source, 1, key, *arguments)
+        pipeline = (await self._store.node_for(keys[0])).pipeline(transaction=False)
+        pipeline.eval(_PUBLISH.source, len(keys), *keys, *arguments)
         pipeline.wait(wanted, _REPLICA_WAIT_MS)
-        stored, copies = await self._store.guard(pipeline.execute(raise_on_error=False))
-        if isinstance(stored, Exception):
-            await self._store.guard(_raise(stored))
-        if stored and copies < wanted:
+        full, copies = await self._store.guard(pipeline.execute(raise_on_error=False))
+        if isinstance(full, Exception):
+            await self._store.guard(_raise(full))
+        if not full and copies < wanted:
             raise Unavailable(
                 f"only {copies} of {wanted} Redis replicas confirmed the event; "
                 "send it again with the same event_id",
                 code="not_replicated",
             )
-        return stored
+        return full
 
     async def close(self) -> None:
         await self._replies.close()

@@ -1,16 +1,21 @@
 """What a service hands the one worker loop."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
-from typing import Any, Generic, NamedTuple, TypeVar, Union
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, Union
 
 import msgspec
 
 from turnstream.contract.codec import encode
-from turnstream.contract.log import VERSION, Event, Health, Inbox, Record, StreamKind
+from turnstream.contract.errors import InvalidInput
+from turnstream.contract.log import INBOXES, VERSION, Event, Health, Inbox, Record, StreamKind
+from turnstream.settings import Settings
+
+if TYPE_CHECKING:
+    from turnstream.log import Log
 
 State = TypeVar("State", bound=msgspec.Struct)
 
@@ -21,6 +26,19 @@ class Count(NamedTuple):
     table: str
     field: str | bytes
     by: int = 1
+
+
+class Marks(NamedTuple):
+    """What a record adds to its session's summary."""
+
+    labels: Sequence[tuple[str, str | None]] = ()
+    """Each is a kind, `intent` or `skill`, and a name by which the session can be found."""
+    signs: Mapping[str, float] = {}
+    """What the fold in `trouble.py` weighs."""
+    facts: Mapping[str, str] = {}
+
+
+NO_MARKS = Marks()
 
 
 @dataclass(frozen=True)
@@ -52,11 +70,25 @@ class Spec:
     name: str
     inbox: Inbox
     events: tuple[type[Event], ...]
-    """An event with no `type` is of the first kind."""
+    """It gets every published event of these kinds. One with no `type` is of the first."""
     records: tuple[type[Record], ...]
     session: Fold[Any]
     agent: Fold[Any] | None = None
     counts: Callable[[Any], Iterable[Count]] = lambda record: ()
+    marks: Callable[[Any, Any], Marks] = lambda record, state: NO_MARKS
+    """Given a record and the state after it. Read for built-in services only."""
+
+    def __post_init__(self) -> None:
+        try:
+            msgspec.convert([self.name, self.inbox], list[Inbox])
+        except msgspec.ValidationError:
+            raise InvalidInput(
+                "a service's name and inbox must be lower-case words, such as `contacts`"
+            ) from None
+
+    @property
+    def built_in(self) -> bool:
+        return self.inbox in INBOXES
 
     def fold_for(self, kind: StreamKind) -> Fold[Any]:
         return self.agent if kind == "agent" and self.agent else self.session
@@ -120,5 +152,16 @@ class Service(ABC):
     def committed(self, event: Any, records: Sequence[Any]) -> None:  # noqa: B027
         """Called after this replica has appended `records`; the place for metrics."""
 
+    def expected_wait(self) -> float:
+        """Seconds until a request started now would have its best answer, if work is queueing."""
+        return 0.0
+
     def health(self) -> Health:
         return Health()
+
+
+class ServiceDefinition(NamedTuple):
+    """What the `services` setting names. Every process calls `spec`; only workers call `worker`."""
+
+    spec: Callable[[Settings], Spec]
+    worker: Callable[[Settings, "Log"], Service]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from turnstream.contract.errors import Unavailable
 from turnstream.log.script import lua
+from turnstream.log.store import EACH_KEY as EACH_KEY
 from turnstream.log.store import Store
 
 T = TypeVar("T")
@@ -20,7 +21,6 @@ _WATCH_SECONDS = 0.2
 _RELEASED_BLOB_SECONDS = 3600
 
 _PUT, _GET = lua("put_document"), lua("get_document")
-EACH_KEY = lua("each_key")
 
 
 def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
@@ -66,16 +66,47 @@ class SharedState:
         named = ((name.decode(), version.decode()) for name, version in stored.items())
         return {name: version for name, version in named if name.startswith(prefix)}
 
-    async def watch(self, prefix: str) -> AsyncIterator[dict[str, str]]:
-        """The versions under `prefix`: now, then after each change. Outages are waited out."""
-        known = None
+    def watch(self, name: str) -> "Follower":
+        return self.follow(name)
+
+    def follow(self, name: str) -> "Follower":
+        """Of one document or, if `name` ends in `/`, of all that are under it."""
+        return Follower(self, name)
+
+
+class Follower:
+    """Tells what has changed since it last told. A document that is gone is told as None."""
+
+    def __init__(self, shared: SharedState, name: str) -> None:
+        self._shared, self._name = shared, name
+        self._told: dict[str, str] | None = None
+        self._fetching = asyncio.Lock()
+
+    async def changes(self) -> dict[str, Document | None]:
+        """Asks Redis now. The first call tells of a single document even if there is none."""
+        if self._name.endswith("/"):
+            versions = await self._shared.versions(self._name)
+        else:
+            versions = {self._name: await self._shared.version(self._name)}
+        if versions == self._told:
+            return {}
+        # One at a time, so that an older document is never told after a newer one.
+        async with self._fetching:
+            told = self._told or {}
+            names = [name for name in versions | told if versions.get(name) != told.get(name)]
+            changed = {name: await self._shared.get(name) for name in names}
+            now = {name: each.version if each else ABSENT for name, each in changed.items()}
+            self._told = {name: (told | now)[name] for name in versions}
+            return changed
+
+    async def __aiter__(self) -> AsyncIterator[dict[str, Document | None]]:
+        """Each change, for ever. Outages are waited out."""
         while True:
-            current = known
+            changed = {}
             with suppress(Unavailable):
-                current = await self.versions(prefix)
-            if current is not None and current != known:
-                known = current
-                yield current
+                changed = await self.changes()
+            if changed:
+                yield changed
             await asyncio.sleep(_WATCH_SECONDS)
 
 

@@ -1,13 +1,15 @@
 """The one door to Redis. It connects on first use, and reports every outage as `Unavailable`."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
+from time import monotonic
 from typing import Any, TypeVar
 
 from redis.asyncio import Redis, RedisCluster
 from redis.exceptions import NoScriptError
 
 from turnstream.contract.errors import Conflict, Unavailable
+from turnstream.contract.log import INBOXES, Inbox
 from turnstream.log import connection
 from turnstream.log.keys import Keys, PartitionKeys, partition_of
 from turnstream.log.running import locate_redis
@@ -19,6 +21,8 @@ T = TypeVar("T")
 DEFAULT_PARTITIONS = 16
 CALL_SECONDS = 5.0
 _CALLS_AT_ONCE = 64
+_SETTLE_SECONDS = 0.2
+EACH_KEY = lua("each_key")
 _SETTLE = lua("settle_partitions")
 
 
@@ -26,9 +30,9 @@ class Store:
     """`keys` and `partitions` are known once `connect` has returned."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings
         self._redis: Redis | RedisCluster | None = None
-        self._direct: connection.DirectCalls | None = None
+        self._settled_at = 0.0
         self._nodes: dict[str, Redis] = {}
         self._connecting = asyncio.Lock()
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
@@ -43,13 +47,15 @@ class Store:
     async def connect(self) -> Redis | RedisCluster:
         if self._redis is None:
             return await self.guard(self._open())
+        if monotonic() - self._settled_at > _SETTLE_SECONDS:
+            await self.guard(connection.cancellable(self._settle_partitions(self._redis)))
         return self._redis
 
     async def _open(self) -> Redis | RedisCluster:
         async with self._connecting:
             if self._redis is not None:
                 return self._redis
-            self.url, namespace = locate_redis(self._settings)
+            self.url, namespace = locate_redis(self.settings)
             self.keys = Keys(namespace)
             redis: Redis | RedisCluster = connection.open_node(self.url)
             try:
@@ -58,25 +64,44 @@ class Store:
                 if info.get("cluster_enabled"):
                     await redis.aclose()
                     redis = connection.open_cluster(self.url)
+                await self._await_partitions(redis)
                 await self._settle_partitions(redis)
             except BaseException:
                 await redis.aclose()
                 raise
             self._redis = redis
-            self._direct = connection.DirectCalls(redis) if isinstance(redis, Redis) else None
             return redis
 
+    async def _await_partitions(self, redis: Any) -> None:
+        """Redis may just have been emptied, under workers that are about to restate their count."""
+        if not self.settings.partitions and not await redis.exists(self.keys.shared("partitions")):
+            await asyncio.sleep(4 * _SETTLE_SECONDS)
+
     async def _settle_partitions(self, redis: Any) -> None:
-        wanted = self._settings.partitions
+        self._settled_at, wanted = monotonic(), self.settings.partitions
         key = self.keys.shared("partitions")
-        stored = int(await redis.eval(_SETTLE.source, 1, key, wanted or DEFAULT_PARTITIONS))
+        own = wanted or len(self.partitions) or DEFAULT_PARTITIONS
+        stored = int(await redis.eval(_SETTLE.source, 1, key, own))
         if wanted not in (None, stored):
+            self._settled_at = 0.0
             raise Conflict(
                 f"`partitions` is {wanted}, but this Redis holds {stored}; set it to {stored}, "
                 "or export and import into a new namespace",
                 code="partitions_differ",
             )
-        self.partitions = [self.keys.partition(number) for number in range(stored)]
+        if len(self.partitions) != stored or self._redis is None:
+            self.partitions = [self.keys.partition(number) for number in range(stored)]
+
+    async def inboxes(self) -> list[Inbox]:
+        """Every inbox that may hold events, also of services that this process does not know."""
+        await self.connect()
+        added = await self.call("SMEMBERS", self.keys.shared("inboxes"))
+        return [*INBOXES, *sorted(name.decode() for name in added)]
+
+    async def register(self, inboxes: Iterable[Inbox]) -> None:
+        """Call it before writing to them, so that an erase finds them."""
+        if added := [inbox for inbox in inboxes if inbox not in INBOXES]:
+            await self.run(EACH_KEY, [self.keys.shared("inboxes")], "SADD", *added)
 
     def partition_for(self, stream_id: str) -> PartitionKeys:
         return self.partitions[partition_of(stream_id, len(self.partitions))]
@@ -97,8 +122,6 @@ class Store:
 
     async def _call(self, command: tuple[Any, ...]) -> Any:
         redis: Any = self._redis or await self._open()
-        if self._direct and command[0] == "EVALSHA":
-            redis = self._direct
         async with self._calls:
             reply = redis.execute_command(*command)
             return await (connection.cancellable(reply) if self.is_cluster else reply)
@@ -155,7 +178,7 @@ class Store:
     async def close(self) -> None:
         for redis in filter(None, [self._redis, *self._nodes.values()]):
             await redis.aclose()
-        self._redis, self._direct, self._nodes = None, None, {}
+        self._redis, self._nodes = None, {}
 
 
 def require_recent(info: dict[str, Any]) -> None:

@@ -1,6 +1,5 @@
-"""Reading the records of a stream, and the list of sessions."""
+"""Reading the records of a stream."""
 
-import asyncio
 import re
 from collections.abc import AsyncIterator
 from typing import Any
@@ -8,17 +7,15 @@ from typing import Any
 import msgspec
 
 from turnstream.contract.errors import InvalidInput, NotFound
-from turnstream.contract.log import RecordPage, SessionSummary, Stream
+from turnstream.contract.limits import MAX_PAGE as MAX_PAGE
+from turnstream.contract.log import RecordPage, Stream
 from turnstream.log.connection import cancellable
-from turnstream.log.keys import PartitionKeys
-from turnstream.log.shared import EACH_KEY
 from turnstream.log.store import CALL_SECONDS, Store
 
 Entry = tuple[bytes, dict[bytes, bytes]]
 
 FORKED = b"forked"
 """The field that marks a copied record, which moves no counter."""
-MAX_PAGE = 1000
 EVENT_PAGE = 50
 """Events may be a thousand times the size of records."""
 _RECORD_ID = re.compile(r"[0-9]{1,18}(-[0-9]{1,18})?")
@@ -27,6 +24,11 @@ _FOLLOW_MS = 2000
 
 def time_of(entry_id: bytes) -> int:
     return int(entry_id.partition(b"-")[0])
+
+
+def fields_of(flat: list[bytes]) -> dict[bytes, bytes]:
+    """An entry's fields, as a script returns them."""
+    return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
 def check_record_id(name: str, record_id: str) -> None:
@@ -71,22 +73,31 @@ class Streams:
         key = await self._key(stream)
         return bool(await self._store.call("XRANGE", key, record_id, record_id, "COUNT", 1))
 
-    async def page(self, stream: Stream, after: str | None = None, limit: int = 100) -> RecordPage:
-        _check_limit(limit)
-        if after:
-            check_record_id("after", after)
-        start = f"({after}" if after else "-"
+    async def page(
+        self,
+        stream: Stream,
+        after: str | None = None,
+        limit: int = 100,
+        *,
+        before: str | None = None,
+        newest_first: bool = False,
+    ) -> RecordPage:
+        check_limit(limit)
+        for name, record_id in (("after", after), ("before", before)):
+            if record_id:
+                check_record_id(name, record_id)
+        if before and not before.strip("0-"):
+            return RecordPage([], None)
         key = await self._key(stream)
-        entries = await self._store.call("XRANGE", key, start, "+", "COUNT", limit + 1)
+        start, end = f"({after}" if after else "-", f"({before}" if before else "+"
+        span = ("XREVRANGE", key, end, start) if newest_first else ("XRANGE", key, start, end)
+        entries = await self._store.call(*span, "COUNT", limit + 1)
         records = [_shown(entry) for entry in entries[:limit]]
         return RecordPage(records, records[-1]["id"] if len(entries) > limit else None)
 
     async def latest(self, stream: Stream, limit: int = 100) -> list[dict[str, Any]]:
         """The last records, oldest first."""
-        _check_limit(limit)
-        key = await self._key(stream)
-        entries = await self._store.call("XREVRANGE", key, "+", "-", "COUNT", limit)
-        return [_shown(entry) for entry in reversed(entries)]
+        return (await self.page(stream, limit=limit, newest_first=True)).records[::-1]
 
     async def follow(self, stream: Stream, after: str = "0") -> AsyncIterator[list[dict[str, Any]]]:
         """Batches of records as they are appended, and an empty one every two quiet seconds."""
@@ -101,24 +112,7 @@ class Streams:
             after = records[-1]["id"] if records else after
             yield records
 
-    async def sessions(self, limit: int = 50) -> list[SessionSummary]:
-        """The most recently active first."""
-        _check_limit(limit)
-        await self._store.connect()
-        found = await asyncio.gather(*(self._recent(k, limit) for k in self._store.partitions))
-        everything = (summary for summaries in found for summary in summaries)
-        return sorted(everything, key=lambda summary: -summary.last_time)[:limit]
 
-    async def _recent(self, keys: PartitionKeys, limit: int) -> list[SessionSummary]:
-        flat = await self._store.call("ZRANGE", keys.sessions, 0, limit - 1, "REV", "WITHSCORES")
-        if not flat:
-            return []
-        ids = [session_id.decode() for session_id in flat[::2]]
-        streams = [keys.records(Stream("session", session_id)) for session_id in ids]
-        lengths = await self._store.run(EACH_KEY, streams, "XLEN")
-        return list(map(SessionSummary, ids, lengths, (int(float(time)) for time in flat[1::2])))
-
-
-def _check_limit(limit: int) -> None:
+def check_limit(limit: int) -> None:
     if not 1 <= limit <= MAX_PAGE:
         raise InvalidInput(f"`limit` must be from 1 to {MAX_PAGE}")

@@ -10,6 +10,7 @@ from typing import Any, get_type_hints
 import msgspec
 
 from turnstream.contract.errors import InvalidInput
+from turnstream.contract.validation import explain
 from turnstream.files import read_toml
 from turnstream.settings.core import CoreSettings
 from turnstream.settings.emotion import EmotionSettings
@@ -19,6 +20,7 @@ from turnstream.settings.intent import IntentSettings
 from turnstream.settings.models import ModelSettings
 from turnstream.settings.relay import RelaySettings
 from turnstream.settings.skills import SkillsSettings
+from turnstream.settings.trouble import TroubleSettings
 
 PREFIX = "TURNSTREAM_"
 CONFIG_VARIABLE = PREFIX + "CONFIG"
@@ -34,6 +36,7 @@ class Settings(
     IntentSettings,
     HostSettings,
     RelaySettings,
+    TroubleSettings,
 ):
     """The defaults, and what was passed. `load_settings` also reads the environment."""
 
@@ -66,6 +69,9 @@ def parse_setting(name: str, value: Any, origin: str) -> Any:
         if isinstance(value, str) and _is_collection(kind):
             value = _parse_collection(value)
         return msgspec.convert(value, kind, strict=False, dec_hook=_to_path)
+    except msgspec.ValidationError as error:
+        cause = explain(str(error), kind, name)
+        raise InvalidInput(f"{origin} is not valid: {cause}", code="invalid_setting") from None
     except msgspec.DecodeError as error:
         raise InvalidInput(f"{origin} is not valid: {error}", code="invalid_setting") from None
 

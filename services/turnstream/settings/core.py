@@ -16,10 +16,20 @@ Positive = Annotated[int, Meta(ge=1)]
 
 @dataclass(frozen=True, kw_only=True)
 class CoreSettings:
-    redis_url: Annotated[str, Meta(pattern=r"^(rediss?|unix)://")] | None = field(
-        default=None, repr=False
-    )
-    namespace: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,64}\Z")] = "ts"
+    redis_url: (
+        Annotated[
+            str,
+            Meta(pattern=r"^(rediss?|unix)://", description="a redis://, rediss:// or unix:// URL"),
+        ]
+        | None
+    ) = field(default=None, repr=False)
+    namespace: Annotated[
+        str,
+        Meta(
+            pattern=r"^[A-Za-z0-9_.-]{1,64}\Z",
+            description="up to 64 letters, digits, dots, hyphens and underscores",
+        ),
+    ] = "ts"
     partitions: Annotated[int, Meta(ge=1, le=1024)] | None = None
     inbox_limit: Positive = MAX_INBOX_EVENTS
     wait_replicas: Annotated[int, Meta(ge=0)] = 0

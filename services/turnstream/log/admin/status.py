@@ -2,53 +2,90 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from turnstream.contract.errors import Unavailable
 from turnstream.contract.log import Replica, Status
+from turnstream.contract.relay import RELAY
 from turnstream.log import Log
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.script import lua
 from turnstream.log.service import Spec
 
-_MEASURE = lua("measure_partition")
+_MEASURE, _ACCEPTS_WRITES = lua("measure_partition"), lua("accepts_writes")
+
+
+class _Reason(NamedTuple):
+    text: str
+    passing: bool = True
+    """It ends by itself."""
 
 
 async def read_status(log: Log, specs: Sequence[Spec]) -> Status:
+    versions, expecting = await log.shared.versions(), await log.leases.expecting_workers()
+    status = Status(True, {}, {}, {}, len(log.store.partitions), {}, [], [])
+    await _measure(log, specs, status)
+    reasons = [_Reason(refusal, passing=False) for refusal in await _refusals(log)]
+    for spec in specs:
+        replicas = await log.leases.replicas(spec.name)
+        unowned = status.partitions - sum(len(replica.partitions) for replica in replicas)
+        status.unowned[spec.name] = unowned
+        status.replicas.extend(replicas)
+        if replicas:
+            reasons += _reasons(spec.name, replicas, unowned, versions)
+        elif expecting:
+            reasons.append(_Reason(f"the {spec.name} worker is starting"))
+        else:
+            advice = f"start `turnstream worker {spec.name}`"
+            reasons.append(_Reason(f"no {spec.name} worker is running; {advice}", passing=False))
+    status.replicas.extend(await log.leases.replicas(RELAY))
+    return replace(
+        status,
+        ready=not reasons,
+        waiting_for=[reason.text for reason in reasons],
+        starting=bool(reasons) and all(reason.passing for reason in reasons),
+    )
+
+
+async def _measure(log: Log, specs: Sequence[Spec], status: Status) -> None:
+    inboxes = dict.fromkeys([*(spec.inbox for spec in specs), *await log.store.inboxes()])
+
     async def measure(keys: PartitionKeys) -> list[list[int]]:
-        names = [key for spec in specs for key in (keys.inbox(spec.inbox), keys.dead(spec.inbox))]
+        names = [key for inbox in inboxes for key in (keys.inbox(inbox), keys.dead(inbox))]
         measures: list[list[int]] = await log.store.run(_MEASURE, names)
         return measures
 
-    versions = await log.shared.versions()
-    partitions = log.store.partitions
-    by_partition = await asyncio.gather(*map(measure, partitions))
-    status = Status(True, {}, {}, {}, len(partitions), {}, [], [])
-    for spec, measures in zip(specs, zip(*by_partition, strict=True), strict=True):
+    by_partition = await asyncio.gather(*map(measure, log.store.partitions))
+    for inbox, measures in zip(inboxes, zip(*by_partition, strict=True), strict=True):
         lengths, ages, dead = zip(*measures, strict=True)
-        replicas = await log.leases.replicas(spec.name)
-        unowned = len(partitions) - sum(len(replica.partitions) for replica in replicas)
-        status.backlog[spec.inbox] = sum(lengths)
-        status.oldest_seconds[spec.inbox] = max(ages) / 1000
-        status.dead_letters[spec.inbox] = sum(dead)
-        status.unowned[spec.name] = unowned
-        status.replicas.extend(replicas)
-        status.waiting_for.extend(_reasons(spec.name, replicas, unowned, versions))
-    return replace(status, ready=not status.waiting_for)
+        status.backlog[inbox] = sum(lengths)
+        status.oldest_seconds[inbox] = max(ages) / 1000
+        status.dead_letters[inbox] = sum(dead)
+
+
+async def _refusals(log: Log) -> list[str]:
+    """Why Redis would not take a new event now, as when its memory or its disk is full."""
+    probed = log.store.partitions if log.store.is_cluster else log.store.partitions[:1]
+    try:
+        for keys in probed:
+            await log.store.run(_ACCEPTS_WRITES, [keys.sessions])
+    except Unavailable as refusal:
+        return [refusal.message]
+    return []
 
 
 def _reasons(
     service: str, replicas: list[Replica], unowned: int, versions: dict[str, str]
-) -> Iterator[str]:
-    if not replicas:
-        yield f"no {service} worker is running; start `turnstream worker {service}`"
-    elif unowned and all(replica.health.ready for replica in replicas):
-        yield f"{unowned} {service} partitions are changing hands"
+) -> Iterator[_Reason]:
+    if unowned and all(replica.health.ready for replica in replicas):
+        yield _Reason(f"{unowned} {service} partitions are changing hands")
     for replica in replicas:
-        health = replica.health
+        health, who = replica.health, f"{service} worker {replica.id}"
         if not health.ready and (unowned or replica.partitions):
-            yield f"{service} worker {replica.id}: {health.note or 'not ready'}"
+            yield _Reason(f"{who}: {health.note or 'not ready'}", health.note in (None, "starting"))
         elif replica.partitions:
             for name, version in versions.items():
                 if name.startswith(f"{service}/") and health.versions.get(name) != version:
-                    yield f"{service} worker {replica.id} is loading {name.partition('/')[2]}"
+                    yield _Reason(f"{who} is loading {name.partition('/')[2]}")

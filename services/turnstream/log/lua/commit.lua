@@ -1,15 +1,11 @@
 #!lua flags=allow-oom
 -- Finishes inbox events, at most one for each stream. Lua does not roll back, so every check
 -- comes before the first write. log/commit.py describes the fields of a step.
-local inbox, dead, attempts, sessions, paused = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
+local inbox, dead, attempts, sessions, index, oldest, feed, journal = unpack(KEYS, 1, 8)
 local service, remember_ms, dead_ms = ARGV[1], ARGV[2], tonumber(ARGV[3])
 local steps, token = cmsgpack.unpack(ARGV[4]), ARGV[5]
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
-
-if redis.call('EXISTS', paused) == 1 then
-  return redis.error_reply('PAUSED a rebuild holds this partition')
-end
 
 local types = {}
 local function holds(key, expected)
@@ -17,7 +13,9 @@ local function holds(key, expected)
   return types[key] == expected or types[key] == 'none'
 end
 
-if not (holds(dead, 'stream') and holds(attempts, 'hash') and holds(sessions, 'zset')) then
+local journalling = redis.call('EXISTS', journal) == 1
+if not (holds(dead, 'stream') and holds(attempts, 'hash') and holds(sessions, 'zset')
+    and holds(index, 'zset') and holds(oldest, 'zset') and holds(feed, 'stream')) then
   return redis.error_reply('WRONGTYPE a key of this partition was overwritten')
 end
 
@@ -41,21 +39,59 @@ local function judge(step)
 
   local head = redis.pcall('HGET', KEYS[step.key + 1], service)
   local first = redis.pcall('HGET', KEYS[step.key + 2], step.digest)
-  local sound = holds(KEYS[step.key], 'stream') and type(head) ~= 'table' and type(first) ~= 'table'
+  local summary = step.session and redis.pcall('GET', KEYS[step.key + 3])
+  local sound = holds(KEYS[step.key], 'stream') and type(head) ~= 'table'
+    and type(first) ~= 'table' and type(summary) ~= 'table'
   for _, count in ipairs(step.counts) do sound = sound and holds(KEYS[count[1]], 'hash') end
   if not sound then return 'broken' end
   if (head or '') ~= step.head then return 'refused' end
   step.first = first
   if first then return 'repeated' end
+  if step.session and (summary or '') ~= step.session[2] then
+    return 'outdated:' .. (summary or '')
+  end
   return 'appended'
+end
+
+-- A record has its feed entry's id, which is how an erase finds that entry.
+local function add_record(step, place)
+  local stream, record = KEYS[step.key], step.records[place]
+  local shown = {'session_id', step.session and step.session[1] or '', 'service', service, 'data', record}
+  if step.trouble and place == #step.records then shown[7], shown[8] = 'trouble', step.trouble end
+  local id = redis.call('XADD', feed, '*', unpack(shown))
+  local kept = {'service', service, 'token', token, 'data', record}
+  if step.own_counts then kept[7], kept[8] = 'counts', step.own_counts[place] end
+  if type(redis.pcall('XADD', stream, id, unpack(kept))) ~= 'table' then return id end
+  -- Its stream was copied from where the clock ran ahead.
+  table.insert(kept, 'feed')
+  table.insert(kept, id)
+  return redis.call('XADD', stream, '*', unpack(kept))
+end
+
+local function summarise(step)
+  redis.call('SET', KEYS[step.key + 3], step.session[3])
+  redis.call('ZADD', sessions, step.session[4], step.session[1])
+  if not step.index then return end
+  if step.unindex[1] then redis.call('ZREM', index, unpack(step.unindex)) end
+  local scored = {}
+  for i, member in ipairs(step.index) do scored[2 * i - 1], scored[2 * i] = '0', member end
+  redis.call('ZADD', index, unpack(scored))
+end
+
+local function count(key, field, by)
+  if redis.call('HINCRBY', key, field, by) == 0 then redis.call('HDEL', key, field) end
+  if journalling then redis.call('HINCRBY', journal, key .. '\n' .. field, by) end
 end
 
 local function append(step)
   local stream, heads, seen = KEYS[step.key], KEYS[step.key + 1], KEYS[step.key + 2]
   local id
-  for _, record in ipairs(step.records) do
-    id = redis.call('XADD', stream, '*', 'service', service, 'token', token, 'data', record)
+  for place = 1, #step.records do
+    id = add_record(step, place)
     step.first = step.first or id
+  end
+  if journalling and not step.lifetime then
+    redis.call('HSETNX', journal, stream, step.first .. ' ' .. (step.session and step.session[2] or ''))
   end
   local head = id .. ' ' .. token .. ' ' .. redis.call('XLEN', stream)
   redis.call('HSET', heads, service, head)
@@ -65,12 +101,12 @@ local function append(step)
     redis.call('PEXPIRE', stream, step.lifetime)
     redis.call('PEXPIRE', heads, step.lifetime)
   end
-  if step.listed then redis.call('ZADD', sessions, string.match(id, '%d+'), step.listed) end
-  for _, count in ipairs(step.counts) do
-    if redis.call('HINCRBY', KEYS[count[1]], count[2], count[3]) == 0 then
-      redis.call('HDEL', KEYS[count[1]], count[2])
-    end
+  if step.oldest then redis.call('ZADD', oldest, 'NX', unpack(step.oldest)) end
+  if step.session then summarise(step) end
+  if step.attachment then
+    redis.call('SET', KEYS[step.attachment[1]], step.attachment[2], 'PX', step.attachment[3])
   end
+  for _, move in ipairs(step.counts) do count(KEYS[move[1]], move[2], move[3]) end
   return head
 end
 
@@ -85,13 +121,14 @@ local function reply_for(step, verdict)
   return '{"id":"' .. step.first .. '","record":' .. record .. ',' .. string.sub(step.reply, 2)
 end
 
+local finishes = {appended = true, repeated = true, dropped = true, expired = true, dead = true}
 local verdicts, replies = {}, {}
 for i, step in ipairs(steps) do verdicts[i] = judge(step) end
 local counting = types[attempts] == 'hash'
 
 for i, step in ipairs(steps) do
   local verdict = verdicts[i]
-  if verdict ~= 'gone' and verdict ~= 'refused' and verdict ~= 'broken' then
+  if finishes[verdict] then
     if verdict == 'appended' then
       verdicts[i] = verdict .. ':' .. append(step)
     elseif verdict == 'dead' then

@@ -21,6 +21,8 @@ class Context:
         self.commit_seconds = metrics.COMMIT_SECONDS.labels(name)
         self.refused = metrics.REFUSED_COMMITS.labels(name)
         self.dead_letters = metrics.DEAD_LETTERS.labels(name)
+        self.hurried = metrics.DEGRADED.labels(name)
+        self.overloaded = metrics.OVERLOADED.labels(self.spec.inbox)
         self.outcomes = {
             outcome: metrics.EVENTS.labels(name, outcome)
             for outcome in ("appended", "repeated", "dropped", "expired", "dead")

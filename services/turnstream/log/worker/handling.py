@@ -4,19 +4,20 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from turnstream.contract.codec import encode
-from turnstream.contract.errors import TurnstreamError, Unavailable
+from turnstream.contract.errors import Overloaded, TurnstreamError, Unavailable
 from turnstream.contract.log import Event, Record
 from turnstream.log.commit import Step
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.projections import Projection
 from turnstream.log.replies import Answer
-from turnstream.log.service import Moment
+from turnstream.log.service import NO_MARKS, Moment
 from turnstream.log.shared import EACH_KEY
 from turnstream.log.streams import time_of
 from turnstream.log.worker.context import Context
@@ -26,7 +27,8 @@ logger = logging.getLogger(__name__)
 
 MAX_FAILURES = 3
 MAX_CRASHES = 5
-_FROM_EVENT = ("event_id", "turn", "user_id", "agent_id", "tags", "traceparent")
+_ANSWER_SECONDS = 0.05
+_LONGEST_QUEUE_SECONDS = 1.5
 
 
 class Prepared(msgspec.Struct, frozen=True):
@@ -119,27 +121,43 @@ class Handling:
             else:
                 before = await context.log.projections.read(spec, stream, self._keys)
 
-        now_ms, seconds = context.now_ms(), context.settings.handler_timeout
-        if arrival.deadline_ms:
-            seconds = (arrival.deadline_ms - now_ms) / 1000
-        moment = Moment(now_ms, asyncio.get_running_loop().time() + seconds)
+        moment = self._moment(arrival)
         async with asyncio.timeout_at(moment.deadline):
             outcome = await context.service.handle(event, before.state, moment)
 
-        stamp = {name: getattr(event, name) for name in _FROM_EVENT}
-        stamp.update(time=now_ms, occurred=event.occurred or time_of(arrival.id))
-        records = [replace(record, **stamp) for record in outcome.records]
-        state = before.state
-        for record in records:
+        state, records, marked = before.state, [], []
+        for made in outcome.records:
+            record = _stamped(made, event, moment.now_ms, time_of(arrival.id))
             state = fold.step(state, record)
+            records.append(record)
+            marked.append((record, spec.marks(record, state) if spec.built_in else NO_MARKS))
+        counts = [list(spec.counts(record)) for record in records]
         step = replace(
             self._step(arrival, reply=outcome.reply),
-            records=list(map(encode, records)),
+            records=list(map(_stored, records)),
             head=before.head,
             event_id=event_id,
-            counts=[count for record in records for count in spec.counts(record)],
+            counts=list(chain.from_iterable(counts)),
+            own_counts=() if spec.built_in else list(map(msgspec.msgpack.encode, counts)),
+            attachment=outcome.attachment,
+            marked=marked,
         )
         return Prepared(step, before, state, records)
+
+    def _moment(self, arrival: Arrival) -> Moment:
+        """Raises `Overloaded` rather than start a request that cannot finish in time."""
+        context, hurried = self._context, False
+        now_ms, seconds = context.now_ms(), context.settings.handler_timeout
+        if arrival.deadline_ms:
+            seconds = (arrival.deadline_ms - now_ms) / 1000
+            allowed = (arrival.deadline_ms - time_of(arrival.id)) / 1000
+            if seconds < min(allowed / 5, _ANSWER_SECONDS):
+                context.overloaded.inc()
+                raise Overloaded("the request waited until no time was left; try again shortly")
+            wait = context.service.expected_wait()
+            if hurried := wait > min(seconds / 2, _LONGEST_QUEUE_SECONDS):
+                context.hurried.inc()
+        return Moment(now_ms, asyncio.get_running_loop().time() + seconds, hurried)
 
     def _step(
         self,
@@ -157,3 +175,26 @@ class Handling:
             answer = Answer(arrival.ticket, reply=msgspec.Raw(encode(reply)))
         channel = self._context.log.store.keys.reply_channel(arrival.reply_to)
         return Step(*address, channel, encode(answer))
+
+
+def _stamped(record: Record, event: Event, now_ms: int, published_ms: int) -> Record:
+    return replace(
+        record,
+        event_id=event.event_id,
+        time=now_ms,
+        turn=record.turn if event.turn is None else event.turn,
+        user_id=event.user_id,
+        agent_id=event.agent_id or record.agent_id,
+        tags=event.tags,
+        traceparent=event.traceparent,
+        occurred=event.occurred or published_ms,
+    )
+
+
+def _stored(record: Record) -> bytes:
+    """Redis holds every record in memory, so what the host left out is left out."""
+    fields = msgspec.to_builtins(record)
+    for name in ("user_id", "tags", "traceparent"):
+        if not fields[name]:
+            del fields[name]
+    return encode(fields)

@@ -5,6 +5,8 @@ import logging
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from turnstream.contract.errors import TurnstreamError
 from turnstream.contract.log import Stream
 from turnstream.log.commit import Result
@@ -31,7 +33,8 @@ class Stale(Exception):
 
 @dataclass(slots=True)
 class _Lane:
-    projection: Projection | None
+    projection: Projection | None = None
+    summary: bytes = b""
     queue: deque[Arrival | bytes] = field(default_factory=deque)
     """Past `LANE_BYTES`, only ids: a stuck stream must not use up its partition's room."""
     size: int = 0
@@ -45,7 +48,7 @@ class Lanes:
         self._committer = Committer(self._store, keys, context.spec)
         self._tasks = asyncio.TaskGroup()
         self._lanes: dict[Stream, _Lane] = {}
-        self._projections: OrderedDict[Stream, Projection] = OrderedDict()
+        self._idle: OrderedDict[Stream, _Lane] = OrderedDict()
         self._size = 0
         self._room = asyncio.Event()
         self.closing = False
@@ -63,7 +66,7 @@ class Lanes:
         for arrival in map(self._receive, entries):
             lane = self._lanes.get(arrival.stream)
             if lane is None:
-                lane = _Lane(self._projections.pop(arrival.stream, None))
+                lane = self._idle.pop(arrival.stream, None) or _Lane()
                 self._lanes[arrival.stream] = lane
                 self._tasks.create_task(self._serve(arrival.stream, lane))
             if lane.queue and lane.size + arrival.size > LANE_BYTES:
@@ -98,9 +101,9 @@ class Lanes:
                 await asyncio.sleep(_RETRY_SECONDS)
         del self._lanes[stream]
         if lane.projection and stream.kind != "throwaway":
-            self._projections[stream] = lane.projection
-            if len(self._projections) > CACHED_PROJECTIONS:
-                self._projections.popitem(last=False)
+            self._idle[stream] = lane
+            if len(self._idle) > CACHED_PROJECTIONS:
+                self._idle.popitem(last=False)
 
     async def _fetch(self, lane: _Lane, entry_id: bytes) -> Arrival:
         entries = await self._store.call("XRANGE", self._inbox, entry_id, entry_id)
@@ -123,7 +126,8 @@ class Lanes:
 
     async def _commit(self, lane: _Lane, arrival: Arrival, prepared: Prepared) -> bool:
         context = self._context
-        result = await self._committer.submit(prepared.step)
+        result = await self._committer.submit(replace(prepared.step, summary=lane.summary))
+        lane.summary = result.summary
         if result.verdict == "broken":
             problem = TurnstreamError("a key that it would write to holds another kind of value")
             return await self._commit(lane, arrival, self._handling.give_up(arrival, problem))

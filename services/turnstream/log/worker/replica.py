@@ -7,10 +7,13 @@ import secrets
 import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import fields
+from zlib import crc32
 
 from msgspec.structs import replace
 
 from turnstream import metrics
+from turnstream.contract.codec import encode
 from turnstream.contract.errors import TurnstreamError, Unavailable
 from turnstream.contract.log import Health, Replica
 from turnstream.log import Log
@@ -19,6 +22,7 @@ from turnstream.log.service import Service
 from turnstream.log.worker.context import Context
 from turnstream.log.worker.partition import Partition
 from turnstream.settings import Settings
+from turnstream.settings.trouble import TroubleSettings
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +39,8 @@ class Worker:
         self._phase: Phase = "starting"
         self._trouble = "starting"
         self._outage: str | None = "not yet connected to Redis"
+        weights = [getattr(settings, field.name) for field in fields(TroubleSettings)]
+        self._fold = f"{service.spec.session.signature}:{crc32(encode(weights)):08x}"
         self.id = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(3)}"
         self.address: str | None = None
 
@@ -88,11 +94,13 @@ class Worker:
             pause = BEAT_SECONDS if self._outage else min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     def _report(self) -> Replica:
-        return Replica(self.id, self._context.spec.name, self.health(), self.address)
+        name = self._context.spec.name
+        return Replica(self.id, name, self.health(), self.address, fold=self._fold)
 
     async def _beat(self) -> None:
         try:
             share = await self._log.leases.beat(self._report(), self._phase)
+            await self._log.store.register([self._context.spec.inbox])
         except Unavailable as outage:
             if outage.message != self._outage:
                 logger.warning("%s", outage.message)

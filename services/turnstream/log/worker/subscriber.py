@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, NoReturn
 
+from faststream import StreamMessage
 from faststream.redis import RedisBroker, StreamSub
 from redis import exceptions
 from redis.asyncio.retry import Retry
@@ -75,14 +76,18 @@ async def subscribe(
         inbox, batch=True, last_id="0", max_records=_BATCH, polling_interval=_BLOCK_MS
     )
 
-    async def take(batch: Any) -> None:
-        await tripwire.guard(deliver(list(zip(batch["message_ids"], batch["data"], strict=True))))
+    async def as_read(batch: Any) -> StreamMessage[Any]:
+        """FastStream's own parser would decode each entry, and encode the batch again."""
+        return StreamMessage(batch, body=b"", correlation_id=inbox, message_id=inbox)
 
-    subscriber: Any = broker.subscriber(stream=stream)
-    subscriber(take)
-    # Batches come as they were read. There is nothing to decode, acknowledge or answer here, and
-    # the middleware for that would take a sixth of a request's time.
-    subscriber.consume = take
+    async def entries_of(message: StreamMessage[Any]) -> Any:
+        batch = message.raw_message
+        return list(zip(batch["message_ids"], batch["data"], strict=True))
+
+    @broker.subscriber(stream=stream, parser=as_read, decoder=entries_of, no_reply=True)
+    async def take(entries: list[Entry]) -> None:
+        await tripwire.guard(deliver(entries))
+
     starting = asyncio.create_task(tripwire.guard(broker.start()))
     try:
         await tripwire.tripped

@@ -1,0 +1,127 @@
+"""Reading the feed: every committed record, in one stream for each partition."""
+
+import asyncio
+import base64
+import zlib
+from time import monotonic
+from typing import Any
+
+import msgspec
+
+from turnstream.contract.errors import Gone, InvalidInput
+from turnstream.contract.limits import MAX_WAIT_SECONDS
+from turnstream.contract.log import FeedPage
+from turnstream.log.script import lua
+from turnstream.log.store import Store
+from turnstream.log.streams import Entry, check_limit, fields_of
+
+_POLL_SECONDS = 0.1
+_LONGEST_CURSOR_BYTES = 32 * 1024
+_READ, _TRIM = lua("read_feed"), lua("trim_feed")
+
+Position = tuple[int, int]
+
+
+def shown(entry: Entry) -> dict[str, Any]:
+    """A feed entry as users get it: the record, with its id and its session."""
+    entry_id, fields = entry
+    record = msgspec.json.decode(fields[b"data"])
+    record = {
+        "id": entry_id.decode(),
+        "session_id": fields[b"session_id"].decode() or None,
+    } | record
+    if trouble := fields.get(b"trouble"):
+        record["trouble"] = msgspec.json.decode(trouble)
+    return record
+
+
+class Feed:
+    def __init__(self, store: Store, hours: float) -> None:
+        self._store = store
+        self._kept_ms = int(hours * 3600 * 1000)
+
+    async def read(self, after: str | None, limit: int, wait: float) -> FeedPage:
+        check_limit(limit)
+        if not 0 <= wait <= MAX_WAIT_SECONDS:
+            raise InvalidInput(f"`wait` must be from 0 to {MAX_WAIT_SECONDS} seconds")
+        await self._store.connect()
+        count, deadline = len(self._store.partitions), monotonic() + wait
+        positions: list[Position | None] = [
+            *(_positions(after, count) if after else [None] * count)
+        ]
+        # Partitions lie in different Cluster slots, so no one blocking read could cover them.
+        while not (entries := await self._next(positions, limit)) and monotonic() < deadline:
+            await asyncio.sleep(_POLL_SECONDS)
+        return FeedPage(list(map(shown, entries)), _cursor(positions))
+
+    async def end(self) -> str:
+        """A cursor from which only records that are committed later are read."""
+        await self._store.connect()
+        ends = []
+        for keys in self._store.partitions:
+            last = await self._store.call("XREVRANGE", keys.feed, "+", "-", "COUNT", 1)
+            trimmed = await self._store.call("GET", keys.feed_trimmed) or b"0-0"
+            ends.append(max(_position(trimmed), *(_position(id_) for id_, _ in last), (0, 0)))
+        return _cursor([*ends])
+
+    async def trim(self) -> None:
+        await self._store.connect()
+        for keys in self._store.partitions:
+            await self._store.run(_TRIM, [keys.feed, keys.feed_trimmed], self._kept_ms)
+
+    async def _next(self, positions: list[Position | None], limit: int) -> list[Entry]:
+        """Moves `positions` past what it returns."""
+        taken: list[Entry] = []
+        unread = list(range(len(positions)))
+        while unread and (room := limit - len(taken)):
+            count = room // len(unread) + 1
+            pages = await asyncio.gather(*(self._page(positions, n, count) for n in unread))
+            found = [
+                (_position(entry[0]), number, entry)
+                for number, page in zip(unread, pages, strict=True)
+                for entry in page
+            ]
+            for position, number, entry in sorted(found)[:room]:
+                positions[number] = position
+                taken.append(entry)
+            unread = [n for n, page in zip(unread, pages, strict=True) if len(page) == count]
+        return sorted(taken, key=lambda entry: _position(entry[0]))
+
+    async def _page(self, positions: list[Position | None], number: int, count: int) -> list[Entry]:
+        keys, position = self._store.partitions[number], positions[number]
+        start = "({}-{}".format(*position) if position else "-"
+        trimmed, page = await self._store.run(_READ, [keys.feed, keys.feed_trimmed], start, count)
+        if position is None:
+            positions[number] = _position(trimmed)
+        elif position < _position(trimmed):
+            raise Gone(
+                "`after` has fallen off the end of the feed, so records were missed; read again "
+                "without it, and get older ones with `turnstream records`",
+                code="cursor_expired",
+            )
+        return [(entry_id, fields_of(flat)) for entry_id, flat in page]
+
+
+def _position(entry_id: bytes) -> Position:
+    time, _, sequence = entry_id.partition(b"-")
+    return int(time), int(sequence)
+
+
+def _cursor(positions: list[Position | None]) -> str:
+    return (
+        base64.urlsafe_b64encode(zlib.compress(msgspec.msgpack.encode(positions)))
+        .decode()
+        .rstrip("=")
+    )
+
+
+def _positions(cursor: str, partitions: int) -> list[Position]:
+    try:
+        packed = base64.urlsafe_b64decode(cursor + "==")
+        data = zlib.decompressobj().decompress(packed, _LONGEST_CURSOR_BYTES)
+        positions = msgspec.msgpack.decode(data, type=list[Position])
+    except (ValueError, zlib.error, msgspec.DecodeError):
+        positions = []
+    if len(positions) != partitions or not all(0 <= n < 2**63 for each in positions for n in each):
+        raise InvalidInput("`after` must be the `next` of an earlier page of this feed")
+    return positions

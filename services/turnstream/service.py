@@ -1,0 +1,15 @@
+"""The public names for writing a service of your own. docs/services.md shows how."""
+
+from turnstream.log.service import Count, Fold, Moment, Outcome, Service, ServiceDefinition, Spec
+from turnstream.settings import Settings
+
+__all__ = [
+    "Count",
+    "Fold",
+    "Moment",
+    "Outcome",
+    "Service",
+    "ServiceDefinition",
+    "Settings",
+    "Spec",
+]
