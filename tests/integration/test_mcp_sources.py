@@ -109,7 +109,7 @@ def test_codex_switches_and_tokens_are_honoured(tmp_path, monkeypatch):
     [server] = servers.usable
     assert server.headers == {"X-Team": "red", "Authorization": f"Bearer {SECRET}"}
     assert [tool for tool in ("read", "write", "other") if server.offers(tool)] == ["read"]
-    assert servers.disabled == ["off"]
+    assert servers.disabled == {"off": "the server is disabled"}
     assert SECRET not in repr(servers)
 
 

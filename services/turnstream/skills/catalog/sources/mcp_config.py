@@ -1,24 +1,30 @@
-"""The MCP servers in a host's configuration: Claude Code's, VS Code's, Codex's or DSH's."""
+"""The MCP servers in a host's configuration, each as that host would start it."""
 
-import json
 import os
-import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import json5
 import msgspec
-import yaml
 from msgspec import Struct
 
 from turnstream.contract.errors import InvalidInput
-from turnstream.files import read_text, read_toml
+from turnstream.skills.catalog.sources.mcp_files import Script, dialect_of, listed_in, read_document
+from turnstream.skills.catalog.sources.mcp_variables import Plain, Variables
 
-_DSH_PLUGIN = "@deepseek-ai/dsh-mcp-client"
-_VARIABLE = re.compile(r"\$\{(?:env:)?([^{}]*?)(?::-([^{}]*))?\}")
+NEEDS_OAUTH = "needs an OAuth sign-in, which only its host can do; leave it in the host's own file"
 
-_Plain = str | int | float | bool
+# Other hosts' names for the same fields.
+_SPELLINGS = {
+    "httpUrl": "url",
+    "serverUrl": "url",
+    "environment": "env",
+    "envFile": "env_file",
+    "http_headers": "headers",
+    "includeTools": "enabled_tools",
+    "enabledTools": "enabled_tools",
+    "excludeTools": "disabled_tools",
+    "disabledTools": "disabled_tools",
+}
 
 
 class Server(Struct, frozen=True):
@@ -45,155 +51,130 @@ class Server(Struct, frozen=True):
 
 class Servers(Struct):
     usable: list[Server] = []
-    disabled: list[str] = []
-    # The reason, by server name.
+    # Both hold the reason, by server name.
+    disabled: dict[str, str] = {}
     unusable: dict[str, str] = {}
+    # The variables that the file reads from the environment.
+    variables: list[str] = []
+
+
+class _Named(Struct):
+    name: str
+
+
+class _ZedCommand(Struct):
+    path: str
+    args: list[Plain] = []
+    env: dict[str, Plain | None] | None = None
 
 
 class _Written(Struct):
-    command: str | None = None
-    args: list[_Plain] | None = None
-    env: dict[str, _Plain | None] | None = None
-    env_vars: list[str] = []
-    cwd: str | None = None
-    url: str | None = None
-    type: str | None = None
-    transport: str | None = None
-    headers: dict[str, _Plain] | None = None
-    http_headers: dict[str, _Plain] = {}
+    command: str | list[Plain] | _ZedCommand = ""
+    args: list[Plain] = []
+    env: dict[str, Plain | None] = {}
+    env_vars: list[str | _Named] = []
+    env_file: str = ""
+    cwd: str = ""
+    url: str = ""
+    type: str = ""
+    transport: str = ""
+    headers: dict[str, Plain] = {}
     env_http_headers: dict[str, str] = {}
-    bearer_token_env_var: str | None = None
+    bearer_token_env_var: str = ""
     enabled_tools: tuple[str, ...] | None = None
     disabled_tools: tuple[str, ...] = ()
-
-
-class _Script:
-    """A `!!js` value, which only DSH may evaluate."""
-
-
-class _DshLoader(yaml.SafeLoader):
-    pass
-
-
-for _prefix in ("tag:yaml.org,2002:js", "!"):
-    _DshLoader.add_multi_constructor(_prefix, lambda *_: _Script())
 
 
 def read_servers(path: Path) -> Servers:
     return servers_in(read_document(path), path)
 
 
-def read_document(path: Path) -> Any:
-    """Errors give a line and never quote it, since it may hold a secret."""
-    suffix = path.suffix.lower()
-    if suffix == ".toml":
-        return read_toml(path)
-    text = read_text(path)
-    form = "YAML" if suffix in (".yml", ".yaml") else "JSON"
-    try:
-        if form == "YAML":
-            return yaml.load(text, _DshLoader)
-        try:
-            return json.loads(text)
-        except ValueError:
-            # Comments and trailing commas; far too slow to try first on a long list of tools.
-            return json5.loads(text)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f" at line {mark.line + 1}" if mark else ""
-        raise InvalidInput(f"{path} is not valid YAML{where}") from None
-    except (ValueError, RecursionError) as error:
-        line = re.match(r"<string>:(\d+)", str(error))
-        where = f" at line {line[1]}" if line else ""
-        raise InvalidInput(f"{path} is not valid {form}{where}") from None
+def variables_named(path: Path) -> list[str]:
+    """What a host that withholds its environment must pass on for this file's servers."""
+    return read_servers(path).variables
 
 
 def servers_in(document: Any, path: Path) -> Servers:
-    servers = Servers()
-    folder = path.absolute().parent
-    workspace = folder.parent if folder.name in (".vscode", ".cursor", ".codex") else folder
-    for name, written in _tables(document, path):
+    servers, listed = Servers(), listed_in(document, path)
+    variables = Variables(path, dialect_of(document, path, listed))
+    for name, table, off in listed:
         try:
-            if _is_off(written):
-                servers.disabled.append(name)
+            if off:
+                servers.disabled[name] = off
             else:
-                servers.usable.append(_server(name, written, workspace))
+                servers.usable.append(_server(name, _read_table(table), variables))
         except InvalidInput as error:
             servers.unusable[name] = error.message
+    servers.variables = sorted(variables.named)
     return servers
 
 
-def _tables(document: Any, path: Path) -> list[tuple[str, Any]]:
-    if isinstance(document, list):
-        return list(_dsh_rows(document))
-    for key in ("mcpServers", "servers", "mcp_servers"):
-        if isinstance(document, dict) and isinstance(document.get(key), dict):
-            return [(str(name), written) for name, written in document[key].items()]
-    raise InvalidInput(f"{path} has no `tools`, `mcpServers`, `servers` or `mcp_servers`")
-
-
-def _dsh_rows(rows: list[Any]) -> Iterator[tuple[str, Any]]:
-    waiting, seen = [rows], {id(rows)}
-    for nested in waiting:
-        for row in (row for row in nested if isinstance(row, dict)):
-            config = row.get("config")
-            if row.get("name") == _DSH_PLUGIN and isinstance(config, dict):
-                name = str(config.get("serverName") or row.get("id"))
-                yield name, {**config, "disabled": row.get("disabled")}
-            elif not _is_off(row):
-                # An alias can make a list its own member.
-                for inner in (row.get("insert"), config):
-                    if isinstance(inner, list) and id(inner) not in seen:
-                        seen.add(id(inner))
-                        waiting.append(inner)
-
-
-def _is_off(written: Any) -> bool:
-    return isinstance(written, dict) and (
-        written.get("disabled") is True or written.get("enabled") is False
-    )
-
-
-def _server(name: str, table: Any, workspace: Path) -> Server:
+def _read_table(table: Any) -> _Written:
+    if isinstance(table, dict):
+        oauth = table.get("oauth")
+        if isinstance(oauth, dict) and oauth.get("enabled") is not False:
+            raise InvalidInput(f"it {NEEDS_OAUTH}")
+        if "headersHelper" in table:
+            raise InvalidInput("only its host runs a `headersHelper`; leave it in the host's file")
+        given = {key: value for key, value in table.items() if value is not None}
+        table = {_SPELLINGS.get(key, key): value for key, value in given.items()}
     try:
-        written = msgspec.convert(table, _Written)
+        return msgspec.convert(table, _Written)
     except msgspec.ValidationError as error:
-        if _Script.__name__ in str(error):
+        if Script.__name__ in str(error):
             where = str(error).rpartition(" - ")[2]
             raise InvalidInput(f"a !!js value {where} is never evaluated; write it out") from None
         raise InvalidInput(str(error)) from None
+
+
+def _server(name: str, written: _Written, variables: Variables) -> Server:
     if not (written.command or written.url):
         raise InvalidInput("it has neither a `command` nor a `url`")
-    variables = {**os.environ, "workspaceFolder": str(workspace), "userHome": str(Path.home())}
-
-    def variable(variable_name: str, default: str | None = None) -> str:
-        if variable_name.startswith("input:"):
-            raise InvalidInput(f"only VS Code can ask for {variable_name}; use a variable")
-        if default is None and variable_name not in variables:
-            raise InvalidInput(f"the variable {variable_name} is not set; export it")
-        return variables.get(variable_name) or default or ""
-
-    def expand(value: _Plain) -> str:
-        text = value if isinstance(value, str) else json.dumps(value)
-        return _VARIABLE.sub(lambda found: variable(found[1], found[2]), text)
-
-    env = {key: variables[key] for key in written.env_vars if key in variables}
-    env |= {key: expand(value) for key, value in (written.env or {}).items() if value is not None}
-    headers = {
-        key: expand(value) for key, value in (written.headers or written.http_headers).items()
-    }
-    headers |= {key: variable(value) for key, value in written.env_http_headers.items()}
-    if written.bearer_token_env_var:
-        headers["Authorization"] = f"Bearer {variable(written.bearer_token_env_var)}"
-    return Server(
+    variables.missing.clear()
+    given, env = written.command, written.env
+    if isinstance(given, _ZedCommand):
+        given, env = [given.path, *given.args], given.env or env
+    words = [*([given] if isinstance(given, str) else given), *written.args]
+    command, *args = map(variables.path, words)
+    if written.cwd:
+        cwd = variables.base / variables.path(written.cwd)
+    else:
+        beside = (word for word in (command, *args) if not os.path.isabs(word))  # noqa: PTH117
+        is_here = any(os.path.isfile(variables.base / word) for word in beside)  # noqa: PTH113
+        cwd = variables.base if is_here else variables.project
+    url, kind = variables.expand(written.url), (written.type or written.transport).lower()
+    server = Server(
         name,
-        command=written.command and expand(written.command),
-        args=tuple(map(expand, written.args or ())),
-        env=env,
-        cwd=workspace / Path(expand(written.cwd or "")).expanduser(),
-        url=written.url and expand(written.url),
-        headers=headers,
-        sse="sse" in (written.type, written.transport),
+        command=command or None,
+        args=tuple(args),
+        env=_environment(written, env, variables),
+        cwd=cwd,
+        url=url or None,
+        headers=_headers(written, variables),
+        sse=kind == "sse" or (kind in ("", "remote") and url.partition("?")[0].endswith("/sse")),
         enabled_tools=written.enabled_tools,
         disabled_tools=written.disabled_tools,
     )
+    if variables.missing:
+        raise InvalidInput(f"the variable {variables.missing[0]} is not set; export it")
+    return server
+
+
+def _environment(
+    written: _Written, own: dict[str, Plain | None], variables: Variables
+) -> dict[str, str]:
+    """The later wins, and a null takes a variable away."""
+    names = (each if isinstance(each, str) else each.name for each in written.env_vars)
+    env: dict[str, str | None] = {**variables.inherited()}
+    env |= {name: variables.get(name) for name in names}
+    env |= variables.env_file(written.env_file) if written.env_file else {}
+    env |= {name: None if text is None else variables.expand(text) for name, text in own.items()}
+    return {name: value for name, value in env.items() if value is not None}
+
+
+def _headers(written: _Written, variables: Variables) -> dict[str, str]:
+    headers = {key: variables.expand(value) for key, value in written.headers.items()}
+    headers |= {key: variables.required(name) for key, name in written.env_http_headers.items()}
+    if written.bearer_token_env_var:
+        headers["Authorization"] = f"Bearer {variables.required(written.bearer_token_env_var)}"
+    return headers

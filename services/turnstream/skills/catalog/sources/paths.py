@@ -13,7 +13,8 @@ from turnstream.skills.catalog.entries import Entry, Source, merge
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.sources.folders import read_folder, read_skill
 from turnstream.skills.catalog.sources.host_rules import HostRules
-from turnstream.skills.catalog.sources.mcp_config import Server, read_document, servers_in
+from turnstream.skills.catalog.sources.mcp_config import Server, servers_in
+from turnstream.skills.catalog.sources.mcp_files import read_document
 from turnstream.skills.catalog.sources.reading import OnItem, Reading, printable
 from turnstream.skills.catalog.sources.tools import add_tools, saved_tools
 
@@ -96,11 +97,11 @@ async def _read_mcp_file(path: Path, reading: Reading, timeout: float) -> None:
     document = await asyncio.to_thread(read_document, path)
     tools = saved_tools(document)
     if tools is not None and path.suffix.lower().startswith(".json"):
-        add_tools(tools, path.stem, str(path), reading)
+        await asyncio.to_thread(add_tools, tools, path.stem, str(path), reading)
         return
     servers = servers_in(document, path)
-    for name in servers.disabled:
-        reading.ignore(f"{path}#{name}", "the server is disabled")
+    for name, reason in servers.disabled.items():
+        reading.ignore(f"{path}#{name}", reason)
     for name, reason in servers.unusable.items():
         reading.fail(f"{path}#{name}", reason)
     answers = await _ask(servers.usable, timeout)

@@ -13,7 +13,7 @@ from turnstream.skills.catalog.entries import Entry, Source, refuse_too_many
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.sources.folders import MAX_RESOURCES
 from turnstream.skills.catalog.sources.reading import Reading
-from turnstream.skills.catalog.sources.tools import add_tool, tool_of
+from turnstream.skills.catalog.sources.tools import add_tools, tool_of
 
 _LONGEST_PATH = 4096
 
@@ -25,8 +25,7 @@ def read_push(push: Push, previous: Source | None) -> Reading:
     for skill in push.skills:
         _add_skill(skill, skill.origin or f"{push.source}#{skill.name}", reading)
     for server, tools in push.tools.items():
-        for tool in tools:
-            add_tool(tool, server, f"{push.source}#{server}", reading)
+        add_tools(tools, server, f"{push.source}#{server}", reading)
     for skipped in push.skipped:
         note = reading.fail if skipped.kind == "unreadable" else reading.ignore
         note(skipped.origin, skipped.reason)

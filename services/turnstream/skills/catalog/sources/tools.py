@@ -26,24 +26,33 @@ def _is_plugin_row(row: Any) -> bool:
     return isinstance(row, dict) and not row.keys().isdisjoint(("id", "insert", "config"))
 
 
-def add_tools(tools: Iterable[Any], server: str, origin: str, reading: Reading) -> None:
-    for number, listed in enumerate(tools, 1):
+def read_tools(listed: Iterable[Any]) -> tuple[list[Tool], list[str]]:
+    """The tools that a model may be offered, and why each of the others may not."""
+    tools, problems = [], []
+    for number, written in enumerate(listed, 1):
         try:
-            add_tool(msgspec.convert(listed, Tool), server, origin, reading)
-        except msgspec.ValidationError as error:
-            reading.ignore(origin, f"tool {number} is not a tool: {error}")
+            tool = msgspec.convert(written, Tool)
+            size = len(encode(tool))
+        except (msgspec.ValidationError, RecursionError) as error:
+            problems.append(f"tool {number} is not a tool: {error}")
         except UnicodeError:
-            reading.ignore(origin, f"tool {number} holds half of a surrogate pair")
+            problems.append(f"tool {number} holds half of a surrogate pair")
+        else:
+            if tool.app_only:
+                problems.append(f"the tool {tool.name!r} is for its server's app, not for models")
+            elif size > MAX_FILE_BYTES:
+                problems.append(f"the tool {tool.name!r} is over the limit of 2 MiB")
+            else:
+                tools.append(tool)
+    return tools, problems
 
 
-def add_tool(tool: Tool, server: str, origin: str, reading: Reading) -> None:
-    item = tool_item(tool, server)
-    if tool.app_only:
-        reading.ignore(origin, f"the tool {tool.name!r} is for its server's app, not for models")
-    elif len((item.description + item.body).encode()) > MAX_FILE_BYTES:
-        reading.ignore(origin, f"the tool {tool.name!r} is over the limit of 2 MiB")
-    else:
-        reading.add(reading.entry(item, origin))
+def add_tools(listed: Iterable[Any], server: str, origin: str, reading: Reading) -> None:
+    tools, problems = read_tools(listed)
+    for problem in problems:
+        reading.ignore(origin, problem)
+    for tool in tools:
+        reading.add(reading.entry(tool_item(tool, server), origin))
 
 
 def tool_item(tool: Tool, server: str) -> Item:
