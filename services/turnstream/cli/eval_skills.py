@@ -18,7 +18,8 @@ from turnstream.skills.catalog.entries import merge
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.sources import read_items
 from turnstream.skills.catalog.storage import Storage
-from turnstream.skills.evaluate import Evaluation, Trial, read_labelled
+from turnstream.skills.evaluate import Evaluation, Trial
+from turnstream.skills.labelled import read_labelled
 from turnstream.skills.prose import clip
 from turnstream.skills.ranking import Options
 
@@ -44,7 +45,8 @@ def evaluate(
     Parameters
     ----------
     file
-        JSON Lines of `query` and `relevant`: the right names, or none if nothing should fit.
+        JSON Lines, CSV or TSV of `query` and `relevant`: the right names, or none if nothing
+        should fit. For conversations, add `earlier` messages or a `conversation` id.
     skills
         A source, as `catalog sync` takes it; repeat the flag for more. Needs no Redis.
     catalog
@@ -97,6 +99,13 @@ def _print(result: Evaluation, most_misses: int) -> None:
             f"(queries: {result.queries:,}, items: {result.items:,})\n"
             f"a hook would offer the right item unasked for {result.clear_fits:.1%}"
         )
+    if result.follow_ups:
+        console.print(
+            f"of {result.follow_ups:,} that came after earlier turns: Hit@1 "
+            f"{result.follow_up_hit_at_1:.1%}, Hit@5 {result.follow_up_hit_at_5:.1%}"
+        )
+    if result.names_suggested != result.clear_fits:
+        console.print(f"counting every right item, it would offer {result.names_suggested:.1%}")
     if result.unanswerable:
         console.print(
             f"of {result.unanswerable:,} with no right answer, {result.nothing_fits:.1%} were told "

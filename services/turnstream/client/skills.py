@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TypeVar, Unpack
 
-from turnstream.client.base import BaseClient
+from turnstream.client.skill_corrections import SkillCorrectionsClient
 from turnstream.contract.agents import Acknowledge, FetchListing, FetchPlan, Mounted, Plan
 from turnstream.contract.catalog import DEFAULT_CATALOG, Mode, Routing
 from turnstream.contract.log import Accepted, Event, Metadata, Turn
@@ -32,7 +32,7 @@ async def ask(log: Log, event: Event, reply: type[T]) -> T:
     return (await log.publisher.request("queries", event)).reply_as(reply)
 
 
-class SkillsClient(BaseClient):
+class SkillsClient(SkillCorrectionsClient):
     """A `timeout` is in seconds. Past it the request is dropped, and `NoAnswer` is raised."""
 
     async def search(

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.errors import InvalidInput
+from turnstream.contract.feedback import stream_of_correction
 from turnstream.contract.limits import Id, check_text
 from turnstream.contract.log import Event, Record, Stream
 from turnstream.contract.skills import ItemName
@@ -29,6 +30,10 @@ class CorrectSkill(Event, frozen=True, kw_only=True, tag="correct_skill"):
         if self.text is not None and not self.text.strip():
             raise InvalidInput("`text` is empty; give the request that was routed wrongly")
 
+    @property
+    def stream(self) -> Stream:
+        return stream_of_correction(self.session_id)
+
 
 class WithdrawSkillCorrection(Event, frozen=True, kw_only=True, tag="withdraw_skill_correction"):
     """`session_id` and `catalog` are those of the correction."""
@@ -38,9 +43,7 @@ class WithdrawSkillCorrection(Event, frozen=True, kw_only=True, tag="withdraw_sk
 
     @property
     def stream(self) -> Stream:
-        if self.session_id is None:
-            return Stream("throwaway", self.correction_id)
-        return super().stream
+        return stream_of_correction(self.session_id)
 
 
 class SkillCorrection(Struct, frozen=True):

@@ -190,10 +190,8 @@ class Searched(Record, frozen=True, kw_only=True, tag="searched"):
     """Only older records hold the query's embedding. It is now kept beside the record."""
     encoder: str | None = None
     suggested: tuple[str, ...] = ()
-    also: tuple[Ranked, ...] = ()
-    """Suggestions that are not among the matches."""
     lead: tuple[float, ...] = ()
-    """For each of the matches and then of `also`, how much a follow-up inherits."""
+    """For each of the matches, how much a follow-up inherits."""
     follow_up: bool = False
     degraded: bool = False
     tokens_saved: int = 0

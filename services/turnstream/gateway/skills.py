@@ -2,27 +2,20 @@
 
 from typing import TypeVar
 
-from litestar import delete, get, post, put
+from litestar import get, post, put
 from msgspec import structs
 
 from turnstream.client import Client
 from turnstream.contract.agents import Acknowledge, FetchPlan, Mounted, Plan
 from turnstream.contract.catalog import (
     DEFAULT_CATALOG,
-    CatalogCheck,
-    CatalogNames,
-    CatalogPage,
-    Push,
     Routing,
-    SyncReport,
 )
-from turnstream.contract.limits import MIB
 from turnstream.contract.log import Accepted, Request
 from turnstream.contract.skills import Listing, Load, LoadResult, Lookup, Search, SearchResult, Use
 
 R = TypeVar("R", bound=Request)
 
-MAX_PUSH_BYTES = 128 * MIB
 _LEAST_TIMEOUT_MS = 2000
 
 
@@ -88,42 +81,6 @@ async def set_routing(client: Client, data: Routing) -> Routing:
     return await client.set_routing(data.mode)
 
 
-@get("/v1/catalogs")
-async def catalogs(client: Client) -> CatalogNames:
-    """The names of the catalogues."""
-    return await client.catalogs()
-
-
-@get("/v1/catalog")
-async def catalog_items(
-    client: Client,
-    catalog: str = DEFAULT_CATALOG,
-    containing: str = "",
-    offset: int = 0,
-    limit: int = 100,
-) -> CatalogPage:
-    """A catalogue's items, the most used first, with their funnels."""
-    return await client.catalog_items(catalog, containing=containing, offset=offset, limit=limit)
-
-
-@get("/v1/catalog/check")
-async def check_catalog(client: Client, catalog: str = DEFAULT_CATALOG) -> CatalogCheck:
-    """What was skipped or shadowed, and the prompt tokens saved."""
-    return await client.check_catalog(catalog)
-
-
-@post("/v1/catalog", status_code=200, request_max_body_size=MAX_PUSH_BYTES)
-async def push_catalog(client: Client, data: Push) -> SyncReport:
-    """Replace what one source offers in a catalogue."""
-    return await client.push_catalog(data)
-
-
-@delete("/v1/catalog", status_code=200)
-async def remove_catalog(client: Client, catalog: str, source: str | None = None) -> SyncReport:
-    """Remove one source, or else the whole catalogue."""
-    return await client.remove_catalog(catalog, source=source)
-
-
 ROUTES = [
     search,
     load,
@@ -134,9 +91,4 @@ ROUTES = [
     acknowledge,
     routing,
     set_routing,
-    catalogs,
-    catalog_items,
-    check_catalog,
-    push_catalog,
-    remove_catalog,
 ]

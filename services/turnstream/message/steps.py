@@ -20,18 +20,18 @@ _CHINESE_VERBS = """
 获取 搜索 找 转换 导出 部署 提交 安排 制定 了解 比较 对比 预测 监控 进行 设置 更新 删除 提醒 想
 需要 希望 幫 請 給 發 寫 創建 計算 檢查 評估 設計 總結 預訂 訂 推薦 轉換
 """
-_VERB = f"(?:{'|'.join(_VERBS.split())})\\b"
-_CHINESE_VERB = f"(?:{'|'.join(_CHINESE_VERBS.split())})"
+VERB = f"(?:{'|'.join(_VERBS.split())})\\b"
+CHINESE_VERB = f"(?:{'|'.join(_CHINESE_VERBS.split())})"
 _JOINT = re.compile(
     r"(?:(?<=[,;.!?\n])|\band\b) ?(?:then|also|next|finally|lastly|afterwards?|after that|plus"
     r"|additionally|in addition|secondly|thirdly|separately|besides)\b,?"
-    rf"|\b(?:then|and|as well as) (?=(?:please |(?:can|could) you )?{_VERB})|[,;] (?={_VERB})"
+    rf"|\b(?:then|and|as well as) (?=(?:please |(?:can|could) you )?{VERB})|[,;] (?={VERB})"
     r"|(?<=[.!?] )(?=(?:I|we)(?:'d| would)? also\b|(?:can|could) you also\b)"
     r"|然[后後]|接[着著]|并且|並且|[顺順]便"
     r"|(?<=[，。；！？,;.!?\s])(?:另外|此外|同[时時]|[还還]有|最[后後]|其次|之[后後]|以及|再(?!次)"
     r"|(?=我?们?[还還也](?:想|要|需要|希望)))"
-    rf"|(?<![合归兼])(?:[并並再]|以及|同时)(?={_CHINESE_VERB})"
-    rf"|(?:^|(?<=\s))(?:[-*•]|\d[.)、]) ?(?={_VERB}|{_CHINESE_VERB})",
+    rf"|(?<![合归兼])(?:[并並再]|以及|同时)(?={CHINESE_VERB})"
+    rf"|(?:^|(?<=\s))(?:[-*•]|\d[.)、]) ?(?={VERB}|{CHINESE_VERB})",
     re.IGNORECASE,
 )
 

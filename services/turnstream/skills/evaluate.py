@@ -2,44 +2,34 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from msgspec import Struct
 
-from turnstream.contract.errors import InvalidInput
-from turnstream.contract.limits import check_text
-from turnstream.files import read_rows
+from turnstream.contract.catalog import DEFAULT_CATALOG
+from turnstream.contract.skills import Ranked, Searched
 from turnstream.skills.catalog.item import Item
+from turnstream.skills.labelled import Labelled
 from turnstream.skills.prose import plain_name
 from turnstream.skills.ranking import (
     Index,
     LearnedQueries,
     Options,
+    Ranking,
+    Searching,
+    Situation,
     Usage,
     embedding_texts,
     pack_query,
-    query_text,
-    search,
+    read_query,
 )
+from turnstream.skills.ranking.corrections import Corrected
+from turnstream.skills.ranking.learned import surplus
 from turnstream.skills.ranking.meaning import Vector
+from turnstream.skills.state.session import Session, fold
+from turnstream.skills.state.topic import topic_of
 
 Encode = Callable[[Sequence[str]], Vector]
-
-
-class Labelled(Struct, frozen=True):
-    query: str
-    # Any of these names is right. With none, the right answer is that nothing fits.
-    relevant: str | tuple[str, ...] | None
-
-    def __post_init__(self) -> None:
-        check_text("query", self.query)
-        if not self.query.strip():
-            raise InvalidInput("`query` is empty")
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        names = (self.relevant,) if isinstance(self.relevant, str) else self.relevant or ()
-        return tuple(name for name in names if name.strip())
 
 
 class Miss(Struct, frozen=True):
@@ -63,12 +53,12 @@ class Evaluation(Struct, frozen=True):
     false_fits: float
     # Every query whose first match was not right.
     misses: tuple[Miss, ...]
-
-
-def read_labelled(path: Path) -> list[Labelled]:
-    if rows := read_rows(path, Labelled):
-        return rows
-    raise InvalidInput(f'{path} has no rows; write one {{"query", "relevant"}} object a line')
+    # The queries with a right answer and earlier turns, and shares of them.
+    follow_ups: int = 0
+    follow_up_hit_at_1: float = 0.0
+    follow_up_hit_at_5: float = 0.0
+    # Of all the right names, the share that was suggested: the measure where each is needed.
+    names_suggested: float = 0.0
 
 
 class Trial:
@@ -77,7 +67,9 @@ class Trial:
     def __init__(self, items: Sequence[Item], options: Options, encode: Encode | None) -> None:
         self._index, self._options, self._encode = Index(items), options, encode
         self._uses: Counter[str] = Counter()
-        self._lessons: dict[str, LearnedQueries] = defaultdict(LearnedQueries)
+        self._learned: dict[str, Counter[bytes]] = defaultdict(Counter)
+        # Rows of one conversation share their earlier turns.
+        self._sessions: dict[tuple[str, ...], Session] = {(): Session()}
         self._in_folder = {
             plain_name(PurePath(item.folder).name): item.key for item in items if item.folder
         }
@@ -90,26 +82,47 @@ class Trial:
     def replay(self, history: Iterable[Labelled], learning: bool = True) -> None:
         """As if each query had been searched, and its items then loaded."""
         for row in history:
-            vector = self._vector(row.query) if learning else None
+            vector = self._packed(row.query) if learning else None
             for key in self._keys(row.names):
                 self._uses[key] += 1
-                if vector is not None:
-                    self._lessons[key] = self._lessons[key].plus(pack_query(vector))
-                    self._index.set_learned(key, self._lessons[key])
+                if vector:
+                    self._learned[key][vector] += 1
+        for key, queries in self._learned.items():
+            for extra in surplus(queries):
+                del queries[extra]
+            self._index.set_learned(key, LearnedQueries.of(queries))
+
+    def correct(self, row: Labelled) -> None:
+        """As if feedback had named the row's first item as the right one."""
+        corrections, right = self._index.corrections, self._keys(row.names[:1])
+        if right and (vector := self._packed(row.query)):
+            corrections.change({Corrected(len(corrections), vector, min(right), None)})
+
+    def search(self, query: str, earlier: tuple[str, ...] = ()) -> Ranking:
+        """As `/v1/prompt` does, in a session that had the `earlier` messages a moment ago."""
+        read = read_query(query, self._options)
+        topic = topic_of(self._session_after(earlier), DEFAULT_CATALOG, len(earlier))
+        vectors = list(self._encode(read.texts)) if self._encode else []
+        situation = Situation(Usage(self._uses), topic=topic)
+        return Searching(self._index, read, self._options).finish(vectors, situation)
 
     def unknown_names(self, rows: Iterable[Labelled]) -> list[str]:
         return sorted({name for row in rows for name in row.names if not self._keys([name])})
 
     def evaluate(self, rows: Iterable[Labelled]) -> Evaluation:
         counts: Counter[str] = Counter()
-        misses, usage = [], Usage(self._uses)
+        misses = []
+        self._sessions = {(): Session()}
         for row in rows:
-            vector, right = self._vector(row.query), self._keys(row.names)
-            hits = search(self._index, row.query, vector, options=self._options, usage=usage).hits
+            hits, right = self.search(row.query, row.earlier).hits, self._keys(row.names)
             rank = next((place for place, hit in enumerate(hits, 1) if hit.key in right), None)
             if row.names:
-                clear = any(hit.fits and hit.key in right for hit in hits)
-                counts.update(queries=1, first=rank == 1, found=bool(rank), clear=clear)
+                offered = {hit.key for hit in hits if hit.fits}
+                suggested = sum(bool(offered & self._keys([name])) for name in row.names)
+                counts.update(queries=1, first=rank == 1, found=bool(rank), clear=suggested > 0)
+                counts.update(names=len(row.names), suggested=suggested)
+                if row.earlier:
+                    counts.update(later=1, later_first=rank == 1, later_found=bool(rank))
             else:
                 false = any(hit.fits for hit in hits)
                 counts.update(unanswerable=1, nothing=not hits, false=false)
@@ -130,19 +143,48 @@ class Trial:
             nothing_fits=share("nothing", "unanswerable"),
             false_fits=share("false", "unanswerable"),
             misses=tuple(misses),
+            follow_ups=counts["later"],
+            follow_up_hit_at_1=share("later_first", "later"),
+            follow_up_hit_at_5=share("later_found", "later"),
+            names_suggested=share("suggested", "names"),
         )
 
-    def _vector(self, query: str) -> Vector | None:
-        return self._encode([query_text(query, self._options)])[0] if self._encode else None
+    def _session_after(self, messages: tuple[str, ...]) -> Session:
+        if messages not in self._sessions:
+            before, turn = messages[:-1], len(messages) - 1
+            record = _searched(self.search(messages[-1], before), turn)
+            self._sessions[messages] = fold(self._session_after(before), record)
+        return self._sessions[messages]
+
+    def _packed(self, query: str) -> bytes | None:
+        text = read_query(query, self._options).text
+        return pack_query(self._encode([text])[0]) if self._encode else None
 
     def _keys(self, names: Iterable[str]) -> set[str]:
         """A label is an item's name or key, or the name of its folder, in any case style."""
         keys: set[str] = set()
         for name in names:
-            if name in self._index.items:
-                keys.add(name)
-            elif rows := self._index.rows_named(name):
+            if rows := self._index.rows_called(name):
                 keys.update(self._index.keys[row] for row in rows)
             elif key := self._in_folder.get(plain_name(name)):
                 keys.add(key)
         return keys
+
+
+def _searched(ranking: Ranking, turn: int) -> Searched:
+    """As much of a search's record as the next turn reads."""
+    return Searched(
+        turn=turn,
+        time=turn,
+        search_id=str(turn),
+        catalog=DEFAULT_CATALOG,
+        query_hash="",
+        signature="",
+        matches=tuple(Ranked(hit.key, hit.score, hit.fits, {}) for hit in ranking.hits),
+        matched=ranking.matched,
+        cached=False,
+        tokens=0,
+        suggested=tuple(hit.key for hit in ranking.hits if hit.fits),
+        lead=tuple(hit.lead for hit in ranking.hits),
+        follow_up=ranking.follow_up,
+    )

@@ -9,7 +9,15 @@ from turnstream.contract.agents import (
     FetchPlan,
     Planned,
 )
+from turnstream.contract.corrections import (
+    CorrectSkill,
+    SkillCorrected,
+    SkillCorrectionWithdrawn,
+    WithdrawSkillCorrection,
+)
+from turnstream.contract.log import Record
 from turnstream.contract.skills import (
+    FetchAlike,
     Load,
     Loaded,
     Lookup,
@@ -19,19 +27,48 @@ from turnstream.contract.skills import (
     Use,
     Used,
 )
-from turnstream.log.service import Fold, Spec
+from turnstream.log.service import NO_MARKS, Fold, Marks, Spec
 from turnstream.settings import Settings
 from turnstream.skills.state import agent, session
 from turnstream.skills.state.counters import counts
 
+
+def _marks(record: Record, _: object) -> Marks:
+    if isinstance(record, Used):
+        return Marks([("skill", record.key)], {} if record.ok else {"failed_use": 1.0})
+    return Marks([("skill", record.key)]) if isinstance(record, Loaded) else NO_MARKS
+
+
 SPEC = Spec(
     name="skills",
     inbox="queries",
-    events=(Search, Load, Use, Lookup, FetchPlan, Acknowledge, FetchListing),
-    records=(Searched, Loaded, Used, AgentDescribed, Evaluated, Planned, Acknowledged),
-    session=Fold(1, session.Session(), session.fold),
+    events=(
+        Search,
+        Load,
+        Use,
+        Lookup,
+        FetchPlan,
+        Acknowledge,
+        FetchListing,
+        FetchAlike,
+        CorrectSkill,
+        WithdrawSkillCorrection,
+    ),
+    records=(
+        Searched,
+        Loaded,
+        Used,
+        AgentDescribed,
+        Evaluated,
+        Planned,
+        Acknowledged,
+        SkillCorrected,
+        SkillCorrectionWithdrawn,
+    ),
+    session=Fold(2, session.Session(), session.fold),
     agent=Fold(1, agent.Agent(), agent.fold),
     counts=counts,
+    marks=_marks,
 )
 
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from turnstream.text import CJK, estimate_tokens, fold_text
+from turnstream.text import CJK, estimate_tokens, fold_text, simplified
 
 LONGEST_NAME = 1024
 
@@ -20,7 +20,7 @@ _UNBREAKABLE = re.compile(rf"{_CODE_SPAN}|[{CJK}]|[^\s`{CJK}]+|`")
 
 def plain_name(name: str) -> str:
     """The same for `pdf-tools`, `PDF Tools`, `pdf_tools` and `pdfTools`."""
-    return _SEPARATORS.sub("", fold_text(name))
+    return _SEPARATORS.sub("", simplified(fold_text(name)))
 
 
 def sentences(text: str) -> Iterator[str]:

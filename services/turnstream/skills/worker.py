@@ -6,8 +6,14 @@ from contextlib import suppress
 from typing import Any
 
 from turnstream.contract.agents import Acknowledge, FetchListing, FetchPlan
+from turnstream.contract.corrections import (
+    CorrectSkill,
+    SkillCorrected,
+    SkillCorrectionWithdrawn,
+    WithdrawSkillCorrection,
+)
 from turnstream.contract.log import Event, Health, Record
-from turnstream.contract.skills import Load, Loaded, Lookup, Search, Searched, Use, Used
+from turnstream.contract.skills import FetchAlike, Load, Loaded, Lookup, Search, Searched, Use, Used
 from turnstream.log import Log
 from turnstream.log.service import Moment, Outcome, Service
 from turnstream.settings import Settings
@@ -17,16 +23,17 @@ from turnstream.skills.catalog.embedding import Embedder
 from turnstream.skills.catalog.library import Library
 from turnstream.skills.catalog.storage import DOCUMENTS
 from turnstream.skills.fold import SPEC
+from turnstream.skills.handlers.alike import alike
+from turnstream.skills.handlers.correct import Corrector
 from turnstream.skills.handlers.load import Loader
 from turnstream.skills.handlers.plan import Planner
+from turnstream.skills.handlers.queries import QueryHasher, QueryVectors
 from turnstream.skills.handlers.search import Searcher
 from turnstream.skills.loading.brief_writer import Briefs
 from turnstream.skills.ranking import Options
 
 # An encoder that is on disk loads within this. For a download, words serve meanwhile.
 _ENCODER_SECONDS = 5.0
-
-_Query = Search | Load | Use | Lookup | FetchPlan | Acknowledge | FetchListing
 
 
 class SkillsService(Service):
@@ -39,11 +46,16 @@ class SkillsService(Service):
         self._embedder = Embedder(settings, library)
         self._briefs = Briefs.configured(settings, library)
         self._planner = Planner(log, library, self._embedder, options)
-        self._searcher = Searcher(settings, options, library, self._embedder, self._planner)
-        self._loader = Loader(log, library, self._planner, self._briefs, settings.learning)
+        self._hasher, vectors = QueryHasher(log), QueryVectors(log, self._embedder, options)
+        self._searcher = Searcher(
+            settings, library, self._embedder, self._planner, self._hasher, vectors
+        )
+        self._loader = Loader(log, library, self._planner, self._briefs, vectors)
+        self._corrector = Corrector(log, library, vectors)
 
     async def prepare(self) -> None:
         """A new replica takes no partition until it answers as well as the others do."""
+        await self._hasher.share_key()
         await self.library.load_all()
         if self._wants_encoder:
             for edition in list(self.library.editions.values()):
@@ -53,26 +65,29 @@ class SkillsService(Service):
 
     async def run(self) -> None:
         library, embedder = self.library, self._embedder
-        chores = [library.follow(), maintenance.follow_counters(library)]
-        chores += [maintenance.keep_sweeping(library, self._briefs)]
-        chores += [embedder.keep_loading(), embedder.embed_all()] if self._wants_encoder else []
-        chores += [self._briefs.write_all()] if self._briefs else []
+        jobs = [library.follow(), library.keep_retrying(), maintenance.follow_counters(library)]
+        jobs += [
+            maintenance.keep_sweeping(library, self._briefs),
+            maintenance.keep_trimming(library),
+        ]
+        jobs += [embedder.keep_loading(), embedder.embed_all()] if self._wants_encoder else []
+        jobs += [self._briefs.write_all()] if self._briefs else []
         try:
             async with asyncio.TaskGroup() as tasks:
-                for chore in chores:
-                    tasks.create_task(chore)
+                for job in jobs:
+                    tasks.create_task(job)
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
-    async def handle(self, event: _Query, state: Any, moment: Moment) -> Outcome:
+    async def handle(self, event: Event, state: Any, moment: Moment) -> Outcome:
         match event:
             case Search():
                 with metrics.SEARCH_SECONDS.time():
-                    return await self._searcher.search(event, state)
+                    return await self._searcher.search(event, state, moment)
             case Load():
                 return await self._loader.load(event, state, moment.now_ms)
             case Use():
-                return await self._loader.use(event)
+                return await self._loader.use(event, state)
             case Lookup():
                 return await self._planner.lookup(event)
             case FetchPlan():
@@ -81,13 +96,29 @@ class SkillsService(Service):
                 return self._planner.acknowledge(event, state)
             case FetchListing():
                 return await self._planner.listing(event)
+            case FetchAlike():
+                return await alike(self.library, event)
+            case CorrectSkill():
+                return await self._corrector.correct(event, state, moment.now_ms)
+            case WithdrawSkillCorrection():
+                return await self._corrector.withdraw(event)
+        raise TypeError(f"{type(event).__name__} is not an event of the skills service")
 
     def committed(self, event: Event, records: Sequence[Record]) -> None:
+        editions = self.library.editions
         for record in records:
             if isinstance(record, Searched | Loaded | Used):
                 metrics.observe(record)
-            if isinstance(record, Loaded | Used) and record.catalog in self.library.editions:
-                self.library.editions[record.catalog].statistics.apply(record)
+            if isinstance(record, Loaded | Used) and (edition := editions.get(record.catalog)):
+                edition.statistics.apply(record)
+                edition.learning.apply(record)
+            if isinstance(record, SkillCorrected | SkillCorrectionWithdrawn) and (
+                edition := editions.get(record.correction.catalog)
+            ):
+                edition.learning.apply(record)
+
+    def expected_wait(self) -> float:
+        return self._embedder.expected_wait()
 
     def health(self) -> Health:
         editions, wanted = self.library.editions, self._wants_encoder
@@ -107,5 +138,5 @@ class SkillsService(Service):
                 if (edition.embedded if wanted else not edition.skimmed)
             },
             details={"items": items, "unembedded": waiting},
-            note=self._embedder.trouble if words_only else note,
+            note=self._embedder.problem if words_only else note,
         )

@@ -16,6 +16,7 @@ from turnstream.contract.codec import encode
 from turnstream.contract.errors import TurnstreamError, Unavailable
 from turnstream.cpus import usable_cpus
 from turnstream.log.shared import batches
+from turnstream.log.worker.pool import Pool
 from turnstream.models.encoder import ENCODER_REVISION, Encoder, load_encoder
 from turnstream.settings import Settings
 from turnstream.skills.catalog.entries import content_hash
@@ -43,13 +44,13 @@ class Embedder:
         self._model_dir, self._library = settings.model_dir, library
         threads = settings.threads or usable_cpus()
         # Apart, so that a query never queues behind a catalogue.
-        self._for_queries = ThreadPoolExecutor(threads, "query")
+        self._for_queries = Pool(threads, "query")
         self._for_items = ThreadPoolExecutor(max(threads - 1, 1), "embed")
         self._waiting: WeakKeyDictionary[Edition, list[_Job]] = WeakKeyDictionary()
         self._last_query: asyncio.Future[Vector] | None = None
         self._loader: Thread | None = None
         self.encoder: Encoder | None = None
-        self.trouble = "the encoder is loading"
+        self.problem = "the encoder is loading"
 
     def encode_query(self, text: str) -> asyncio.Future[Vector] | None:
         """Starts at once. None while there is no encoder."""
@@ -61,12 +62,15 @@ class Embedder:
             started.set()
             return encoder.encode_tokens(ids)
 
-        encoding = asyncio.get_running_loop().run_in_executor(self._for_queries, run)
+        encoding = self._for_queries.run(run)
         if self._last_query is None or self._last_query.done():
             # Or an idle thread would wait for the GIL through the work that it should overlap.
             started.wait(_HANDOVER_SECONDS)
         self._last_query = encoding
         return encoding
+
+    def expected_wait(self) -> float:
+        return self._for_queries.expected_wait()
 
     async def try_loading(self) -> None:
         """A download can take minutes, so its thread must not hold up the process's exit."""
@@ -80,8 +84,8 @@ class Embedder:
         try:
             self.encoder = load_encoder(self._model_dir)
         except (TurnstreamError, OSError) as error:
-            self.trouble = f"the encoder is missing, so searches go by words alone: {error}"
-            logger.warning("%s", self.trouble)
+            self.problem = f"the encoder is missing, so searches go by words alone: {error}"
+            logger.warning("%s", self.problem)
 
     async def keep_loading(self) -> None:
         pause = _FIRST_RETRY_SECONDS

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,15 +16,16 @@ from turnstream.settings import Settings
 from turnstream.skills.catalog.entries import Entry, merge
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.listing import savings
-from turnstream.skills.catalog.storage import Storage
+from turnstream.skills.catalog.storage import DOCUMENTS, Storage
+from turnstream.skills.loading import find_item
 from turnstream.skills.ranking import Index, summary
+from turnstream.skills.state.learning import Learning
 from turnstream.skills.state.statistics import Statistics
 
 logger = logging.getLogger(__name__)
 
 # How long a request waits for a changed catalogue before the old one answers it.
-_PATIENCE_SECONDS = 8.0
-_FOLLOW_SECONDS = 0.2
+_WAIT_SECONDS = 8.0
 _RETRY_SECONDS = 5.0
 # With more new text than this, names and descriptions are indexed first: that is ten times faster.
 _SKIM_CHARACTERS = 2_000_000
@@ -40,6 +40,7 @@ class Edition:
     items: dict[str, Item]
     index: Index
     statistics: Statistics
+    learning: Learning
     tokens_saved: int = 0
     # False while Redis lacks some of its content, as during an import.
     complete: bool = True
@@ -49,9 +50,14 @@ class Edition:
 
     def named(self, name: str) -> list[str]:
         """The keys that `name` may mean, in any case style."""
-        if name in self.items:
-            return [name]
-        return [self.index.keys[row] for row in self.index.rows_named(name)]
+        return [self.index.keys[row] for row in self.index.rows_called(name)]
+
+    async def find(self, name: str, server: str | None = None) -> Item:
+        likely = [self.items[key] for key in self.named(name)]
+        if len(likely) == 1 and server in (None, likely[0].server):
+            return likely[0]
+        # Naming the nearest reads the whole catalogue.
+        return await asyncio.to_thread(find_item, self.items, name, server)
 
     def capability(self, key: str, warm: bool) -> Capability:
         item = self.items[key]
@@ -71,8 +77,15 @@ class Library:
     def __init__(self, settings: Settings, log: Log) -> None:
         self._settings, self._log = settings, log
         self._loading: dict[str, _Loading] = {}
-        self._nothing = Edition(ABSENT, {}, {}, Index([]), Statistics(log.counters, "", False))
-        self._trouble = ""
+        self._nothing = Edition(
+            ABSENT,
+            {},
+            {},
+            Index([]),
+            Statistics(log.counters, ""),
+            Learning(log.counters, "", False),
+        )
+        self._last_error = ""
         self.storage = Storage(log)
         self.editions: dict[str, Edition] = {}
         # Set whenever there may be something to embed.
@@ -85,7 +98,7 @@ class Library:
             return self._nothing
         if not self._holds(catalog, version):
             _, task, started = self._start_loading(catalog, version)
-            await asyncio.wait([task], timeout=started + _PATIENCE_SECONDS - time.monotonic())
+            await asyncio.wait([task], timeout=started + _WAIT_SECONDS - time.monotonic())
         if catalog not in self.editions:
             raise Unavailable("the catalogue is still being indexed; try again shortly")
         return self.editions[catalog]
@@ -97,24 +110,27 @@ class Library:
             await asyncio.wait(tasks)
 
     async def follow(self) -> None:
-        known: Mapping[str, str] = {}
-        retried = time.monotonic()
         try:
-            while True:
-                versions = await self.storage.versions()
-                if retry := time.monotonic() - retried > _RETRY_SECONDS:
-                    retried = time.monotonic()
-                for catalog in versions.keys() | self.editions.keys():
-                    version = versions.get(catalog, ABSENT)
-                    if not self._is_whole(catalog, version) and (
-                        retry or version != known.get(catalog)
-                    ):
-                        self._start_loading(catalog, version)
-                known = versions
-                await asyncio.sleep(_FOLLOW_SECONDS)
+            async for changed in self._log.shared.follow(DOCUMENTS):
+                for name, document in changed.items():
+                    self._catch_up(
+                        name.removeprefix(DOCUMENTS), document.version if document else ABSENT
+                    )
         finally:
             for loading in self._loading.values():
                 loading.task.cancel()
+
+    async def keep_retrying(self) -> None:
+        """A load can fail, or find part of the content missing, with no later change to follow."""
+        while True:
+            await asyncio.sleep(_RETRY_SECONDS)
+            versions = await self.storage.versions()
+            for catalog in versions.keys() | self.editions.keys():
+                self._catch_up(catalog, versions.get(catalog, ABSENT))
+
+    def _catch_up(self, catalog: str, version: str) -> None:
+        if not self._is_whole(catalog, version):
+            self._start_loading(catalog, version)
 
     def _holds(self, catalog: str, version: str) -> bool:
         return catalog in self.editions and self.editions[catalog].version == version
@@ -136,9 +152,9 @@ class Library:
         try:
             edition = await self._load(catalog)
         except TurnstreamError as error:
-            if error.message != self._trouble:
+            if error.message != self._last_error:
                 logger.warning("the catalogue %r was not loaded: %s", catalog, error.message)
-            edition, self._trouble = None, error.message
+            edition, self._last_error = None, error.message
         if self._loading[catalog].task is asyncio.current_task():
             del self._loading[catalog]
             if edition and edition.skimmed:
@@ -163,17 +179,19 @@ class Library:
         index = await asyncio.to_thread(self._index, items | bare, known.index)
 
         if old:
-            statistics = old.statistics
+            statistics, learning = old.statistics, old.learning
         else:
-            statistics = Statistics(self._log.counters, catalog, self._settings.learning)
+            statistics = Statistics(self._log.counters, catalog)
+            learning = Learning(self._log.counters, catalog, self._settings.learning)
             await statistics.refresh()
-        statistics.teach(index)
+            await learning.refresh()
+        learning.teach(index)
         complete = stored.complete and len(items) == len(entries)
         if known.complete and not complete:
             logger.warning("Redis lacks part of the catalogue %r; sync it again", catalog)
-        saved = savings(entries.values()).saved
+        saved = savings(entries.values(), stored.sources).saved
         edition = Edition(
-            stored.version, entries, items, index, statistics, saved, complete, skimmed
+            stored.version, entries, items, index, statistics, learning, saved, complete, skimmed
         )
         self.editions[catalog] = edition
         self.changed.set()

@@ -1,10 +1,10 @@
-"""A replica's chores: following the counters, and letting go of what no catalogue needs."""
+"""Background work: following the counters, and freeing what is no longer needed."""
 
 import asyncio
 import time
 from contextlib import suppress
 
-from turnstream.contract.errors import Conflict
+from turnstream.contract.errors import Conflict, Unavailable
 from turnstream.skills.catalog.embedding import vectors_name
 from turnstream.skills.catalog.library import Library
 from turnstream.skills.loading.brief_writer import Briefs
@@ -13,6 +13,7 @@ from turnstream.skills.ranking import embedding_texts
 _REFRESH_SECONDS = 1.0
 # Large counters are read less often, so that reading them takes this share of the time at most.
 _DUTY = 0.05
+_TRIM_SECONDS = 5.0
 _SWEEP_SECONDS = 600.0
 
 
@@ -21,7 +22,17 @@ async def follow_counters(library: Library) -> None:
         started = time.monotonic()
         for edition in list(library.editions.values()):
             await edition.statistics.refresh()
+            await edition.learning.refresh()
         await asyncio.sleep(max(_REFRESH_SECONDS, (time.monotonic() - started) / _DUTY))
+
+
+async def keep_trimming(library: Library) -> None:
+    while True:
+        await asyncio.sleep(_TRIM_SECONDS)
+        for edition in list(library.editions.values()):
+            # An admin command may hold the partitions; the next round tries again.
+            with suppress(Unavailable, Conflict):
+                await edition.learning.trim()
 
 
 async def keep_sweeping(library: Library, briefs: Briefs | None) -> None:

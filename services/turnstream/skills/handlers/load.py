@@ -1,87 +1,87 @@
-"""Handling a load, which may teach the ranker, and a use."""
+"""Handling loads and uses, which are what the router learns from."""
 
-import asyncio
 from typing import Literal
 
-from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.contract.log import Accepted
-from turnstream.contract.skills import (
-    Load,
-    Loaded,
-    LoadResult,
-    Searched,
-    Use,
-    Used,
-    stream_of_search,
-)
+from turnstream.contract.skills import Load, Loaded, Searched, Use, Used, stream_of_search
 from turnstream.log import Log
 from turnstream.log.service import Outcome
-from turnstream.skills.catalog.item import Item
+from turnstream.models.encoder import ENCODER_REVISION
 from turnstream.skills.catalog.library import Edition, Library
 from turnstream.skills.fold import SPEC
 from turnstream.skills.handlers.plan import Planner
-from turnstream.skills.loading import find_item, find_resource, render_load, render_resource
+from turnstream.skills.handlers.queries import QueryVectors
+from turnstream.skills.loading import load_item
 from turnstream.skills.loading.brief_writer import Briefs
 from turnstream.skills.state.session import Session
-from turnstream.text import estimate_tokens
 
 _Part = Literal["brief", "full", "section", "ref"]
 
 
 class Loader:
     def __init__(
-        self, log: Log, library: Library, planner: Planner, briefs: Briefs | None, learning: bool
+        self,
+        log: Log,
+        library: Library,
+        planner: Planner,
+        briefs: Briefs | None,
+        vectors: QueryVectors,
     ) -> None:
         self._log, self._library, self._planner = log, library, planner
-        self._briefs, self._learning = briefs, learning
+        self._briefs, self._vectors = briefs, vectors
 
     async def load(self, event: Load, session: Session, now: int) -> Outcome:
         edition = await self._library.current(event.catalog)
-        item = await _find(edition, event)
-        part = _part(event)
-        text = await self._text(edition, item, event, part)
+        item = await edition.find(event.name, event.server)
+        entry, part = edition.entries[item.key], _part(event)
+        brief = await self._briefs.written(entry) if self._briefs and part == "brief" else None
+        result = await load_item(item, entry, event, self._library.storage.get, brief=brief)
         search = await self._search_behind(event, item.key, session, now, part)
-        lesson = search if self._learning else None
+        vector = await self._query_to_learn(edition, item.key, search) if search else None
+        first = search.matches[0].key if search and search.matches else None
+        # An item that is loaded as well as the first was not taken for it.
+        if search and (search.search_id, first) in session.pairs:
+            first = None
         record = Loaded(
             key=item.key,
             catalog=event.catalog,
             agent_id=event.agent_id,
             group=(await self._planner.asker(event.agent_id, event.catalog)).group,
             part=part,
-            tokens=estimate_tokens(text),
+            tokens=result.tokens,
             search_id=search.search_id if search else None,
-            vector=lesson.vector if lesson else None,
-            encoder=lesson.encoder if lesson else None,
+            vector=vector,
+            encoder=ENCODER_REVISION if vector else None,
+            instead_of=None if first == item.key else first,
         )
-        return Outcome([record], LoadResult(text, record.tokens, item.key))
+        return Outcome([record], result)
 
-    async def use(self, event: Use) -> Outcome:
-        item = await _find(await self._library.current(event.catalog), event)
+    async def use(self, event: Use, session: Session) -> Outcome:
+        edition = await self._library.current(event.catalog)
+        key, learning = (await edition.find(event.name, event.server)).key, edition.learning
+        vector = None
+        if not event.ok:
+            taught = session.taught(event.catalog, key)
+            vector = taught if taught and await learning.holds_query(key, taught) else None
+        elif event.query and event.query.strip() and learning.wants_query(key, missed=True):
+            vector = await self._vectors.of_text(event.query)
         record = Used(
-            key=item.key,
+            key=key,
             catalog=event.catalog,
             agent_id=event.agent_id,
             group=(await self._planner.asker(event.agent_id, event.catalog)).group,
             ok=event.ok,
+            vector=vector,
+            encoder=ENCODER_REVISION if vector else None,
         )
         return Outcome([record], Accepted(str(event.event_id)))
 
-    async def _text(self, edition: Edition, item: Item, event: Load, part: _Part) -> str:
-        entry = edition.entries[item.key]
-        if event.ref:
-            path = find_resource(item, event.ref)
-            blob = entry.files[path]
-            if blob is None:
-                where = item.folder or "its folder"
-                raise InvalidInput(f"{path} is not stored, as only text to 2 MiB is; see {where}")
-            (content,) = await self._library.storage.get([blob])
-            if content is None:
-                raise NotFound(f"Redis has lost {path}; sync the catalogue again")
-            return render_resource(item, path, content)
-        brief = await self._briefs.written(entry) if self._briefs and part == "brief" else None
-        return await asyncio.to_thread(
-            render_load, item, section=event.section, full=event.full, brief=brief
-        )
+    async def _query_to_learn(self, edition: Edition, key: str, search: Searched) -> bytes | None:
+        """A follow-up, such as "the same for staging", says nothing of the item by itself."""
+        missed = key not in search.suggested[:1]
+        if search.follow_up or not edition.learning.wants_query(key, missed=missed):
+            return None
+        return await self._vectors.of_search(stream_of_search(search.search_id), search)
 
     async def _search_behind(
         self, event: Load, key: str, session: Session, now: int, part: _Part
@@ -105,12 +105,3 @@ class Loader:
 
 def _part(event: Load) -> _Part:
     return "ref" if event.ref else "section" if event.section else "full" if event.full else "brief"
-
-
-async def _find(edition: Edition, event: Load | Use) -> Item:
-    items = edition.items
-    likely = [items[key] for key in edition.named(event.name)]
-    if len(likely) == 1 and event.server in (None, likely[0].server):
-        return likely[0]
-    # Naming the nearest reads the whole catalogue.
-    return await asyncio.to_thread(find_item, items, event.name, event.server)

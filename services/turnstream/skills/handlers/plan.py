@@ -22,7 +22,7 @@ from turnstream.skills.catalog.library import Edition, Library
 from turnstream.skills.catalog.listing import lines, listed_keys, listing
 from turnstream.skills.catalog.routing import read_routing
 from turnstream.skills.fold import SPEC
-from turnstream.skills.ranking import Options, query_text, search
+from turnstream.skills.ranking import Options, read_query, search
 from turnstream.skills.state import agent as agents
 from turnstream.skills.state.agent import Agent
 from turnstream.skills.state.counters import PERIOD_DAYS, agent_table
@@ -49,7 +49,7 @@ class Planner:
             return Asker()
         agent: Agent = await self._log.projections.state(SPEC, Stream("agent", agent_id))
         seats = agent.standing_in(catalog).seats
-        return Asker(agent.group or None, seats if seats and await self._is_routed() else ())
+        return Asker(agent.group or None, seats if seats and await self.is_routed() else ())
 
     async def plan(self, event: FetchPlan, agent: Agent, now: int) -> Outcome:
         records: list[Record] = []
@@ -86,7 +86,7 @@ class Planner:
         return Outcome([record] if record else [], Mounted((record or agent).mounted))
 
     async def listing(self, event: FetchListing) -> Outcome:
-        if not await self._is_routed():
+        if not await self.is_routed():
             return Outcome([], _NOTHING_LISTED)
         asker = await self.asker(event.agent_id, event.catalog)
         return Outcome([], _listing(await self._library.current(event.catalog), asker.warm))
@@ -97,7 +97,7 @@ class Planner:
         items = tuple(edition.capability(key, warm=False) for key in keys)
         return Outcome([], Listing(items, lines(items)))
 
-    async def _is_routed(self) -> bool:
+    async def is_routed(self) -> bool:
         return (await read_routing(self._log)).mode == "routed"
 
     async def _uses(self, event: FetchPlan, now: int) -> dict[str, dict[int, int]]:
@@ -114,7 +114,7 @@ class Planner:
     async def _profile_scores(self, profile: str, edition: Edition) -> dict[str, float]:
         if not profile.strip():
             return {}
-        encoding = self._embedder.encode_query(query_text(profile, self._options))
+        encoding = self._embedder.encode_query(read_query(profile, self._options).text)
         vector = await encoding if encoding else None
         ranking = search(edition.index, profile, vector, options=self._options, limit=SEATS)
         least = _SHARE_OF_BEST * max((hit.score for hit in ranking.hits), default=0)

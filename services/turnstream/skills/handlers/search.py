@@ -1,92 +1,125 @@
 """Handling a search."""
 
+import asyncio
 from hashlib import blake2b
+from typing import NamedTuple
 
 from msgspec import structs
 
 from turnstream.contract.codec import encode
 from turnstream.contract.skills import Match, Ranked, Search, Searched, SearchResult, search_id_of
-from turnstream.log.service import Outcome
+from turnstream.log.service import Moment, Outcome
 from turnstream.models.encoder import ENCODER_REVISION
 from turnstream.settings import Settings
 from turnstream.skills.catalog.embedding import Embedder
 from turnstream.skills.catalog.library import Edition, Library
 from turnstream.skills.handlers.plan import Asker, Planner
+from turnstream.skills.handlers.queries import QueryHasher, QueryVectors, read_aside
 from turnstream.skills.ranking import (
     Hit,
     Options,
     Ranking,
+    Searching,
+    Situation,
     Usage,
-    begin_search,
-    finish_search,
     pack_query,
-    query_text,
     render_search,
 )
 from turnstream.skills.state.session import Session
+from turnstream.skills.state.topic import Topic, topic_of
+from turnstream.skills.suggestions import MOST_SUGGESTED, render_suggestions
 from turnstream.text import estimate_tokens
+
+
+class _Answer(NamedTuple):
+    edition: Edition
+    ranking: Ranking
+    cached: bool
+    degraded: bool
+    vector: bytes | None = None
 
 
 class Searcher:
     def __init__(
         self,
         settings: Settings,
-        options: Options,
         library: Library,
         embedder: Embedder,
         planner: Planner,
+        hasher: QueryHasher,
+        vectors: QueryVectors,
     ) -> None:
-        self._options, self._learning = options, settings.learning
+        self._options = Options(settings.ranker, settings.synonyms)
         self._library, self._embedder, self._planner = library, embedder, planner
+        self._hasher, self._vectors, self._learning = hasher, vectors, settings.learning
         self._tuning = _digest(settings.ranker, settings.synonyms, ENCODER_REVISION)
 
-    async def search(self, event: Search, session: Session) -> Outcome:
-        # The stream is part of it, so that one query has no common hash across sessions.
-        words = event.query.split()
-        query_hash = _digest(event.stream.id, event.agent_id, event.catalog, event.scope, words)
-        earlier = None if event.trial else session.earlier(query_hash)
-        text = query_text(event.query, self._options)
-        # Encoding is most of a search, so it runs while Redis is asked for the rest.
-        encoding = None if earlier else self._embedder.encode_query(text)
-        edition = await self._library.current(event.catalog)
-        asker = await self._planner.asker(event.agent_id, event.catalog)
-        signature = self._signature(edition)
-
-        if earlier and earlier.signature == signature:
-            cached, ranking, packed = True, _recalled(earlier, asker), earlier.vector
-        else:
-            encoding = encoding or self._embedder.encode_query(text)
-            usage = await _usage(edition, asker)
-            begun = begin_search(edition.index, event.query, self._options)
-            vector = await encoding if encoding else None
-            ranking = finish_search(begun, vector, usage, event.scope)
-            cached = False
-            packed = pack_query(vector) if self._learning and vector is not None else None
-
-        result = _result(event, edition, ranking, cached)
+    async def search(self, event: Search, session: Session, moment: Moment) -> Outcome:
+        # A message's answer depends on the turns before it, so it is never cached.
+        query_hash = "" if event.context else self._hasher.hash(event)
+        answer = await self._repeat(event, session, query_hash)
+        answer = answer or await self._rank(event, session, moment)
+        edition, ranking = answer.edition, answer.ranking
+        result = _result(event, answer)
+        if event.trial:
+            return Outcome([], result)
+        saves = event.context and await self._planner.is_routed()
         record = Searched(
             search_id=result.search_id,
             catalog=event.catalog,
             agent_id=event.agent_id,
             query_hash=query_hash,
-            signature=signature,
+            signature=self._signature(edition) if query_hash and not answer.degraded else "",
             matches=tuple(Ranked(hit.key, hit.score, hit.fits, hit.why) for hit in ranking.hits),
             matched=ranking.matched,
             indexed=ranking.indexed,
             popular=ranking.popular,
-            cached=cached,
-            tokens=estimate_tokens(result.text),
-            vector=packed,
-            encoder=ENCODER_REVISION if packed else None,
+            cached=answer.cached,
+            tokens=estimate_tokens(result.context if event.context else result.text),
+            encoder=ENCODER_REVISION if answer.vector else None,
+            suggested=tuple(match.key for match in result.suggestions),
+            lead=tuple(hit.lead for hit in ranking.hits),
+            follow_up=ranking.follow_up,
+            degraded=answer.degraded,
+            tokens_saved=edition.tokens_saved if saves else 0,
         )
-        return Outcome([] if event.trial else [record], result)
+        return Outcome([record], result, answer.vector)
+
+    async def _repeat(self, event: Search, session: Session, query_hash: str) -> _Answer | None:
+        """The answer that this very event already had, or that the same query had and still has."""
+        same_event = session.search(search_id_of(event))
+        earlier = same_event or session.earlier(query_hash)
+        if event.trial or earlier is None:
+            return None
+        edition = await self._library.current(event.catalog)
+        if not same_event and earlier.signature != self._signature(edition):
+            return None
+        asker = await self._planner.asker(event.agent_id, event.catalog)
+        ranking = _ranking_of(earlier, edition, asker)
+        vector = await self._vectors.of_search(event.stream, earlier) if self._learning else None
+        return _Answer(edition, ranking, earlier.cached or not same_event, earlier.degraded, vector)
+
+    async def _rank(self, event: Search, session: Session, moment: Moment) -> _Answer:
+        query = await read_aside(event.query, self._options)
+        # Encoding is most of a search, so it runs while Redis is asked for the rest.
+        texts = () if moment.hurried else query.texts
+        encodings = [each for each in map(self._embedder.encode_query, texts) if each]
+        edition = await self._library.current(event.catalog)
+        asker = await self._planner.asker(event.agent_id, event.catalog)
+        topic = topic_of(session, event.catalog, moment.now_ms) if event.context else Topic()
+        situation = Situation(await _usage(edition, asker), event.scope, event.exclude, topic)
+        searching = Searching(edition.index, query, self._options)
+        vectors = await asyncio.gather(*encodings)
+        ranking = searching.finish(vectors, situation)
+        degraded = self._options.ranker == "hybrid" and not vectors
+        kept = pack_query(vectors[0]) if self._learning and vectors and query.can_teach else None
+        return _Answer(edition, ranking, False, degraded, kept)
 
     def _signature(self, edition: Edition) -> str:
-        """An answer by words alone is not repeated once there is a better one to give."""
+        """An answer is not repeated once there is a better one to give."""
         by_meaning = edition.embedded and self._embedder.encoder is not None
-        return _digest(
-            edition.version, len(edition.items), edition.skimmed, by_meaning, self._tuning
-        )
+        state = edition.version, len(edition.items), edition.skimmed, by_meaning
+        return _digest(*state, edition.index.corrections.version, self._tuning)
 
 
 async def _usage(edition: Edition, asker: Asker) -> Usage:
@@ -95,12 +128,19 @@ async def _usage(edition: Edition, asker: Asker) -> Usage:
     return Usage(statistics.uses, in_group, statistics.failures, asker.warm)
 
 
-def _recalled(earlier: Searched, asker: Asker) -> Ranking:
-    hits = (Hit(m.key, m.score, m.key in asker.warm, m.fits, m.why) for m in earlier.matches)
-    return Ranking(tuple(hits), earlier.matched, earlier.indexed, earlier.popular)
+def _ranking_of(earlier: Searched, edition: Edition, asker: Asker) -> Ranking:
+    leads = earlier.lead or [0.0] * len(earlier.matches)
+    hits = tuple(
+        Hit(match.key, match.score, match.key in asker.warm, match.fits, match.why, lead)
+        for match, lead in zip(earlier.matches, leads, strict=True)
+        if match.key in edition.items
+    )
+    popular = tuple(key for key in earlier.popular if key in edition.items)
+    return Ranking(hits, earlier.matched, earlier.indexed, popular, earlier.follow_up)
 
 
-def _result(event: Search, edition: Edition, ranking: Ranking, cached: bool) -> SearchResult:
+def _result(event: Search, answer: _Answer) -> SearchResult:
+    edition, ranking, cached = answer.edition, answer.ranking, answer.cached
     matches = tuple(
         Match(
             **structs.asdict(edition.capability(hit.key, hit.warm)),
@@ -110,9 +150,18 @@ def _result(event: Search, edition: Edition, ranking: Ranking, cached: bool) -> 
         )
         for hit in ranking.hits
     )
-    text = render_search(ranking, edition.items, names_only=event.names_only, cached=cached)
+    suggestions = tuple(match for match in matches if match.fits)[:MOST_SUGGESTED]
     return SearchResult(
-        search_id_of(event), matches, text, cached, ranking.matched, ranking.indexed
+        search_id=search_id_of(event),
+        matches=matches,
+        text=render_search(ranking, edition.items, names_only=event.names_only, cached=cached),
+        cached=cached,
+        matched=ranking.matched,
+        indexed=ranking.indexed,
+        suggestions=suggestions,
+        context=render_suggestions(suggestions),
+        follow_up=ranking.follow_up,
+        degraded=answer.degraded,
     )
 
 

@@ -3,23 +3,25 @@
 from turnstream.skills.ranking.index import Index
 from turnstream.skills.ranking.learned import LearnedQueries, pack_query
 from turnstream.skills.ranking.meaning import embedding_texts
-from turnstream.skills.ranking.query import Options, query_text
+from turnstream.skills.ranking.query import Options, Query, read_query
 from turnstream.skills.ranking.render import render_search, summary
 from turnstream.skills.ranking.rerank import Usage
-from turnstream.skills.ranking.search import Hit, Ranking, begin_search, finish_search, search
+from turnstream.skills.ranking.result import Hit, Ranking, Situation
+from turnstream.skills.ranking.search import Searching, search
 
 __all__ = [
     "Hit",
     "Index",
     "LearnedQueries",
     "Options",
+    "Query",
     "Ranking",
+    "Searching",
+    "Situation",
     "Usage",
-    "begin_search",
     "embedding_texts",
-    "finish_search",
     "pack_query",
-    "query_text",
+    "read_query",
     "render_search",
     "search",
     "summary",

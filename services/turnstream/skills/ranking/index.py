@@ -1,7 +1,7 @@
 """Everything that a search reads about one catalogue."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,10 @@ from turnstream.contract.errors import TooLarge
 from turnstream.contract.skills import Scope
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.prose import LONGEST_NAME, plain_name
+from turnstream.skills.ranking.access import writes
 from turnstream.skills.ranking.bigram import bigram_postings
 from turnstream.skills.ranking.bm25 import Bm25, word_postings
+from turnstream.skills.ranking.corrections import Corrections
 from turnstream.skills.ranking.learned import LearnedQueries
 from turnstream.skills.ranking.meaning import Meanings
 from turnstream.skills.ranking.postings import MOST_ROWS, Postings, Rows
@@ -38,8 +40,11 @@ class Index:
         }
         self._named: dict[str, list[int]] = defaultdict(list)
         for row, key in enumerate(self.keys):
-            for name in {plain_name(spelling) for spelling in {key, self.items[key].name}} - {""}:
+            item = self.items[key]
+            for name in set(map(plain_name, {key, item.name, item.short_name})) - {""}:
                 self._named[name].append(row)
+        self.writes = [writes(self.items[key]) for key in self.keys]
+        self.corrections = Corrections()
 
         self.meanings = Meanings(len(self))
         moves = np.full(len(previous or ()), -1)
@@ -69,14 +74,21 @@ class Index:
     def rows_named(self, name: str) -> list[int]:
         return self._named.get(plain_name(name), []) if len(name) <= LONGEST_NAME else []
 
+    def rows_called(self, name: str) -> list[int]:
+        """The item with this key, or else those with this name."""
+        return self.rows_of([name]) or self.rows_named(name)
+
+    def rows_of(self, keys: Iterable[str]) -> list[int]:
+        return [self._rows[key] for key in keys if key in self._rows]
+
     def set_vectors(self, key: str, vectors: NDArray[np.floating]) -> None:
         """`vectors` has a row for each of the item's `embedding_texts`."""
         if key in self._rows:
             self.meanings.embed(self._rows[key], vectors)
 
-    def set_learned(self, key: str, lessons: LearnedQueries) -> None:
+    def set_learned(self, key: str, learned: LearnedQueries) -> None:
         if key in self._rows:
-            self.meanings.learn(self._rows[key], lessons)
+            self.meanings.learn(self._rows[key], learned)
 
     def unembedded(self) -> list[Item]:
         return [self.items[self.keys[row]] for row in np.flatnonzero(~self.meanings.embedded)]

@@ -1,5 +1,6 @@
 """What the queries that led to loads of one item have taught about it: vectors, never text."""
 
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 from zlib import crc32
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 # A unit vector's components stay under 0.3 or so, and this spreads them over a byte.
 PACKING_SCALE = 400
 _SAMPLE_SIZE = 24
+_PLENTY, _AFTER_TRIMMING, MOST_LEARNED = 64, 96, 128
 
 
 def packed(vectors: NDArray[np.floating]) -> NDArray[np.int8]:
@@ -21,18 +23,40 @@ def pack_query(vector: NDArray[np.floating]) -> bytes:
 
 
 class LearnedQueries(NamedTuple):
-    """Bounded in size, and the same in whatever order the queries came, so replicas agree."""
+    """The same in whatever order the queries came, so that replicas agree."""
 
     queries: int = 0
     total: NDArray[np.int64] | None = None
     sample: tuple[bytes, ...] = ()
 
-    def plus(self, query: bytes, times: int = 1) -> "LearnedQueries":
-        """`query` comes from `pack_query`."""
-        added = np.frombuffer(query, np.int8).astype(np.int64) * times
-        sample = sorted({*self.sample, query}, key=lambda each: (crc32(each), each))
-        return LearnedQueries(
-            self.queries + times,
-            added if self.total is None else self.total + added,
-            tuple(sample[:_SAMPLE_SIZE]),
-        )
+    @classmethod
+    def of(cls, queries: Mapping[bytes, int]) -> "LearnedQueries":
+        """From how often each query, as `pack_query` gave it, was learned."""
+        if not queries:
+            return cls()
+        total = np.array(list(queries.values())) @ _matrix(queries).astype(np.int64)
+        return cls(sum(queries.values()), total, tuple(_shuffled(queries)[:_SAMPLE_SIZE]))
+
+
+def wants_query(held: int, *, missed: bool) -> bool:
+    """Once an item has many, only a query for which it was not suggested first adds anything."""
+    return missed or held < _PLENTY
+
+
+def surplus(queries: Collection[bytes]) -> list[bytes]:
+    """What an item over its bound lets go of: the queries that are most like another."""
+    if len(queries) <= MOST_LEARNED:
+        return []
+    order = _shuffled(queries)
+    compared = _matrix(order[: 2 * MOST_LEARNED]).astype(np.int64)
+    nearest_earlier = np.tril(compared @ compared.T, -1).max(axis=1)
+    kept = set(nearest_earlier.argsort(kind="stable")[:_AFTER_TRIMMING].tolist())
+    return [query for place, query in enumerate(order) if place not in kept]
+
+
+def _shuffled(queries: Iterable[bytes]) -> list[bytes]:
+    return sorted(queries, key=lambda query: (crc32(query), query))
+
+
+def _matrix(queries: Collection[bytes]) -> NDArray[np.int8]:
+    return np.frombuffer(b"".join(queries), np.int8).reshape(len(queries), -1)

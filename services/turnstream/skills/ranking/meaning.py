@@ -10,7 +10,7 @@ from turnstream.skills.prose import clip, sentences
 from turnstream.skills.ranking.learned import PACKING_SCALE, LearnedQueries, packed
 from turnstream.skills.ranking.postings import Rows, Scores
 from turnstream.skills.ranking.terms import humps, words
-from turnstream.text import estimate_tokens
+from turnstream.text import estimate_tokens, mainland_wording
 
 Vector = NDArray[np.float32]
 
@@ -33,7 +33,7 @@ def embedding_texts(item: Item) -> list[str]:
     if not about and item.kind == "skill":
         about = item.body
     passages: list[str] = []
-    for sentence in sentences(clip(about, _ITEM_TOKENS)):
+    for sentence in sentences(mainland_wording(clip(about, _ITEM_TOKENS))):
         if passages and estimate_tokens(passages[-1] + sentence) <= _PASSAGE_TOKENS:
             passages[-1] += f" {sentence}"
         else:
@@ -87,13 +87,13 @@ class Meanings:
             self.embedded[new_rows[old]] = True
             np.divide(self._vectors[:, 0], PACKING_SCALE, out=self._overview, dtype=np.float32)
 
-    def learn(self, row: int, lessons: LearnedQueries) -> None:
-        self._trust[row] = lessons.queries / (lessons.queries + _HALF_TRUSTED_QUERIES)
-        if lessons.total is None:
+    def learn(self, row: int, learned: LearnedQueries) -> None:
+        self._trust[row] = learned.queries / (learned.queries + _HALF_TRUSTED_QUERIES)
+        if learned.total is None:
             self._learned.pop(row, None)
         else:
-            mean = packed(_unit(lessons.total.astype(np.float32)))
-            vectors = np.frombuffer(b"".join([mean.tobytes(), *lessons.sample]), np.int8)
+            mean = packed(_unit(learned.total.astype(np.float32)))
+            vectors = np.frombuffer(b"".join([mean.tobytes(), *learned.sample]), np.int8)
             self._learned[row] = vectors.reshape(-1, len(mean))
         if self.embedded[row]:
             self._survey(row)
@@ -116,6 +116,10 @@ class Meanings:
                 learned[place] = max(taught - own[place], 0)
         learned *= _LEARNED_WEIGHT * self._trust[rows]
         return Likeness(own, likeness[:, 2:].max(axis=1), learned)
+
+    def pooled(self, rows: Rows) -> Vector:
+        """One vector for each of these items, apart from what it has learned."""
+        return self._vectors[rows, 0] / np.float32(PACKING_SCALE)
 
     def _make_room(self, dimensions: int) -> None:
         if not self._overview.size:

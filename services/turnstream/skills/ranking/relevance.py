@@ -25,7 +25,7 @@ _BODY_EVIDENCE = 0.35
 _LEARNED_EVIDENCE = 0.5
 _SHORT_QUERY_MASS = 4.0
 _LONG_QUERY_EFFECT = 0.4
-_SMALL_TALK_DOUBT = 0.25
+_SMALL_TALK_PENALTY = 0.25
 # The evidence needed among ten items, and how much more for each tenfold: chance grows with them.
 _TO_MATCH = (0.26, 0.04)
 _TO_FIT = (0.50, 0.12)
@@ -37,7 +37,6 @@ _RARE_WORD_MASS = 0.5
 # Once one item has enough evidence, others need these shares of that bar and of the best score.
 _RUNNER_UP_BAR = 0.75
 _MATCHES_BEST = 0.45
-_FITS_BEST = 0.88
 
 _BIGRAMS_MATCH = 0.1
 _BIGRAMS_FIT = 0.5
@@ -45,32 +44,33 @@ _BIGRAMS_FIT = 0.5
 
 class Candidates(NamedTuple):
     rows: Rows
-    relevance: Scores
     # Named parts that add up to each row's relevance.
     parts: dict[str, Scores]
-    # Whether each row is worth showing, and whether it clearly fits.
+    # Whether each row is worth showing.
     matches: NDArray[np.bool_]
-    fits: NDArray[np.bool_]
+    # Each row's evidence, less what it needs in order to fit.
+    margin: Scores
     # Matches that were not among the rows.
     more: int
 
 
 class HybridRanker:
     def __init__(self, index: Index, query: Query) -> None:
+        self.query = query
         self._meanings = index.meanings
         self._words = index.bm25.score(query)
         self._is_small_talk = query.is_small_talk
 
-    def candidates(self, vector: Vector | None, in_scope: Rows, named: list[int]) -> Candidates:
+    def candidates(self, vector: Vector | None, in_scope: Rows, kept: list[int]) -> Candidates:
         words, embedded = self._words, self._meanings.embedded
         if vector is None or not embedded.any():
             vector, embedded = None, np.zeros_like(embedded)
         weights = np.where(embedded, _WORD_WEIGHT, _WORD_WEIGHT + _LIKENESS_PER_WORD_SCORE)
-        kept = 1 - _YIELDED_TO_LEARNING * self._meanings.taught if vector is not None else 1
-        rough = kept * weights * (words.metadata + words.body)
+        share = 1 - _YIELDED_TO_LEARNING * self._meanings.taught if vector is not None else 1
+        rough = share * weights * (words.metadata + words.body)
         if vector is not None:
             rough += self._meanings.roughly(vector)
-        rows = _best(rough, in_scope, named)
+        rows = _best(rough, in_scope, kept)
 
         if vector is None:
             likeness = Likeness(*np.zeros((3, len(rows))))
@@ -79,15 +79,15 @@ class HybridRanker:
         body = weights[rows] * words.body[rows]
         metadata = weights[rows] * words.metadata[rows]
         parts = {
-            "words": kept * metadata,
-            "body": kept * body,
+            "words": share * metadata,
+            "body": share * body,
             "meaning": likeness.own,
             "learned": likeness.learned,
         }
-        relevance = kept * (metadata + body) + likeness.own + likeness.learned
+        relevance = share * (metadata + body) + likeness.own + likeness.learned
         evidence = self._evidence(metadata, body, likeness)
         best = relevance.max(initial=0)
-        fits = (evidence >= _needed(_TO_FIT, len(in_scope))) & (relevance >= _FITS_BEST * best)
+        margin = evidence - _needed(_TO_FIT, len(in_scope))
 
         matches, more = self._hold_the_query(rows), 0
         bar = _needed(_TO_MATCH, len(in_scope)) * np.where(embedded[rows], 1, _WORDS_ALONE_LENIENCE)
@@ -95,7 +95,7 @@ class HybridRanker:
             least = max(_MATCHES_BEST * best, _RUNNER_UP_BAR * bar.min())
             matches |= relevance >= least
             more = _more(rough, in_scope, rows, least)
-        return Candidates(rows, relevance, parts, matches, fits, more)
+        return Candidates(rows, parts, matches, margin, more)
 
     def _evidence(self, metadata: Scores, body: Scores, likeness: Likeness) -> Scores:
         brevity = max(self._words.mass / _SHORT_QUERY_MASS, 1) ** -_LONG_QUERY_EFFECT
@@ -103,7 +103,7 @@ class HybridRanker:
             brevity * (metadata + _BODY_EVIDENCE * body)
             + np.minimum(likeness.own, likeness.described)
             + _LEARNED_EVIDENCE * likeness.learned
-            - _SMALL_TALK_DOUBT * self._is_small_talk
+            - _SMALL_TALK_PENALTY * self._is_small_talk
         )
         return evidence
 
@@ -114,16 +114,16 @@ class HybridRanker:
 
 class BigramRanker:
     def __init__(self, index: Index, query: Query) -> None:
+        self.query = query
         self._scores = bigram_scores(index.bigrams, len(index), query)
         self._is_small_talk = query.is_small_talk
 
-    def candidates(self, vector: Vector | None, in_scope: Rows, named: list[int]) -> Candidates:
-        rows = _best(self._scores, in_scope, named)
+    def candidates(self, vector: Vector | None, in_scope: Rows, kept: list[int]) -> Candidates:
+        rows = _best(self._scores, in_scope, kept)
         scores = self._scores[rows]
-        least_to_fit = max(_BIGRAMS_FIT, _FITS_BEST * scores.max(initial=0))
-        fits = (scores >= least_to_fit) & (not self._is_small_talk)
+        margin = scores - _BIGRAMS_FIT - self._is_small_talk
         more = _more(self._scores, in_scope, rows, _BIGRAMS_MATCH)
-        return Candidates(rows, scores, {"bigrams": scores}, scores >= _BIGRAMS_MATCH, fits, more)
+        return Candidates(rows, {"bigrams": scores}, scores >= _BIGRAMS_MATCH, margin, more)
 
 
 def _needed(evidence: tuple[float, float], items: int) -> float:
@@ -131,11 +131,11 @@ def _needed(evidence: tuple[float, float], items: int) -> float:
     return among_ten + each_tenfold * math.log10(min(max(items, 10), 2000) / 10)
 
 
-def _best(scores: Scores, in_scope: Rows, named: list[int]) -> Rows:
+def _best(scores: Scores, in_scope: Rows, kept: list[int]) -> Rows:
     rows = in_scope
     if len(rows) > _COMPARED_CLOSELY:
         rows = rows[scores[rows].argpartition(-_COMPARED_CLOSELY)[-_COMPARED_CLOSELY:]]
-    return np.array(sorted({*rows.tolist(), *named}), np.intp)
+    return np.array(sorted({*rows.tolist(), *kept}), np.intp)
 
 
 def _more(scores: Scores, in_scope: Rows, rows: Rows, least: float) -> int:

@@ -1,14 +1,16 @@
 """The text of a search, as a model reads it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.prose import clip
-from turnstream.skills.ranking.search import Hit, Ranking
+from turnstream.skills.ranking.result import Hit, Ranking
 
 _SUMMARY_TOKENS = 42
 _SUMMARY_SOURCE = 400
+_SERVERS_NAMED = 30
 _HOW_TO_LOAD = (
     'To read one, call capability_load(name="<name>"). It gives a brief of a skill, or the '
     "arguments of a tool."
@@ -30,7 +32,8 @@ def render_search(
     note = " (cached)" if cached else ""
     count = f"{ranking.matched} of {ranking.indexed} matched{note}"
     if not ranking.hits:
-        return "\n".join([f"{count}: nothing fits.", *_instead(ranking, items, names_only)])
+        lines = [*_servers(items), *_instead(ranking, items, names_only)]
+        return "\n".join([f"{count}: nothing fits.", *lines])
     if names_only:
         return f"{count}: {', '.join(hit.key for hit in ranking.hits)}\nUse capability_load."
     shown = f"; the best {len(ranking.hits)}" if ranking.matched > len(ranking.hits) else ""
@@ -41,6 +44,15 @@ def render_search(
 def _line(place: int, hit: Hit, item: Item) -> str:
     warm = ", warm" if hit.warm else ""
     return f"{place}. {item.key} [{item.kind}] {summary(item)} (score {hit.score:.2f}{warm})"
+
+
+def _servers(items: Mapping[str, Item]) -> list[str]:
+    """A model that knows what is there can ask again in a server's own words."""
+    servers = Counter(item.server for item in items.values() if item.server)
+    largest = sorted(servers, key=lambda server: (-servers[server], server))[:_SERVERS_NAMED]
+    names = ", ".join(f"{server} ({servers[server]})" for server in sorted(largest))
+    more = f" and {len(servers) - len(largest)} more" if len(servers) > len(largest) else ""
+    return [f"Servers, with how many tools each has: {names}{more}."] if servers else []
 
 
 def _instead(ranking: Ranking, items: Mapping[str, Item], names_only: bool) -> list[str]:

@@ -35,7 +35,7 @@ def usage_parts(key: str, relevance: float, usage: Usage) -> dict[str, float]:
         parts["popular"] = stake * _POPULAR * _frequency(uses)
     if key in usage.warm:
         parts["warm"] = stake * _WARM
-    if (group_uses := usage.group_uses.get(key, 0)) > 0:
+    if (group_uses := usage.group_uses.get(key, 0) - failures) > 0:
         parts["group"] = stake * _GROUP * _frequency(group_uses)
     if failures > 0:
         parts["failures"] = -stake * min(_EACH_FAILURE * failures, _ALL_FAILURES)

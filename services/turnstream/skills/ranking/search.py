@@ -1,49 +1,24 @@
-"""One search: recall by relevance, then rerank with use."""
+"""One search: find each step's item, then rank for the whole request."""
 
 import heapq
 import math
+from collections.abc import Collection, Sequence
 
-from msgspec import Struct
+import numpy as np
 
 from turnstream.contract.skills import Scope
-from turnstream.skills.catalog.item import Item
 from turnstream.skills.ranking.index import Index
 from turnstream.skills.ranking.meaning import Vector
-from turnstream.skills.ranking.query import Options, read_query
+from turnstream.skills.ranking.names import Named, named_in
+from turnstream.skills.ranking.postings import Rows
+from turnstream.skills.ranking.query import Options, Query, read_query
 from turnstream.skills.ranking.relevance import BigramRanker, HybridRanker
-from turnstream.skills.ranking.rerank import Usage, usage_parts
+from turnstream.skills.ranking.rerank import Usage
+from turnstream.skills.ranking.result import Hit, Ranking, Situation
+from turnstream.skills.ranking.standings import Standing, Standings
 
-_RECALLED = 20
 _DEFAULT_OPTIONS = Options()
 _NO_USAGE = Usage()
-
-
-class Hit(Struct, frozen=True):
-    key: str
-    # From 0 to 1; only an exact name scores 1.
-    score: float
-    warm: bool
-    # Sure enough to offer unasked.
-    fits: bool
-    # Named parts that add up to the score.
-    why: dict[str, float]
-
-
-class Ranking(Struct, frozen=True):
-    """Holds nothing of the query's text."""
-
-    hits: tuple[Hit, ...]
-    matched: int
-    indexed: int
-    # The keys of the most used items, when there are no hits.
-    popular: tuple[str, ...] = ()
-
-
-class Begun(Struct, frozen=True):
-    index: Index
-    name: str
-    named: list[int]
-    ranker: HybridRanker | BigramRanker
 
 
 def search(
@@ -54,67 +29,74 @@ def search(
     options: Options = _DEFAULT_OPTIONS,
     usage: Usage = _NO_USAGE,
     scope: Scope = "all",
+    exclude: Collection[str] = (),
     limit: int = 5,
 ) -> Ranking:
-    """`vector` encodes `query_text(query, options)`; with None, words rank alone."""
-    return finish_search(begin_search(index, query, options), vector, usage, scope, limit)
+    """`vector` encodes `read_query(query, options).text`; with None, words rank alone."""
+    begun = Searching(index, read_query(query, options), options)
+    return begun.finish([vector], Situation(usage, scope, exclude, limit=limit))
 
 
-def begin_search(index: Index, query: str, options: Options) -> Begun:
-    """The half of a search that needs no vector, so that it can run while one is being made."""
-    ranker = BigramRanker if options.ranker == "bigram" else HybridRanker
-    name = query.strip()
-    return Begun(index, name, index.rows_named(name), ranker(index, read_query(query, options)))
+class Searching:
+    """Making one does the half of a search that needs no vector, while the encoder runs."""
+
+    def __init__(self, index: Index, query: Query, options: Options) -> None:
+        ranker = BigramRanker if options.ranker == "bigram" else HybridRanker
+        self._index, self._query = index, query
+        self._named = named_in(index, query.written)
+        self._whole = ranker(index, query)
+        self._steps = [] if self._named.exactly else [ranker(index, step) for step in query.steps]
+
+    def finish(self, vectors: Sequence[Vector | None], situation: Situation) -> Ranking:
+        """`vectors` encode the query's `texts`. What has none is ranked by its words."""
+        index, allowed = self._index, _allowed(self._index, situation)
+        whole, *of_steps = [*vectors, *[None] * (1 + len(self._steps))]
+        named = Named(tuple(row for row in self._named.rows if row in allowed), self._named.exactly)
+        needed = []
+        for ranker, vector in zip(self._steps, of_steps, strict=False):
+            step = Standings(index, ranker, vector, allowed, situation.usage)
+            needed += [each.row for each in step.ordered()[:1] if each.fits]
+        standings = Standings(
+            index, self._whole, whole, allowed, situation.usage, named, needed, situation.topic
+        )
+        ordered = standings.ordered()
+        shown = _keeping(ordered, {*named.rows, *needed}, max(situation.limit, len(named.rows)))
+        rest = standings.best_below(shown)
+        hits = tuple(_hit(each, rest, situation.usage) for each in shown)
+        popular = () if hits else _most_used(index, situation, allowed)
+        matched = len(ordered) + standings.more
+        return Ranking(hits, matched, len(allowed), popular, standings.follow_up)
 
 
-def finish_search(
-    begun: Begun, vector: Vector | None, usage: Usage, scope: Scope, limit: int = 5
-) -> Ranking:
-    index, in_scope = begun.index, begun.index.scopes[scope]
-    named = [row for row in begun.named if _is_in(scope, index.items[index.keys[row]])]
-    found = begun.ranker.candidates(vector, in_scope, named)
-    rows, relevance = found.rows.tolist(), found.relevance.tolist()
-    matching = [place for place, row in enumerate(rows) if found.matches[place] or row in named]
-    matching.sort(key=lambda place: (rows[place] not in named, -relevance[place]))
-
-    def use(place: int) -> dict[str, float]:
-        return usage_parts(index.keys[rows[place]], relevance[place], usage)
-
-    def standing(place: int) -> tuple[bool, bool, float]:
-        key, exact = index.keys[rows[place]], rows[place] in named
-        as_written = exact and begun.name in (key, index.items[key].name)
-        return as_written, exact, relevance[place] + sum(use(place).values())
-
-    hits = []
-    for place in sorted(matching[: max(_RECALLED, limit)], key=standing, reverse=True)[:limit]:
-        key, exact = index.keys[rows[place]], rows[place] in named
-        why = {name: part.item(place) for name, part in found.parts.items()}
-        score, why = _scaled(why | use(place), exact)
-        # Whoever names an item wants that one, and not its relatives too.
-        fits = exact if named else bool(found.fits[place])
-        hits.append(Hit(key, score, key in usage.warm, fits, why))
-    popular = () if hits else _most_used(index, usage, scope, limit)
-    return Ranking(tuple(hits), len(matching) + found.more, len(in_scope), popular)
+def _allowed(index: Index, situation: Situation) -> Rows:
+    rows = index.scopes[situation.scope]
+    hidden = [row for name in situation.exclude for row in index.rows_called(name)]
+    return np.setdiff1d(rows, hidden, assume_unique=False) if hidden else rows
 
 
-def _scaled(parts: dict[str, float], exact: bool) -> tuple[float, dict[str, float]]:
-    """The sum brought under 1, keeping the order of sums and the proportions of the parts."""
-    total = sum(parts.values())
+def _keeping(ordered: list[Standing], kept: set[int], limit: int) -> list[Standing]:
+    """The first and the kept rows, then the best of the others, in their order."""
+    chosen = sorted(ordered, key=lambda each: each is not ordered[0] and each.row not in kept)
+    rows = {each.row for each in chosen[:limit]}
+    return [each for each in ordered if each.row in rows]
+
+
+def _hit(standing: Standing, rest: float, usage: Usage) -> Hit:
+    """The sum is brought under 1, keeping the order of sums and the proportions of the parts."""
+    total = standing.total
     score = 0.99 * math.tanh(max(total, 0))
-    why = {name: round(part * score / total, 4) for name, part in parts.items() if part and score}
-    if exact:
-        return 1.0, {"exact_name": round(1 - score, 4)} | why
-    return round(score, 4), why
+    why = {
+        name: round(part * score / total, 4)
+        for name, part in standing.parts.items()
+        if part and score
+    }
+    if standing.exact:
+        score, why = 1.0, {"exact_name": round(1 - score, 4)} | why
+    key, lead = standing.key, round(max(total - rest, 0), 3)
+    return Hit(key, round(score, 4), key in usage.warm, standing.fits, why, lead)
 
 
-def _most_used(index: Index, usage: Usage, scope: Scope, limit: int) -> tuple[str, ...]:
-    used = (
-        (-uses, key)
-        for key, uses in usage.uses.items()
-        if uses > 0 and key in index.items and _is_in(scope, index.items[key])
-    )
-    return tuple(key for _, key in heapq.nsmallest(limit, used))
-
-
-def _is_in(scope: Scope, item: Item) -> bool:
-    return scope in ("all", item.kind)
+def _most_used(index: Index, situation: Situation, allowed: Rows) -> tuple[str, ...]:
+    keys = {index.keys[row] for row in allowed.tolist()} if situation.usage.uses else set()
+    used = ((-uses, key) for key, uses in situation.usage.uses.items() if uses > 0 and key in keys)
+    return tuple(key for _, key in heapq.nsmallest(situation.limit, used))

@@ -10,7 +10,7 @@ from zlib import crc32
 import Stemmer
 
 from turnstream.skills.ranking.vocabulary import CHINESE_FILLERS, FILLERS
-from turnstream.text import CJK
+from turnstream.text import CJK, simplified
 
 # Thai, Lao, Tibetan, Myanmar and Khmer put no spaces between words either.
 _UNSPACED = CJK + "\u0e01-\u0e4e\u0e81-\u0edf\u0f40-\u0fbc\u1000-\u103f\u1780-\u17d3"
@@ -29,8 +29,8 @@ _LONGEST_WORD = 48
 
 
 def words(text: str) -> list[str]:
-    """Words as written. A run of an unspaced script is one word."""
-    return _WORD.findall(unicodedata.normalize("NFKC", text))
+    """Words as written, but in Simplified characters. A run of an unspaced script is one word."""
+    return _WORD.findall(simplified(unicodedata.normalize("NFKC", text)))
 
 
 def humps(word: str) -> list[str]:

@@ -36,8 +36,16 @@ _CHINESE_FILLERS = """
 我 你 您 把 和 是 这 那 很 就 也 都
 """
 
+_ABOUT_A_PASTE = """
+above below broke broken cause code debug error explain fail failure fix issue log output problem
+solve stack trace traceback 报错 错误 失败 原因 解决 修复 问题 日志 意思 看看 回事
+上面 下面 异常 排查
+"""
+
 # Dropped from items and queries alike.
 FILLERS = frozenset(_FILLERS.split())
 CHINESE_FILLERS = tuple(sorted(_CHINESE_FILLERS.split(), key=len, reverse=True))
 # Counted, but for less: a small catalogue cannot show how common these are.
 VAGUE = tuple(_VAGUE.split())
+# Words that only point at a pasted error.
+ABOUT_A_PASTE = tuple(_ABOUT_A_PASTE.split())

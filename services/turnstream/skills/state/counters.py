@@ -4,14 +4,22 @@ from collections.abc import Iterator
 from zlib import crc32
 
 from turnstream.contract.codec import encode
+from turnstream.contract.corrections import SkillCorrected, SkillCorrectionWithdrawn
 from turnstream.contract.log import Record
 from turnstream.contract.skills import Loaded, Searched, Used
 from turnstream.log.service import Count
 from turnstream.skills.catalog.entries import content_hash
+from turnstream.skills.state.corrections import (
+    StoredCorrection,
+    correction_marks_table,
+    corrections_table,
+    shard_of,
+)
 from turnstream.skills.state.warm import DAY_MS, IDLE_DAYS
 
 # An agent's use is kept in one table a period, so an evaluation reads only the last two.
 PERIOD_DAYS = IDLE_DAYS + 1
+AGENT_TABLES = "skills:agent:"
 
 
 def totals_table(catalog: str) -> str:
@@ -23,8 +31,18 @@ def funnel_table(catalog: str, stage: str) -> str:
     return f"skills:{stage}:{catalog}"
 
 
-def lessons_table(catalog: str, encoder: str) -> str:
-    """By item key, the sum of its lessons' marks: it changes whenever its lessons do."""
+def confusions_table(catalog: str) -> str:
+    """By the JSON of [the item that came first in a search, the item that was loaded]."""
+    return f"skills:confusions:{catalog}"
+
+
+def saved_table(catalog: str) -> str:
+    """`prompts` that were routed, and the `tokens` that were kept out of them."""
+    return f"skills:saved:{catalog}"
+
+
+def learned_marks_table(catalog: str, encoder: str) -> str:
+    """By item key, the sum of its learned queries' marks: it changes whenever they do."""
     return f"skills:lessons:{_one_id(catalog, encoder)}"
 
 
@@ -43,7 +61,13 @@ def group_table(catalog: str, group: str) -> str:
 
 def agent_table(catalog: str, agent_id: str, day: int) -> str:
     """By `<day>:<item key>`."""
-    return f"skills:agent:{day // PERIOD_DAYS}:{_one_id(catalog, agent_id)}"
+    return f"{AGENT_TABLES}{day // PERIOD_DAYS}:{_one_id(catalog, agent_id)}"
+
+
+def expired(table: str, now_ms: int) -> bool:
+    """Whether it is an agent's table of a period that no evaluation reads any more."""
+    period = table.removeprefix(AGENT_TABLES).partition(":")[0]
+    return table.startswith(AGENT_TABLES) and int(period) < now_ms // DAY_MS // PERIOD_DAYS - 1
 
 
 def _one_id(*ids: str) -> str:
@@ -71,6 +95,8 @@ def funnel_moves(record: Searched | Loaded | Used) -> list[tuple[str, str]]:
 
 
 def counts(record: Record) -> Iterator[Count]:
+    if isinstance(record, SkillCorrected | SkillCorrectionWithdrawn):
+        yield from _correction_counts(record)
     if not isinstance(record, Searched | Loaded | Used):
         return
     catalog = record.catalog
@@ -78,13 +104,32 @@ def counts(record: Record) -> Iterator[Count]:
         yield Count(totals_table(catalog), name)
     for stage, key in funnel_moves(record):
         yield Count(funnel_table(catalog, stage), key)
-    if isinstance(record, Searched) or (isinstance(record, Used) and not record.ok):
-        return
-    if record.agent_id:
+    if not isinstance(record, Searched):
+        yield from _use_counts(record)
+    elif record.tokens_saved:
+        yield Count(saved_table(catalog), "prompts")
+        yield Count(saved_table(catalog), "tokens", record.tokens_saved)
+
+
+def _use_counts(record: Loaded | Used) -> Iterator[Count]:
+    catalog, key = record.catalog, record.key
+    failed = isinstance(record, Used) and not record.ok
+    if record.agent_id and not failed:
         day = record.time // DAY_MS
-        yield Count(agent_table(catalog, record.agent_id, day), f"{day}:{record.key}")
-    if record.group:
-        yield Count(group_table(catalog, record.group), record.key)
-    if isinstance(record, Loaded) and record.vector and record.encoder:
-        yield Count(lessons_table(catalog, record.encoder), record.key, mark(record.vector))
-        yield Count(learned_table(catalog, record.encoder, record.key), record.vector)
+        yield Count(agent_table(catalog, record.agent_id, day), f"{day}:{key}")
+    if record.group and not failed:
+        yield Count(group_table(catalog, record.group), key)
+    if isinstance(record, Loaded) and record.instead_of:
+        yield Count(confusions_table(catalog), encode((record.instead_of, key)))
+    if record.vector and record.encoder:
+        by = -1 if failed else 1
+        yield Count(learned_marks_table(catalog, record.encoder), key, by * mark(record.vector))
+        yield Count(learned_table(catalog, record.encoder, key), record.vector, by)
+
+
+def _correction_counts(record: SkillCorrected | SkillCorrectionWithdrawn) -> Iterator[Count]:
+    catalog, shard = record.correction.catalog, shard_of(record.correction.id)
+    field = StoredCorrection(record.correction, record.vector, record.encoder).field
+    by = 1 if isinstance(record, SkillCorrected) else -1
+    yield Count(correction_marks_table(catalog), shard, by * mark(field))
+    yield Count(corrections_table(catalog, shard), field, by)

@@ -5,15 +5,28 @@ from typing import TypeVar
 from msgspec import Struct, structs
 
 from turnstream.contract.catalog import Funnel, Totals
+from turnstream.contract.corrections import SkillCorrected
 from turnstream.contract.log import Record
 from turnstream.contract.skills import Loaded, Searched, Used
 from turnstream.skills.state.counters import funnel_moves, total_moves
 
 SEARCHES_KEPT = 20
+_OPENED_KEPT = 12
 # A load that comes later than this was not led by the session's last search.
 PAIRING_MS = 30 * 60 * 1000
 
 _Tally = TypeVar("_Tally", Funnel, Totals)
+
+
+class Opened(Struct, frozen=True, array_like=True):
+    """An item that was loaded or used, as of the last time."""
+
+    catalog: str
+    key: str
+    time: int
+    failed: bool = False
+    # The query that it was taught, which a failure takes back.
+    taught: bytes | None = None
 
 
 class Session(Struct, frozen=True):
@@ -23,9 +36,16 @@ class Session(Struct, frozen=True):
     searches: tuple[Searched, ...] = ()
     # The latest (search id, item key) that were paired.
     pairs: tuple[tuple[str, str], ...] = ()
+    opened: tuple[Opened, ...] = ()
 
     def earlier(self, query_hash: str) -> Searched | None:
-        return next((one for one in reversed(self.searches) if one.query_hash == query_hash), None)
+        """The last search of this query, unless a use has failed since."""
+        since = max((opened.time for opened in self.opened if opened.failed), default=-1)
+        same = (one for one in reversed(self.searches) if one.query_hash == query_hash)
+        return next((one for one in same if query_hash and one.time > since), None)
+
+    def taught(self, catalog: str, key: str) -> bytes | None:
+        return next((o.taught for o in self.opened if (o.catalog, o.key) == (catalog, key)), None)
 
     def search(self, search_id: str) -> Searched | None:
         return next((one for one in self.searches if one.search_id == search_id), None)
@@ -50,6 +70,14 @@ class Session(Struct, frozen=True):
 
 
 def fold(session: Session, record: Record) -> Session:
+    if isinstance(record, SkillCorrected):
+        correction = record.correction
+        for key, wrong in (correction.not_skill, True), (correction.skill, False):
+            if key:
+                taught = session.taught(correction.catalog, key)
+                session = _open(
+                    session, Opened(correction.catalog, key, record.time, wrong, taught)
+                )
     if not isinstance(record, Searched | Loaded | Used):
         return session
     totals, items = session.totals, dict(session.items)
@@ -62,7 +90,17 @@ def fold(session: Session, record: Record) -> Session:
         searches = (*searches, record)[-SEARCHES_KEPT:]
     elif isinstance(record, Loaded) and record.search_id:
         pairs = (*pairs, (record.search_id, record.key))[-2 * SEARCHES_KEPT :]
-    return Session(totals, items, searches, pairs)
+    session = Session(totals, items, searches, pairs, session.opened)
+    if isinstance(record, Searched):
+        return session
+    failed = isinstance(record, Used) and not record.ok
+    taught = None if failed else record.vector or session.taught(record.catalog, record.key)
+    return _open(session, Opened(record.catalog, record.key, record.time, failed, taught))
+
+
+def _open(session: Session, opened: Opened) -> Session:
+    others = (o for o in session.opened if (o.catalog, o.key) != (opened.catalog, opened.key))
+    return structs.replace(session, opened=(*others, opened)[-_OPENED_KEPT:])
 
 
 def _one_more(tally: _Tally, name: str) -> _Tally:

@@ -1,0 +1,89 @@
+"""Handling corrections, and their withdrawal."""
+
+import msgspec
+
+from turnstream.contract.catalog import DEFAULT_CATALOG
+from turnstream.contract.corrections import (
+    MAX_SKILL_CORRECTIONS,
+    CorrectSkill,
+    SkillCorrected,
+    SkillCorrection,
+    SkillCorrectionWithdrawn,
+    WithdrawSkillCorrection,
+)
+from turnstream.contract.errors import Conflict, InvalidInput, NotFound, TooLarge
+from turnstream.contract.log import Accepted
+from turnstream.contract.skills import Searched
+from turnstream.log import Log
+from turnstream.log.service import Outcome
+from turnstream.models.encoder import ENCODER_REVISION
+from turnstream.skills.catalog.library import Library
+from turnstream.skills.handlers.queries import QueryVectors
+from turnstream.skills.state.corrections import corrections_table, in_force, shard_of
+from turnstream.skills.state.session import Session
+
+_RECORDS_READ = 1000
+
+
+class Corrector:
+    def __init__(self, log: Log, library: Library, vectors: QueryVectors) -> None:
+        self._log, self._library, self._vectors = log, library, vectors
+
+    async def correct(self, event: CorrectSkill, session: Session, now: int) -> Outcome:
+        search = await self._search_of_turn(event, session)
+        catalog = event.catalog or (search.catalog if search else DEFAULT_CATALOG)
+        edition = await self._library.current(catalog)
+        right, wrong = [
+            (await edition.find(name)).key if name else None
+            for name in (event.skill, event.not_skill)
+        ]
+        if right == wrong:
+            raise InvalidInput("`skill` and `not_skill` name the same item; give one of them")
+        if len(edition.learning.corrections) >= MAX_SKILL_CORRECTIONS:
+            raise TooLarge(
+                f"a catalogue keeps at most {MAX_SKILL_CORRECTIONS:,} corrections; withdraw some"
+            )
+        correction = SkillCorrection(
+            str(event.event_id), catalog, right, wrong, event.session_id, event.turn, now
+        )
+        vector = await self._vector(event, search)
+        record = SkillCorrected(correction=correction, vector=vector, encoder=ENCODER_REVISION)
+        return Outcome([record], Accepted(correction.id))
+
+    async def withdraw(self, event: WithdrawSkillCorrection) -> Outcome:
+        """One that is no longer in force needs nothing."""
+        table = corrections_table(event.catalog, shard_of(event.correction_id))
+        records = [
+            SkillCorrectionWithdrawn(correction=correction, vector=vector, encoder=encoder)
+            for correction, vector, encoder in in_force(await self._log.counters.read(table))
+            if (correction.id, correction.session_id) == (event.correction_id, event.session_id)
+        ]
+        return Outcome(records, Accepted(str(event.event_id)))
+
+    async def _vector(self, event: CorrectSkill, search: Searched | None) -> bytes:
+        if event.text is not None:
+            if vector := await self._vectors.of_text(event.text):
+                return vector
+            raise Conflict("a correction needs the encoder, and searches now go by words alone")
+        if search is None:
+            raise NotFound("this session has no recent search in that `turn`; give the `text`")
+        if vector := await self._vectors.of_search(event.stream, search):
+            return vector
+        raise NotFound(
+            "the embedding of that turn was not kept, or is older than `teach_hours`; "
+            "give the `text`"
+        )
+
+    async def _search_of_turn(self, event: CorrectSkill, session: Session) -> Searched | None:
+        """The turn's first search, which is the user's own message if that was searched."""
+        if event.turn is None or event.session_id is None:
+            return None
+        found = [search for search in session.searches if str(search.turn) == str(event.turn)]
+        if not found:
+            records = await self._log.streams.latest(event.stream, _RECORDS_READ)
+            found = [
+                msgspec.convert(record, Searched)
+                for record in records
+                if record["type"] == "searched" and str(record.get("turn")) == str(event.turn)
+            ]
+        return found[0] if found else None

@@ -1,0 +1,70 @@
+"""The items that a query names."""
+
+import re
+from typing import NamedTuple
+
+from turnstream.skills.ranking.index import Index
+from turnstream.text import CJK
+
+MOST_NAMED = 20
+_JOINER = r"[,;|+&，；、\n]|\b(?:and|or)\b|以及|[和与或及]"
+_JOINED = re.compile(_JOINER, re.IGNORECASE)
+_ONLY_JOINERS = re.compile(rf"(?:{_JOINER}|[\s`'\"])+", re.IGNORECASE)
+_PREFIX = re.compile(r"\A(?:select|load|use|find|get)\b:? *", re.IGNORECASE)
+_TOKEN = re.compile(rf"[^\W{CJK}]+(?:[-.:][^\W{CJK}]+)*")
+# No ordinary word is spelled like this.
+_IDENTIFIER = re.compile(r"\w[-_.:]\w|[a-z][A-Z][a-z]")
+
+
+class Named(NamedTuple):
+    rows: tuple[int, ...] = ()
+    # The query is nothing but these names.
+    exactly: bool = False
+
+
+def named_in(index: Index, query: str) -> Named:
+    if rows := index.rows_named(query):
+        return Named(tuple(rows), exactly=True)
+    parts = [part for part in _JOINED.split(_PREFIX.sub("", query)) if part.strip()]
+    listed = [_listed(index, part) for part in parts[: 2 * MOST_NAMED]]
+    if listed and all(listed) and (len(parts) > 1 or _IDENTIFIER.search(query)):
+        return Named(_distinct([row for rows in listed for row in rows]), exactly=True)
+    several = [row for rows in listed for row in rows] if sum(map(bool, listed)) > 1 else []
+    return Named(_distinct(several + _in_sentence(index, query)))
+
+
+def _listed(index: Index, part: str) -> list[int]:
+    """Its rows, if `part` is one name, or several with spaces between."""
+    if rows := index.rows_named(part):
+        return rows
+    found = [index.rows_named(name) for name in part.split()[: 2 * MOST_NAMED]]
+    return [row for rows in found for row in rows] if all(found) else []
+
+
+def _in_sentence(index: Index, query: str) -> list[int]:
+    """A name that is also a plain word counts only in a list with another name."""
+    found = [(token, rows) for token in _TOKEN.finditer(query) if (rows := _rows(index, token[0]))]
+    sure = [bool(_IDENTIFIER.search(token[0])) for token, _ in found]
+    for place in range(1, len(found)):
+        if _ONLY_JOINERS.fullmatch(query, found[place - 1][0].end(), found[place][0].start()):
+            sure[place - 1] = sure[place] = True
+    return [row for (_, rows), counts in zip(found, sure, strict=True) if counts for row in rows]
+
+
+def _rows(index: Index, token: str) -> list[int]:
+    """In a sentence, `GitHub` does not name `git-hub`: only case and hyphens may differ."""
+    spelling = _spelling(token)
+    items = ((row, index.items[index.keys[row]]) for row in index.rows_named(token))
+    return [
+        row
+        for row, item in items
+        if spelling in map(_spelling, (item.key, item.name, item.short_name))
+    ]
+
+
+def _spelling(name: str) -> str:
+    return name.casefold().replace("_", "-")
+
+
+def _distinct(rows: list[int]) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(rows))[:MOST_NAMED]

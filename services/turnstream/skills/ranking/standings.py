@@ -1,0 +1,157 @@
+"""The candidates for one request, after all that is known beside their relevance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from turnstream.skills.ranking.corrections import Verdict
+from turnstream.skills.ranking.index import Index
+from turnstream.skills.ranking.meaning import Vector
+from turnstream.skills.ranking.names import Named
+from turnstream.skills.ranking.postings import Rows
+from turnstream.skills.ranking.relevance import BigramRanker, HybridRanker
+from turnstream.skills.ranking.rerank import Usage, usage_parts
+from turnstream.skills.state.topic import Topic
+
+# Beside the best item, another fits only with this share of its relevance.
+_FITS_BEST = 0.88
+_WRITER_PENALTY = 0.3
+_NAMED_LIFT = 0.25
+# The share of the topic that a request of its own inherits, and that a plain follow-up does.
+_LEAST_INHERITED, _MOST_INHERITED = 0.3, 1.0
+# A request whose own best item has this much evidence to spare inherits nothing.
+_CLEAR_TOPIC = 0.25
+_NO_NAMES, _NO_TOPIC = Named(), Topic()
+
+
+@dataclass
+class Standing:
+    row: int
+    key: str
+    parts: dict[str, float]
+    # Its evidence, less what it needs in order to fit.
+    margin: float
+    matches: bool
+    fits: bool = False
+    exact: bool = False
+
+    @property
+    def total(self) -> float:
+        return sum(self.parts.values())
+
+
+class Standings:
+    def __init__(
+        self,
+        index: Index,
+        ranker: HybridRanker | BigramRanker,
+        vector: Vector | None,
+        allowed: Rows,
+        usage: Usage,
+        named: Named = _NO_NAMES,
+        needed: Sequence[int] = (),
+        topic: Topic = _NO_TOPIC,
+    ) -> None:
+        """`needed` are the rows that the request's steps chose."""
+        self._index, self._query = index, ranker.query
+        verdicts = index.corrections.verdicts(vector)
+        if self._query.is_closing or (named.exactly and named.rows):
+            topic = _NO_TOPIC
+        known = [row for row in index.rows_of([*topic.leads, *verdicts]) if row in allowed]
+        found = ranker.candidates(vector, allowed, [*named.rows, *needed, *known])
+        self.more, self.follow_up = found.more, False
+        parts = {name: part.tolist() for name, part in found.parts.items()}
+        self._all = [
+            Standing(
+                row, index.keys[row], {name: parts[name][at] for name in parts}, margin, matches
+            )
+            for at, (row, margin, matches) in enumerate(
+                zip(found.rows.tolist(), found.margin.tolist(), found.matches.tolist(), strict=True)
+            )
+        ]
+        barred = self._hold_back_writers(named) | self._correct(verdicts)
+        self._choose_fits(barred, named, needed)
+        if topic.leads:
+            self._inherit(topic, barred)
+        for each in self._all:
+            if each.matches:
+                each.parts |= usage_parts(each.key, each.total, usage)
+
+    def ordered(self) -> list[Standing]:
+        """The matches, best first."""
+
+        def rank(each: Standing) -> tuple[bool, bool, float]:
+            names = each.key, self._index.items[each.key].name
+            return each.exact and self._query.written in names, each.exact, each.total
+
+        return sorted((each for each in self._all if each.matches), key=rank, reverse=True)
+
+    def best_below(self, shown: Sequence[Standing]) -> float:
+        rows = {each.row for each in shown}
+        return max((each.total for each in self._all if each.row not in rows), default=0.0)
+
+    def _hold_back_writers(self, named: Named) -> set[int]:
+        """A question that only reads is not offered a tool that writes."""
+        if not self._query.only_reads:
+            return set()
+        writers = [
+            each
+            for each in self._all
+            if self._index.writes[each.row] and each.row not in named.rows
+        ]
+        for each in writers:
+            each.parts["writes"] = -_WRITER_PENALTY * max(each.total, 0)
+        return {each.row for each in writers}
+
+    def _correct(self, verdicts: dict[str, Verdict]) -> set[int]:
+        wrong = set()
+        for each in self._all:
+            if verdict := verdicts.get(each.key):
+                each.parts["corrected"] = verdict.lift
+                each.margin += verdict.lift
+                if verdict.sure and verdict.lift < 0:
+                    each.matches = False
+                    wrong.add(each.row)
+                elif verdict.sure or each.margin >= 0:
+                    each.matches, each.margin = True, max(each.margin, 0)
+        return wrong
+
+    def _choose_fits(self, barred: set[int], named: Named, needed: Sequence[int]) -> None:
+        open_to = [each for each in self._all if each.row not in barred or self._vouched(each)]
+        for each in open_to:
+            if each.row in named.rows and not named.exactly:
+                each.parts["named"] = _NAMED_LIFT
+        least = _FITS_BEST * max((each.total for each in open_to), default=0)
+        # Whoever gives only names wants those items, and not their relatives too.
+        only_named = named.exactly and named.rows
+        for each in open_to:
+            each.exact = named.exactly and each.row in named.rows
+            if each.row in named.rows or each.row in needed:
+                each.matches = each.fits = True
+            elif each.matches and not (only_named or self._query.is_closing):
+                each.fits = each.margin >= 0 and each.total >= least
+
+    def _vouched(self, each: Standing) -> bool:
+        return each.parts.get("corrected", 0) > _NAMED_LIFT
+
+    def _inherit(self, topic: Topic, barred: set[int]) -> None:
+        """Add what earlier turns were about, unless this one is clearly about something else."""
+        before = next(iter(self.ordered()), None)
+        leaning = self._query.dependence
+        spare = max((each.margin for each in self._all if each.fits), default=0)
+        share = _LEAST_INHERITED + (_MOST_INHERITED - _LEAST_INHERITED) * leaning
+        share *= max(1 - spare / _CLEAR_TOPIC, leaning / 2)
+        heirs = [each for each in self._all if each.key in topic.leads and each.row not in barred]
+        for each in heirs:
+            each.parts["context"] = share * topic.leads[each.key]
+            each.matches |= leaning > 0
+        first = next(iter(self.ordered()), None)
+        if first is None or first not in heirs:
+            return
+        inherits_fit = first.key in topic.offered and (
+            leaning > 0 or first.margin > -share * topic.leads[first.key]
+        )
+        self.follow_up = first is not before or (inherits_fit and not first.fits)
+        if self.follow_up:
+            for each in self._all:
+                each.fits &= each.total >= _FITS_BEST * first.total or "named" in each.parts
+            first.fits |= inherits_fit

@@ -1,0 +1,126 @@
+"""A replica's copy of what one catalogue has learned from loads and from corrections.
+
+Each item's queries, and each shard of corrections, is one table. A table of marks says which have
+changed, so that only those are read again.
+"""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+
+from turnstream.contract.corrections import SkillCorrected, SkillCorrectionWithdrawn
+from turnstream.contract.skills import Loaded, Used
+from turnstream.log.counters import Counters
+from turnstream.log.shared import batches
+from turnstream.models.encoder import ENCODER_REVISION
+from turnstream.skills.ranking import Index, LearnedQueries
+from turnstream.skills.ranking.corrections import Corrected, Corrections
+from turnstream.skills.ranking.learned import surplus, wants_query
+from turnstream.skills.state.corrections import (
+    StoredCorrection,
+    correction_marks_table,
+    corrections_table,
+    in_force,
+    shard_of,
+)
+from turnstream.skills.state.counters import learned_marks_table, learned_table
+
+
+class _MarkedTables:
+    def __init__(self, counters: Counters, marks: str, table_of: Callable[[str], str]) -> None:
+        self._counters, self._marks, self.table_of = counters, marks, table_of
+        self._seen: dict[bytes, int | None] = {}
+
+    def touch(self, name: str) -> None:
+        """This replica has changed it."""
+        self._seen[name.encode()] = None
+
+    async def changed(self) -> AsyncIterator[tuple[str, Counter[bytes]]]:
+        marks = await self._counters.read(self._marks)
+        stale = [name for name in {*marks, *self._seen} if marks[name] != self._seen.get(name, 0)]
+        for names in batches(stale, 50):
+            self._seen.update({name: marks[name] for name in names})
+            try:
+                tables = await self._counters.read_many([self.table_of(n.decode()) for n in names])
+            except BaseException:
+                self._seen.update(dict.fromkeys(names))
+                raise
+            for name, table in zip(names, tables, strict=True):
+                # What was read may lack a change that this replica made meanwhile.
+                if self._seen[name] is not None:
+                    yield name.decode(), +table
+
+
+class Learning:
+    def __init__(self, counters: Counters, catalog: str, from_loads: bool) -> None:
+        self._counters, self._from_loads = counters, from_loads
+        self._query_tables = _MarkedTables(
+            counters,
+            learned_marks_table(catalog, ENCODER_REVISION),
+            partial(learned_table, catalog, ENCODER_REVISION),
+        )
+        self._correction_tables = _MarkedTables(
+            counters, correction_marks_table(catalog), partial(corrections_table, catalog)
+        )
+        self._queries: dict[str, Counter[bytes]] = {}
+        self._shards: dict[str, set[Corrected]] = {}
+        self._index: Index | None = None
+        self.corrections = Corrections()
+
+    def teach(self, index: Index) -> None:
+        """From now on, `index` is the one that follows what is learned."""
+        self._index, index.corrections = index, self.corrections
+        for key, queries in self._queries.items():
+            index.set_learned(key, LearnedQueries.of(queries))
+
+    def wants_query(self, key: str, *, missed: bool) -> bool:
+        return self._from_loads and wants_query(len(self._queries.get(key, ())), missed=missed)
+
+    async def holds_query(self, key: str, query: bytes) -> bool:
+        """Redis is asked, since another replica may have learned it a moment ago."""
+        return (await self._counters.read(self._query_tables.table_of(key)))[query] > 0
+
+    def apply(self, record: Loaded | Used | SkillCorrected | SkillCorrectionWithdrawn) -> None:
+        if not record.vector or record.encoder != ENCODER_REVISION:
+            return
+        if isinstance(record, Loaded | Used):
+            by = -1 if isinstance(record, Used) and not record.ok else 1
+            queries = self._queries.get(record.key, Counter())
+            self._learn(record.key, queries + Counter({record.vector: by}))
+            self._query_tables.touch(record.key)
+            return
+        shard = shard_of(record.correction.id)
+        one = {_corrected(StoredCorrection(record.correction, record.vector, record.encoder))}
+        held = self._shards.get(shard, set())
+        self._correct(shard, held | one if isinstance(record, SkillCorrected) else held - one)
+        self._correction_tables.touch(shard)
+
+    async def refresh(self) -> None:
+        async for shard, table in self._correction_tables.changed():
+            stored = in_force(table)
+            self._correct(shard, {_corrected(s) for s in stored if s.encoder == ENCODER_REVISION})
+        if self._from_loads:
+            async for key, queries in self._query_tables.changed():
+                self._learn(key, queries)
+
+    async def trim(self) -> None:
+        """Free the queries that an item holds beyond its bound. Every replica picks the same."""
+        for key, queries in list(self._queries.items()):
+            if extra := surplus(queries):
+                await self._counters.forget_fields(self._query_tables.table_of(key), extra)
+                self._query_tables.touch(key)
+
+    def _learn(self, key: str, queries: Counter[bytes]) -> None:
+        self._queries[key] = queries
+        if self._index is not None:
+            self._index.set_learned(key, LearnedQueries.of(queries))
+
+    def _correct(self, shard: str, corrections: set[Corrected]) -> None:
+        held = self._shards.get(shard, set())
+        self._shards[shard] = corrections
+        self.corrections.change(added=corrections - held, removed=held - corrections)
+
+
+def _corrected(stored: StoredCorrection) -> Corrected:
+    correction = stored.correction
+    return Corrected(correction.time, stored.vector, correction.skill, correction.not_skill)
