@@ -13,6 +13,7 @@ from litestar.types import ASGIApp
 from turnstream.client import Client
 from turnstream.contract.limits import MAX_EVENT_BYTES
 from turnstream.gateway import (
+    catalog,
     console,
     health,
     hooks,
@@ -43,6 +44,7 @@ def create_routes(settings: Settings) -> Litestar:
         route_handlers=[
             *sessions.ROUTES,
             *skills.ROUTES,
+            *catalog.ROUTES,
             *intent.ROUTES,
             *prompt.ROUTES,
             *models.ROUTES,
