@@ -5,12 +5,15 @@ from typing import Any, Self
 from turnstream.client.admin import AdminClient
 from turnstream.client.catalog import CatalogClient
 from turnstream.client.console import ConsoleClient
+from turnstream.client.hosts import HostsClient
 from turnstream.client.models import ModelsClient
 from turnstream.client.prompt import PromptClient
 from turnstream.client.turns import TurnsClient
 
 
-class Client(TurnsClient, PromptClient, CatalogClient, ModelsClient, ConsoleClient, AdminClient):
+class Client(
+    TurnsClient, PromptClient, CatalogClient, ModelsClient, ConsoleClient, HostsClient, AdminClient
+):
     """Use it as `async with Client() as client`. Nothing connects until the first call."""
 
     def __new__(cls, redis_url: str | None = None, **_: Any) -> Self:
