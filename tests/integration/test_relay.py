@@ -118,7 +118,7 @@ async def test_a_dead_receiver_delays_no_other_and_shows_in_status(client, setti
             await eventually(lambda: len(receiver.taken) == 20)
 
             async def reported():
-                shown = {each.name: each for each in (await client.status()).receivers}
+                shown = {each.name: each for each in await read_receivers(client.log, settings)}
                 return shown["dead"].problem and not shown["fine"].behind_seconds and shown
 
             shown = await eventually(reported)

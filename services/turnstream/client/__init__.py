@@ -5,6 +5,7 @@ from typing import Any, Self
 from turnstream.client.admin import AdminClient
 from turnstream.client.catalog import CatalogClient
 from turnstream.client.console import ConsoleClient
+from turnstream.client.health import HealthClient
 from turnstream.client.hosts import HostsClient
 from turnstream.client.models import ModelsClient
 from turnstream.client.prompt import PromptClient
@@ -12,7 +13,14 @@ from turnstream.client.turns import TurnsClient
 
 
 class Client(
-    TurnsClient, PromptClient, CatalogClient, ModelsClient, ConsoleClient, HostsClient, AdminClient
+    TurnsClient,
+    PromptClient,
+    CatalogClient,
+    ModelsClient,
+    ConsoleClient,
+    HostsClient,
+    HealthClient,
+    AdminClient,
 ):
     """Use it as `async with Client() as client`. Nothing connects until the first call."""
 

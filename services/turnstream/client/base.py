@@ -4,16 +4,14 @@ from functools import cached_property
 from types import TracebackType
 from typing import Any, Self
 
+from turnstream import registry
 from turnstream.client.loops import Loops, per_loop
-from turnstream.contract.log import Event, Inbox
-from turnstream.emotion import fold as emotion
-from turnstream.intent import fold as intent
+from turnstream.contract.log import Event
 from turnstream.log import Log
 from turnstream.log.publish import WAIT_SECONDS
 from turnstream.log.replies import Answer
 from turnstream.log.service import Spec
 from turnstream.settings import Settings, load_settings
-from turnstream.skills import fold as skills
 
 
 class BaseClient:
@@ -33,18 +31,17 @@ class BaseClient:
 
     @cached_property
     def specs(self) -> tuple[Spec, ...]:
-        return tuple(service.spec(self.settings) for service in (emotion, skills, intent))
+        return registry.specs(self.settings)
 
     async def publish(self, event: Event) -> str:
         """Store any service's event. Returns its id once Redis has it."""
-        return await self.log.publisher.publish(self._inbox_of(event), event)
+        inbox, *also = registry.inboxes_for(self.specs, event)
+        return await self.log.publisher.publish(inbox, event, also=also)
 
     async def request(self, event: Event, seconds: float = WAIT_SECONDS) -> Answer:
         """Publish, and wait for the commit: a `Request` for its own duration, else `seconds`."""
-        return await self.log.publisher.request(self._inbox_of(event), event, seconds)
-
-    def _inbox_of(self, event: Event) -> Inbox:
-        return next(spec.inbox for spec in self.specs if isinstance(event, spec.events))
+        inbox, *also = registry.inboxes_for(self.specs, event)
+        return await self.log.publisher.request(inbox, event, seconds, also=also)
 
     async def close(self) -> None:
         await self._loops.current().close()

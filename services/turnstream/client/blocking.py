@@ -113,6 +113,7 @@ class SyncClient:
         # A type checker cannot follow the loop below, so the calls of a turn are named for it.
         publish_turn = _blocking(Client.publish_turn)
         score_turn = _blocking(Client.score_turn)
+        prompt = _blocking(Client.prompt)
         intent = _blocking(Client.intent)
         search = _blocking(Client.search)
         load = _blocking(Client.load)

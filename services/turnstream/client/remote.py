@@ -1,6 +1,7 @@
 """The calls that hosts make, through a gateway. `Client` becomes this when given an HTTP URL."""
 
 from collections.abc import Mapping
+from inspect import signature
 from time import monotonic
 from typing import Any, NoReturn, TypeVar
 from urllib.parse import quote
@@ -20,10 +21,11 @@ from turnstream.contract.errors import InvalidInput, TurnstreamError
 from turnstream.contract.feedback import FeedbackBody
 from turnstream.contract.intent import IntentBody, IntentRouted
 from turnstream.contract.limits import check_id
-from turnstream.contract.log import Accepted, Event, Request, Status
+from turnstream.contract.log import Accepted, Event, FeedPage, Order, RecordPage, Request, Status
 from turnstream.contract.prompt import PromptBody, PromptResult
-from turnstream.contract.session import SessionView
+from turnstream.contract.session import SessionList, SessionView
 from turnstream.contract.skills import Listing, Load, LoadResult, Lookup, Search, SearchResult, Use
+from turnstream.contract.trouble import Report
 from turnstream.log.publish import WAIT_SECONDS, checked, identified, new_id
 from turnstream.log.replies import Answer
 from turnstream.settings import Settings, load_settings
@@ -136,10 +138,34 @@ class GatewayClient(Client):
         )
 
     async def session(self, session_id: str) -> SessionView:
-        check_id("session_id", session_id)
-        # An id of dots alone would otherwise be read as a step in the path.
-        in_path = quote(session_id, safe="").replace(".", "%2E")
-        return await self._get(f"/v1/sessions/{in_path}", SessionView)
+        return await self._get(_path_of(session_id), SessionView)
+
+    async def records(
+        self,
+        session_id: str,
+        *,
+        after: str | None = None,
+        limit: int = 100,
+        before: str | None = None,
+        order: Order = "asc",
+    ) -> RecordPage:
+        query = {"after": after, "limit": limit, "before": before, "order": order}
+        return await self._get(f"{_path_of(session_id)}/records", RecordPage, query)
+
+    async def find_sessions(self, **filters: Any) -> SessionList:
+        # The route would ignore a misspelt filter.
+        signature(super().find_sessions).bind(**filters)
+        return await self._get("/v1/sessions", SessionList, filters)
+
+    async def report(self, days: int = 7, *, agent_id: str | None = None) -> Report:
+        return await self._get("/v1/report", Report, {"days": days, "agent_id": agent_id})
+
+    async def feed(
+        self, after: str | None = None, *, limit: int = 100, wait: float = 0
+    ) -> FeedPage:
+        query = {"after": after, "limit": limit, "wait": wait}
+        seconds = WAIT_SECONDS + max(0, wait)
+        return await self._gateway.call("/v1/feed", FeedPage, query=query, seconds=seconds)
 
     async def push_catalog(self, push: Push) -> SyncReport:
         body = encode(push)
@@ -150,6 +176,12 @@ class GatewayClient(Client):
 
     async def status(self) -> Status:
         return await self._get("/v1/status", Status)
+
+
+def _path_of(session_id: str) -> str:
+    check_id("session_id", session_id)
+    # An id of dots alone would otherwise be read as a step in the path.
+    return "/v1/sessions/" + quote(session_id, safe="").replace(".", "%2E")
 
 
 class _Scored(TurnScored, frozen=True, kw_only=True, tag="turn_scored"):

@@ -1,14 +1,18 @@
 """Status, probes and metrics."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from litestar import Response, get
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 
 from turnstream.client import Client
+from turnstream.client.health import Memory
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.log import Status
+
+_Gauge = tuple[str, str, str, Mapping[str, float | None]]
+"""Its name, meaning and label, and a value for each of that label's."""
 
 
 @get("/v1/status")
@@ -26,7 +30,7 @@ async def alive() -> dict[str, bool]:
 @get("/readyz")
 async def ready(client: Client) -> dict[str, bool]:
     """Redis answers."""
-    await client.log.store.now_ms()
+    await client.ping()
     return {"ready": True}
 
 
@@ -36,27 +40,32 @@ async def metrics(client: Client) -> Response[bytes]:
     # Read afresh for each scrape: while Redis is down they are absent, never stale.
     registry = CollectorRegistry()
     redis_up = Gauge("turnstream_redis_up", "Whether Redis answers", registry=registry)
-
-    def gauge(name: str, meaning: str, label: str, values: Iterable[tuple[str, float]]) -> None:
-        family = Gauge(f"turnstream_{name}", meaning, [label], registry=registry)
-        for key, value in values:
-            family.labels(key).set(value)
-
     with suppress(Unavailable):
-        now = await client.status()
+        for name, meaning, label, values in _gauges(
+            await client.status(), await client.redis_memory()
+        ):
+            family = Gauge(f"turnstream_{name}", meaning, [label], registry=registry)
+            for key, value in values.items():
+                if value is not None:
+                    family.labels(key).set(value)
         redis_up.set(1)
-        ages, running = now.oldest_seconds, [replica.service for replica in now.replicas]
-        gauge("backlog_events", "Events waiting", "inbox", now.backlog.items())
-        gauge("backlog_oldest_seconds", "Age of the oldest waiting event", "inbox", ages.items())
-        gauge("dead_letters_stored", "Dead letters kept", "inbox", now.dead_letters.items())
-        gauge("partitions_unowned", "Partitions with no worker", "service", now.unowned.items())
-        gauge("replicas", "Live workers", "service", ((s, running.count(s)) for s in now.unowned))
-        servers = (await client.log.store.server_facts()).items()
-        used = ((name, facts["used_memory"]) for name, facts in servers)
-        limits = ((name, facts["maxmemory"]) for name, facts in servers)
-        gauge("redis_memory_used_bytes", "Memory that Redis uses", "node", used)
-        gauge("redis_memory_limit_bytes", "Redis's maxmemory; 0 for none", "node", limits)
     return Response(generate_latest() + generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+
+def _gauges(now: Status, memory: Mapping[str, Memory]) -> Iterator[_Gauge]:
+    running = [replica.service for replica in now.replicas]
+    replicas = {service: running.count(service) for service in (*now.unowned, *running)}
+    behind = {receiver.name: receiver.behind_seconds for receiver in now.receivers}
+    used = {node: each.used for node, each in memory.items()}
+    limits = {node: each.limit for node, each in memory.items()}
+    yield "backlog_events", "Events waiting", "inbox", now.backlog
+    yield "backlog_oldest_seconds", "Age of the oldest waiting event", "inbox", now.oldest_seconds
+    yield "dead_letters_stored", "Dead letters kept", "inbox", now.dead_letters
+    yield "partitions_unowned", "Partitions with no worker", "service", now.unowned
+    yield "replicas", "Live workers", "service", replicas
+    yield "relay_behind_seconds", "Age of the oldest undelivered record", "receiver", behind
+    yield "redis_memory_used_bytes", "Memory that Redis uses", "node", used
+    yield "redis_memory_limit_bytes", "Redis's maxmemory; 0 for none", "node", limits
 
 
 ROUTES = [status, alive, ready, metrics]

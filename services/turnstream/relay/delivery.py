@@ -95,14 +95,15 @@ class Delivery:
         for tries in count(1):
             async with self._sender.slot():
                 if not (ids := await self._still_pending(list(records))):
-                    return None
+                    return
                 try:
                     await self._sender.send([record for id_ in ids for record in records[id_]])
                 except NotDelivered as failure:
                     if failure.refused and tries >= TRIES_BEFORE_MOVING_ON:
-                        return None
+                        return
                     continue
-            return await self._acknowledge(ids)
+            await self._acknowledge(ids)
+            return
 
     async def _still_pending(self, ids: list[bytes]) -> list[bytes]:
         """Without those that were erased, or delivered by another replica, while we waited."""

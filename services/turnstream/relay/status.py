@@ -3,6 +3,9 @@
 import asyncio
 from importlib.resources import files
 
+from msgspec.structs import replace
+
+from turnstream.contract.log import Status
 from turnstream.contract.relay import RELAY, ReceiverStatus
 from turnstream.log import Log
 from turnstream.log.script import Script
@@ -10,6 +13,13 @@ from turnstream.relay.receivers import group_of, receiver_names
 from turnstream.settings import Settings
 
 _BEHIND = Script((files("turnstream.relay") / "behind.lua").read_text("utf-8"))
+
+
+async def with_receivers(status: Status, log: Log, settings: Settings) -> Status:
+    """A receiver that fails is a warning: the pipeline stays ready."""
+    receivers = await read_receivers(log, settings)
+    failing = [f"the receiver {each.name}: {each.problem}" for each in receivers if each.problem]
+    return replace(status, receivers=receivers, warnings=[*status.warnings, *failing])
 
 
 async def read_receivers(log: Log, settings: Settings) -> list[ReceiverStatus]:
