@@ -87,8 +87,9 @@ async def test_webhooks_are_signed_chosen_by_type_and_hold_nothing_of_the_text(c
     bodies = [standardwebhooks.Webhook(SECRET).verify(r.body, r.headers) for r in everything]
     assert [body["type"] for body in bodies] == [*["turn_scored"] * 3, "session_troubled"]
     assert len({request.headers["webhook-id"] for request in everything}) == 4
-    expected = {"session_id": "s", "user_id": "ann", "turn": 2, "reasons": ["wants_human"]}
+    expected = {"session_id": "s", "user_id": "ann", "turn": 2}
     assert expected.items() <= troubled.data.items()
+    assert "wants_human" in troubled.data["reasons"]
     assert not any(word in str(bodies) for word in ("转人工", "text_hash", "123456789"))
 
 

@@ -46,7 +46,7 @@ class Delivery:
 
     async def _serve(self) -> None:
         """Ends when the feed has moved to another server of a cluster."""
-        await self._create_group()
+        await self._store.guard(self._create_group())
         await self._claim_pending(only_due=False)
         server = await server_of(self._store, self._feed)
         async with subscribed(self._store.url, server, self._feed, self._group, self._take):
@@ -57,8 +57,9 @@ class Delivery:
 
     async def _create_group(self) -> None:
         """From the oldest entry kept, so that nothing depends on when the relay first started."""
+        redis: Any = await self._store.connect()
         try:
-            await self._store.call("XGROUP CREATE", self._feed, self._group, 0, "MKSTREAM")
+            await redis.xgroup_create(self._feed, self._group, id="0", mkstream=True)
         except ResponseError as error:
             if not str(error).startswith("BUSYGROUP"):
                 raise
