@@ -97,14 +97,20 @@ async def test_a_client_with_no_session_still_teaches_the_ranker_across_replicas
     assert (totals.searches, totals.loads, totals.loads_from_search) == (1, 2, 1)
 
 
-async def test_the_session_is_an_argument_or_a_header(stack):
+async def test_arguments_name_the_session_but_never_override_what_the_host_fixed(stack):
     headers = {"X-Turnstream-Session": quote("会话/header")}
     async with over_http(f"{stack.url}/mcp", headers) as host, stack.client() as client:
         await said(host, "search", query="写周报")
         await said(host, "load", name="周报", session_id="")
-        await said(host, "search", query="写周报", session_id="by-argument")
-        assert (await client.session("会话/header")).skills.totals.loads_from_search == 1
-        assert (await client.session("by-argument")).skills.totals.searches == 1
+        await said(host, "search", query="write release notes", session_id="by-argument")
+        totals = (await client.session("会话/header")).skills.totals
+        assert (totals.searches, totals.loads_from_search) == (2, 1)
+    async with over_http(f"{stack.url}/mcp?catalog=empty") as host, stack.client() as client:
+        others = {"catalog": "default", "agent_id": "eve", "session_id": "by-argument"}
+        assert "周报" not in await said(host, "search", query="写周报", **others)
+        await said(host, "load", name="周报", fails=True, **others)
+        (record,) = (await client.records("by-argument")).records
+        assert (record["catalog"], record.get("agent_id")) == ("empty", None)
 
 
 async def test_a_model_is_told_what_it_got_wrong(stack):

@@ -12,7 +12,7 @@ from tests.support.skill_files import EXAMPLES
 from turnstream.contract.codec import decode
 from turnstream.contract.emotion import TurnStopped
 from turnstream.contract.intent import Intent
-from turnstream.gateway.suggest import prompt_deadline
+from turnstream.hosts.hooks import prompt_deadline
 from turnstream.intent.worker import IntentService
 from turnstream.settings import Settings
 from turnstream.skills.worker import SkillsService
@@ -109,7 +109,6 @@ async def test_a_prompt_gets_what_clearly_fits_and_otherwise_nothing(http, clien
     assert "- 周报: " in await context(http, prompt="帮我写一下这周的周报")
     assert await context(http, prompt="thanks, that is all for today") is None
     assert await context(http, prompt=SLOW_QUERY, params={"catalog": "another"}) is None
-    assert await waiting_turns(client) == []
 
 
 async def test_the_intents_capabilities_come_first_and_native_mode_adds_nothing(
@@ -135,9 +134,10 @@ async def test_a_redelivered_prompt_gets_the_same_answer_and_is_recorded_once(ht
     assert (await client.session("s/1")).skills.totals.searches == 1
 
 
-async def test_the_users_own_turns_are_scored_only_when_asked(settings, client, skills):
-    async with gateway(replace(settings, hook_scores_user=True)) as http:
-        await send(http, "UserPromptSubmit", prompt="我好难过", prompt_id="a")
+async def test_the_users_own_turns_are_scored_unless_that_is_off(settings, client, skills):
+    for scores, text in ((True, "我好难过"), (False, "I am so sad")):
+        async with gateway(replace(settings, hook_scores_user=scores)) as http:
+            await send(http, "UserPromptSubmit", prompt=text, prompt_id="a")
     assert await waiting_turns(client) == [("user", "我好难过")]
 
 
@@ -165,6 +165,7 @@ async def test_a_path_that_allows_the_llm_waits_for_it(settings, client, skills)
 
 def test_the_deadline_is_300_ms_plus_the_llms_where_the_path_reaches_it():
     llm = Settings(intent_mode="llm", llm_base_url="http://127.0.0.1:1", llm_model="x")
+    assert Settings().hook_scores_user
     assert prompt_deadline(Settings()) == prompt_deadline(llm) == 0.3
     assert prompt_deadline(replace(llm, intent_llm_in_stream=True)) == 6.3
 

@@ -11,8 +11,8 @@ from turnstream.cli.common import Json, counted, print_json
 from turnstream.cli.host_options import Paths, check_ids, existing, gateway_url
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.hosts import Connection, Step
-from turnstream.gateway.suggest import prompt_deadline
 from turnstream.hosts.configuration import STEPS, Wiring
+from turnstream.hosts.hooks import prompt_deadline
 from turnstream.log.running import find_running
 from turnstream.settings import Settings, load_settings
 from turnstream.skills.catalog.entries import Entry

@@ -12,6 +12,7 @@ from turnstream.contract.limits import check_id
 from turnstream.skills.catalog.sources import source_name
 
 Paths = Annotated[Sequence[Path], Parameter(negative=())]
+Flag = Annotated[bool, Parameter(negative=())]
 
 _ADDRESS = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[\w./~%-]*)?")
 

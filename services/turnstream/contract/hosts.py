@@ -37,9 +37,11 @@ class HookContext(Struct, frozen=True, rename="camel"):
 
 
 class HookReply(Struct, frozen=True, rename="camel", omit_defaults=True):
-    """`{}` unless there is context for the model."""
+    """`{}` unless there is something to say."""
 
     hook_specific_output: HookContext | None = None
+    system_message: str | None = None
+    """A warning that the host shows to the user."""
 
 
 class Step(Struct, frozen=True):

@@ -3,23 +3,21 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from litestar import Litestar, post
 from litestar.datastructures import State
 
 from turnstream.client import Client
 from turnstream.contract.catalog import DEFAULT_CATALOG
-from turnstream.contract.hosts import HookContext, HookEvent, HookHost, HookReply
+from turnstream.contract.hosts import HookEvent, HookHost, HookReply
 from turnstream.contract.limits import check_id
-from turnstream.contract.skills import Search
-from turnstream.gateway import host_context
-from turnstream.gateway.background import BackgroundTasks, outcome
-from turnstream.gateway.suggest import suggest
+from turnstream.hosts.background import BackgroundTasks, outcome
+from turnstream.hosts.hooks import Turn, hook_reply, prompt_deadline, typed_names
 from turnstream.log.publish import new_id
 
-# Hosts refuse context of 10,000 UTF-16 units, and a character may take two.
-_MOST_CHARACTERS = 4900
+# `Client.prompt` keeps its own deadline, and its answer needs a moment to get here.
+_GRACE_SECONDS = 0.05
 
 
 @post("/v1/hooks/{host:str}", status_code=200)
@@ -34,74 +32,64 @@ async def hook(
     """Take a host's own payload for SessionStart, UserPromptSubmit or Stop."""
     check_id("agent_id", agent_id or host)
     check_id("catalog", catalog)
-    context = await _Hook(client, state.background, data, agent_id or host, catalog).handle()
-    if not context:
-        return HookReply()
-    if len(context) > _MOST_CHARACTERS:
-        context = context[:_MOST_CHARACTERS].rpartition("\n")[0]
-    return HookReply(HookContext(data.hook_event_name, context))
+    turn = Turn(
+        session_id=data.session_id, turn=data.turn, agent_id=agent_id or host, catalog=catalog
+    )
+    handler, seconds = _Hook(client, state.background, host, data), client.settings.hook_timeout
+    match data.hook_event_name:
+        case "UserPromptSubmit":
+            work, seconds = handler.prompt(turn), prompt_deadline(client.settings) + _GRACE_SECONDS
+        case "SessionStart":
+            work = turn.listing(client)
+        case "Stop":
+            work = handler.reply(turn)
+        case _:
+            return HookReply()
+    task = state.background.start(work)
+    await asyncio.wait([task], timeout=seconds)
+    return hook_reply(data, outcome(task))
 
 
 @dataclass(frozen=True)
 class _Hook:
     client: Client
     background: BackgroundTasks
+    host: HookHost
     event: HookEvent
-    agent_id: str
-    catalog: str
 
-    async def handle(self) -> str | None:
-        match self.event.hook_event_name:
-            case "UserPromptSubmit":
-                return await self._prompt(self.event.prompt or "")
-            case "SessionStart":
-                work = self._listing()
-            case "Stop":
-                work = self._reply(self.event.last_assistant_message or "")
-            case _:
-                return None
-        task = self.background.start(work)
-        await asyncio.wait([task], timeout=self.client.settings.hook_timeout)
-        return outcome(task)
-
-    async def _listing(self) -> str:
-        """For these hosts, to be in the listing is to be mounted."""
-        plan = await self.client.plan(self.agent_id, catalog=self.catalog, mounted=())
-        self.background.start(self.client.acknowledge(self.agent_id, plan.plan_id))
-        return plan.listing.text
-
-    async def _prompt(self, text: str) -> str:
-        client, session_id = self.client, self.event.session_id
-        turn = self.event.turn or new_id()
-        if not self.event.turn:
-            self.background.start(host_context.begin_turn(client.log, session_id, turn))
+    async def prompt(self, turn: Turn) -> str:
+        client, text = self.client, self.event.prompt or ""
+        if turn.turn is None:
+            begun = new_id()
+            self.background.start(client.begin_turn(turn.session_id, begun))
+            turn = replace(turn, turn=begun)
         if not text.strip():
             return ""
-        event_id = host_context.digest("prompt", turn, text)
-        if client.settings.hook_scores_user:
+        result = await turn.prompt(client, text)
+        if result.search_id and result.suggestions:
+            # The load may come through /mcp, where it has no session.
             self.background.start(
-                client.publish_turn(
-                    session_id, text, event_id=event_id, turn=self.event.turn, role="user"
+                client.remember_offers(
+                    result.search_id,
+                    result.suggestions,
+                    catalog=turn.catalog,
+                    agent_id=turn.agent_id,
                 )
             )
-        search = Search(
-            query=text,
-            session_id=session_id,
-            agent_id=self.agent_id,
-            catalog=self.catalog,
-            event_id=event_id,
-        )
-        return await suggest(client, self.background, search, event_id)
+        # DSH's plugin reports `/name` by itself.
+        if self.host != "dsh" and (names := typed_names(self.host, text)):
+            self.background.start(self._count_typed(turn, names))
+        return result.context
 
-    async def _reply(self, text: str) -> str:
-        """The same words in the same turn are one reply; in another turn they are another."""
-        event = self.event
-        if text.strip():
-            turn = event.turn or await host_context.current_turn(self.client.log, event.session_id)
-            event_id = host_context.digest("reply", turn, event.stop_hook_active, text)
-            await self.client.publish_turn(
-                event.session_id, text, event_id=event_id, turn=event.turn
-            )
+    async def _count_typed(self, turn: Turn, names: list[str]) -> None:
+        for item in (await self.client.lookup(names, catalog=turn.catalog)).items:
+            if item.key in names:
+                await turn.used(self.client, item.key)
+
+    async def reply(self, turn: Turn) -> str:
+        if turn.turn is None:
+            turn = replace(turn, turn=await self.client.current_turn(turn.session_id))
+        await turn.reply(self.client, self.event)
         return ""
 
 

@@ -12,10 +12,8 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from msgspec import structs
 
 from turnstream.client import Client
-from turnstream.client.skills import ask
 from turnstream.contract.limits import MAX_EVENT_BYTES
 from turnstream.contract.skills import Load, LoadResult, Search, SearchResult
-from turnstream.gateway import host_context
 from turnstream.hosts import tools
 
 SESSION_HEADER = "X-Turnstream-Session"
@@ -29,25 +27,28 @@ class _Router:
 
     async def answer(self, context: tools.Context, tool: str, arguments: tools.Arguments) -> str:
         request: Any = context.request
-        caller = {name: request.query_params.get(name) for name in ("agent_id", "catalog")}
-        caller["session_id"] = unquote(request.headers.get(SESSION_HEADER, ""))
-        timeout = self.client.settings.mcp_timeout
-        return await tools.search_or_load(self, tool, arguments, caller, timeout)
+        fixed = {name: request.query_params.get(name) for name in ("agent_id", "catalog")}
+        fixed |= tools.conversation_in(context)
+        if session_id := request.headers.get(SESSION_HEADER):
+            fixed["session_id"] = unquote(session_id)
+        event = tools.read_request(tool, arguments, fixed, self.client.settings.mcp_timeout)
+        return await (self._search(event) if isinstance(event, Search) else self._load(event))
 
-    async def search(self, search: Search) -> str:
-        result = await ask(self.client.log, search, SearchResult)
+    async def _search(self, search: Search) -> str:
+        result = (await self.client.request(search)).reply_as(SearchResult)
         if search.session_id is None:
-            await host_context.remember_offers(
-                self.client.log, search, result.search_id, result.matches
+            await self.client.remember_offers(
+                result.search_id, result.matches, catalog=search.catalog, agent_id=search.agent_id
             )
         return result.text
 
-    async def load(self, load: Load) -> str:
-        if load.session_id is None and load.search_id is None:
-            load = structs.replace(
-                load, search_id=await host_context.search_behind(self.client.log, load)
+    async def _load(self, load: Load) -> str:
+        if load.session_id is None:
+            search_id = await self.client.search_that_offered(
+                load.name, catalog=load.catalog, agent_id=load.agent_id
             )
-        return (await ask(self.client.log, load, LoadResult)).text
+            load = structs.replace(load, search_id=search_id)
+        return (await self.client.request(load)).reply_as(LoadResult).text
 
 
 @asgi("/mcp", copy_scope=True)

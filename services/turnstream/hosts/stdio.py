@@ -2,162 +2,168 @@
 
 import asyncio
 import logging
-import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TypeVar
+import os
+from typing import Any, TypeVar
 
+import msgspec
 from mcp.server.stdio import stdio_server
+from mcp_types import CallToolResult
 from msgspec import structs
 
-from turnstream.contract.catalog import Push
-from turnstream.contract.errors import (
-    InvalidInput,
-    NotFound,
-    TooLarge,
-    TurnstreamError,
-    Unavailable,
-)
-from turnstream.contract.limits import MAX_ID_CHARACTERS
-from turnstream.contract.log import Accepted
+from turnstream.client import Client
+from turnstream.contract.codec import encode
+from turnstream.contract.errors import NotFound, TurnstreamError, Unavailable
 from turnstream.contract.skills import Load, LoadResult, Search, SearchResult, Use
-from turnstream.gateway.background import BackgroundTasks
 from turnstream.hosts import tools
-from turnstream.hosts.bridge import Call, Servers
-from turnstream.hosts.local import LocalSources
-from turnstream.hosts.pipeline import Pipeline
+from turnstream.hosts.background import BackgroundTasks
+from turnstream.hosts.bridge import Call
+from turnstream.hosts.conversation import Conversation, HostEvent
+from turnstream.hosts.inventory import Inventory, Offer, Setup
+from turnstream.hosts.link import Link
+from turnstream.log.publish import new_id
 from turnstream.settings import Settings
-from turnstream.skills.catalog.sources import read_local, source_name
-from turnstream.skills.ranking import Options
 
 T = TypeVar("T")
 
-_RETRY_SECONDS = 5.0
 _BY_WORDS = "turnstream is unreachable, so only this machine's sources were searched, by words."
 _logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Setup:
-    skills: Sequence[Path]
-    servers: Sequence[Path]
-    allow: Sequence[str]
-    session_id: str
-    agent_id: str | None
-    catalog: str
-
-
-async def serve(settings: Settings, pipeline: Pipeline, setup: Setup) -> None:
+async def serve(settings: Settings, link: Link, setup: Setup) -> None:
     """Until the host closes standard input."""
-    bridge = Bridge(settings, pipeline, setup)
-    offered = [tools.SEARCH, tools.LOAD, *([tools.CALL] if setup.servers else [])]
-    server = tools.mcp_server(offered, bridge.answer)
+    router = Router(settings, link, setup)
+    server = tools.mcp_server(
+        [tools.SEARCH, tools.LOAD, *([tools.CALL] if setup.servers else [])],
+        router.answer,
+        unlisted=[tools.HOOK] if setup.host else [],
+        instructions=tools.INSTRUCTIONS,
+    )
+    server.middleware.append(router.watch)
     try:
         async with stdio_server() as (read, write):
             await server.run(read, write, server.create_initialization_options())
     finally:
-        await bridge.close()
+        await router.close()
 
 
-class Bridge:
-    def __init__(self, settings: Settings, pipeline: Pipeline, setup: Setup) -> None:
-        self._pipeline = pipeline
-        self._setup = setup
-        self._timeout = settings.mcp_timeout
-        self._caller = {
-            "session_id": setup.session_id,
-            "agent_id": setup.agent_id,
-            "catalog": setup.catalog,
-        }
-        self._servers = Servers(setup.servers, setup.allow, settings.mcp_server_timeout)
-        self._retry_at = 0.0
+class Router:
+    def __init__(self, settings: Settings, link: Link, setup: Setup) -> None:
+        self._link, self._setup, self._timeout = link, setup, settings.mcp_timeout
+        self._inventory = Inventory(settings, setup, self._sync)
+        self.watch = self._inventory.servers.watch
+        self._conversation = Conversation(settings, setup, link, self._inventory)
+        self._own_session = f"mcp-{new_id()}"
         self._background = BackgroundTasks()
-        # In the background, so that the host's own start never waits for a server's.
-        self._local = asyncio.create_task(self._read(Options(settings.ranker, settings.synonyms)))
-        self._pushing = asyncio.create_task(self._push())
+        link.wake()
+        self._sync()
 
-    async def answer(self, _: tools.Context, tool: str, arguments: tools.Arguments) -> tools.Answer:
-        if tool != tools.CALL.name:
-            return await tools.search_or_load(self, tool, arguments, self._caller, self._timeout)
-        call = tools.read_arguments(arguments, Call)
-        call = structs.replace(call, name=call.name.removeprefix(f"mcp__{call.server}__"))
+    def _sync(self) -> None:
+        """In the background, so that the host never waits for a server's start."""
+
+        async def push() -> None:
+            self._link.send((await self._inventory.current()).pushed)
+
+        self._background.start(push())
+
+    async def answer(
+        self, context: tools.Context, tool: str, arguments: tools.Arguments
+    ) -> tools.Answer:
+        if tool == tools.HOOK:
+            return await self._hook(arguments)
+        self._link.wake()
+        offer = await self._inventory.current()
+        caller = self._caller(context, arguments, offer)
+        if tool == tools.CALL.name:
+            return await self._call(context, tools.read_arguments(arguments, Call), caller, offer)
+        event = tools.read_request(tool, arguments, caller, self._timeout)
+        if isinstance(event, Search):
+            return await self._search(structs.replace(event, exclude=offer.exclude), offer)
+        return await self._load(event, offer)
+
+    def _caller(
+        self, context: tools.Context, arguments: tools.Arguments, offer: Offer
+    ) -> dict[str, Any]:
+        setup, told = self._setup, tools.conversation_in(context)
+        # Claude Code does not renew this after /clear, so what its hooks said comes first.
+        started_in = setup.host == "claude-code" and os.environ.get("CLAUDE_CODE_SESSION_ID")
+        hosts = told.get("session_id") or self._conversation.session_id or started_in
+        session_id = setup.session_id or hosts or arguments.get("session_id") or self._own_session
+        return {
+            "session_id": session_id,
+            "turn": told.get("turn") or self._conversation.turn,
+            "agent_id": setup.agent_id,
+            "catalog": offer.catalog,
+            "event_id": new_id(),
+        }
+
+    async def _hook(self, arguments: tools.Arguments) -> str:
+        """Nothing that is wrong with an event may hold up the user's turn."""
         try:
-            result = await self._servers.call(call)
-        except (Unavailable, InvalidInput):
-            self._background.start(self._report(call, ok=False))
-            raise
-        self._background.start(self._report(call, ok=not result.is_error))
-        return result
+            # Claude Code fills every field in as a string, and a missing one as empty.
+            event = msgspec.convert(tools.given(arguments), HostEvent, strict=False)
+            return encode(await self._conversation.answer(event)).decode()
+        except (TurnstreamError, msgspec.ValidationError) as error:
+            _logger.warning("a hook was ignored: %s", error)
+            return "{}"
 
-    async def search(self, search: Search) -> str:
-        local = await asyncio.shield(self._local)
-        if result := await self._ask(search, SearchResult, local):
+    async def _search(self, search: Search, offer: Offer) -> str:
+        if result := await self._ask(search, SearchResult, offer):
             return result.text
-        return f"{await asyncio.to_thread(local.search, search)}\n{_BY_WORDS}"
+        return f"{await asyncio.to_thread(offer.local.search, search)}\n{_BY_WORDS}"
 
-    async def load(self, load: Load) -> str:
-        local = await asyncio.shield(self._local)
-        result = await self._ask(load, LoadResult, local) or local.load(load)
-        if (item := local.items.get(result.key)) and item.server:
-            how = f'capability_call(server="{item.server}", name="{item.name}", arguments={{...}})'
-            return result.text.replace(f"Call it as: {item.key}", f"Call it as: {how}", 1)
+    async def _load(self, load: Load, offer: Offer) -> str:
+        _refuse_hidden(load.name, offer)
+        result = await self._ask(load, LoadResult, offer)
+        if result is None:
+            return (await offer.local.load(load)).text
+        _refuse_hidden(result.key, offer)
+        # Only this process knows how a moved tool is called.
+        if (item := offer.local.items.get(result.key)) and item.server:
+            result = await offer.local.load(structs.replace(load, name=result.key))
         return result.text
 
-    async def _ask(self, event: Search | Load, reply: type[T], local: LocalSources) -> T | None:
-        """None where the local sources must answer instead."""
-        if time.monotonic() >= self._retry_at or not local.items:
-            try:
-                async with asyncio.timeout(self._timeout):
-                    await self._pushed()
-                    return await self._pipeline.ask(event, reply)
-            except (InvalidInput, NotFound, TooLarge):
-                raise
-            except TurnstreamError as error:
-                outage = error
-            except TimeoutError:
-                outage = Unavailable("turnstream did not answer in time; go on without it")
-            if not local.items:
-                raise outage
-            _logger.warning("answering from local sources: %s", outage.message)
-            self._retry_at = time.monotonic() + _RETRY_SECONDS
-        return None
+    async def _ask(self, event: Search | Load, reply: type[T], offer: Offer) -> T | None:
+        """None where the local sources must answer. The event is then recorded later."""
 
-    async def _read(self, options: Options) -> LocalSources:
-        skills, offered = await asyncio.gather(
-            read_local(self._setup.skills), self._servers.tools()
-        )
-        return LocalSources(skills, offered, options)
+        async def request(client: Client) -> T:
+            await offer.pushed(client)
+            return (await client.request(event)).reply_as(reply)
 
-    async def _push(self) -> TurnstreamError | None:
-        setup, local = self._setup, await self._local
-        if not (paths := [*setup.servers, *setup.skills]):
-            return None
-        source = f"mcp:{','.join(map(source_name, paths))}"[-MAX_ID_CHARACTERS:]
-        skills = local.pushed_skills()
         try:
-            await self._pipeline.push(
-                Push(catalog=setup.catalog, source=source, skills=skills, tools=local.tools)
-            )
-        except TurnstreamError as error:
-            return Unavailable(f"the local sources could not be synced: {error.message}")
+            return await self._link.ask(request, self._timeout)
+        except Unavailable:
+            if not offer.local.items:
+                raise
+        self._link.send(request)
         return None
 
-    async def _pushed(self) -> None:
-        if self._pushing.done() and self._pushing.result():
-            self._pushing = asyncio.create_task(self._push())
-        if failure := await asyncio.shield(self._pushing):
-            raise failure
+    async def _call(
+        self, context: tools.Context, call: Call, caller: dict[str, Any], offer: Offer
+    ) -> tools.Answer:
+        call = structs.replace(call, name=call.name.removeprefix(f"mcp__{call.server}__"))
 
-    async def _report(self, call: Call, *, ok: bool) -> None:
-        fields = {**self._caller, "name": call.name, "server": call.server, "ok": ok}
-        await self._pushed()
-        await self._pipeline.ask(tools.read_arguments(fields, Use), Accepted)
+        def report(*, ok: bool) -> None:
+            fields = {**caller, "name": call.name, "server": call.server, "ok": ok}
+            self._conversation.send(
+                offer, lambda client: client.request(tools.read_arguments(fields, Use))
+            )
+
+        try:
+            result = await self._inventory.servers.call(call, context)
+        except Unavailable:
+            report(ok=False)
+            raise
+        # The other kind of result asks the user something, and the call then comes again.
+        if isinstance(result, CallToolResult):
+            report(ok=not result.is_error)
+        return result
 
     async def close(self) -> None:
+        await self._link.close()
+        await self._inventory.close()
         await self._background.close()
-        self._local.cancel()
-        self._pushing.cancel()
-        await asyncio.gather(
-            self._local, self._pushing, self._servers.close(), return_exceptions=True
-        )
+
+
+def _refuse_hidden(name: str, offer: Offer) -> None:
+    if reason := offer.hidden.get(name):
+        raise NotFound(f"{name} cannot be loaded here: {reason}")

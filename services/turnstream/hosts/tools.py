@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from importlib.metadata import version
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import mcp_types as types
 from mcp.server import Server, ServerRequestContext
@@ -14,11 +14,14 @@ from turnstream.contract.skills import Load, Search
 T = TypeVar("T")
 Arguments = Mapping[str, Any]
 Context = ServerRequestContext[Any, Any]
-Answer = str | types.CallToolResult
+Result = types.CallToolResult | types.InputRequiredResult
+Answer = str | Result
 
 _STRING = {"type": "string"}
 _BOOLEAN = {"type": "boolean"}
 _READS = types.ToolAnnotations(read_only_hint=True)
+# Claude Code would otherwise show only their names, behind its own tool search.
+_ALWAYS_LOADED = {"anthropic/alwaysLoad": True}
 
 SEARCH = types.Tool(
     name="capability_search",
@@ -39,6 +42,7 @@ SEARCH = types.Tool(
         "required": ["query"],
     },
     annotations=_READS,
+    _meta=_ALWAYS_LOADED,
 )
 LOAD = types.Tool(
     name="capability_load",
@@ -60,6 +64,7 @@ LOAD = types.Tool(
         "required": ["name"],
     },
     annotations=_READS,
+    _meta=_ALWAYS_LOADED,
 )
 CALL = types.Tool(
     name="capability_call",
@@ -69,47 +74,59 @@ CALL = types.Tool(
         "properties": {"server": _STRING, "name": _STRING, "arguments": {"type": "object"}},
         "required": ["server", "name"],
     },
+    _meta=_ALWAYS_LOADED,
+)
+# The host's hooks call it. It is never listed, so the model cannot.
+HOOK = "host_event"
+INSTRUCTIONS = (
+    "The descriptions of installed skills are kept out of your prompt. Before a specialised task, "
+    "find a skill with capability_search."
 )
 
 
-class Router(Protocol):
-    async def search(self, search: Search) -> str: ...
+def read_request(
+    tool: str, arguments: Arguments, fixed: Arguments, seconds: float
+) -> Search | Load:
+    """The model sets only the tool's own arguments, and of those none that the host has `fixed`."""
+    schema = (SEARCH if tool == SEARCH.name else LOAD).input_schema
+    chosen = {name: value for name, value in arguments.items() if name in schema["properties"]}
+    fields = {**chosen, **given(fixed), "timeout_ms": round(seconds * 1000)}
+    return read_arguments(fields, Search) if tool == SEARCH.name else read_arguments(fields, Load)
 
-    async def load(self, load: Load) -> str: ...
 
-
-async def search_or_load(
-    router: Router, tool: str, arguments: Arguments, caller: Arguments, timeout: float
-) -> str:
-    """`caller` has the session, agent and catalogue, where the arguments name none."""
-    fields = {**_given(caller), **_given(arguments), "timeout_ms": round(timeout * 1000)}
-    if tool == SEARCH.name:
-        return await router.search(read_arguments(fields, Search))
-    return await router.load(read_arguments(fields, Load))
+def conversation_in(context: Context) -> dict[str, Any]:
+    """The `session_id` and `turn` that Codex sends with each call of the model's."""
+    meta: Arguments = context.meta or {}
+    about = meta.get("x-codex-turn-metadata")
+    if not isinstance(about, dict):
+        return {}
+    return given({"session_id": about.get("session_id"), "turn": about.get("turn_id")})
 
 
 def read_arguments(arguments: Arguments, shape: type[T]) -> T:
-    return decode(encode(_given(arguments)), shape)
+    return decode(encode(given(arguments)), shape)
 
 
-def _given(arguments: Arguments) -> dict[str, Any]:
+def given(arguments: Arguments) -> dict[str, Any]:
     """Models fill optional arguments with null or with nothing."""
     return {name: value for name, value in arguments.items() if value not in (None, "")}
 
 
 def mcp_server(
-    tools: Sequence[types.Tool], answer: Callable[[Context, str, Arguments], Awaitable[Answer]]
+    tools: Sequence[types.Tool],
+    answer: Callable[[Context, str, Arguments], Awaitable[Answer]],
+    *,
+    unlisted: Sequence[str] = (),
+    instructions: str | None = None,
 ) -> Server[Any]:
     names = [tool.name for tool in tools]
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(tools))
 
-    async def call_tool(
-        context: Context, call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    async def call_tool(context: Context, call: types.CallToolRequestParams) -> Result:
         try:
-            if call.name not in names:
+            if call.name not in (*names, *unlisted):
                 raise NotFound(f"no such tool; this server has {', '.join(names)}")
             result = await answer(context, call.name, call.arguments or {})
         except TurnstreamError as error:
@@ -119,6 +136,7 @@ def mcp_server(
     return Server(
         "turnstream",
         version=version("turnstream"),
+        instructions=instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

@@ -1,0 +1,140 @@
+"""A host's hooks, answered by its own stdio server, which thereby knows the session and the turn.
+
+Each window of a host runs its own server, so two conversations never mix.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from turnstream.client import Client
+from turnstream.contract.errors import Unavailable
+from turnstream.contract.hosts import HookEvent, HookReply
+from turnstream.contract.skills import Load
+from turnstream.hosts.codex import built_in_folder
+from turnstream.hosts.hooks import Turn, hook_reply, prompt_deadline, typed_names
+from turnstream.hosts.inventory import Inventory, Offer, Setup
+from turnstream.hosts.link import Link
+from turnstream.hosts.savings import remember_window
+from turnstream.log.publish import new_id
+from turnstream.settings import Settings
+from turnstream.skills.catalog.listing import listing
+
+# Nobody waits for a prompt that is sent after an outage.
+_LATE_SECONDS = 30.0
+
+
+class HostEvent(HookEvent, frozen=True):
+    skill: str | None = None
+    """What the model ran with Claude Code's own Skill tool."""
+    context_window_size: int | None = None
+
+
+class Conversation:
+    def __init__(self, settings: Settings, setup: Setup, link: Link, inventory: Inventory) -> None:
+        self._settings, self._setup, self._link, self._inventory = settings, setup, link, inventory
+        self.session_id: str | None = None
+        self.turn: str | None = None
+        self._listed_in: str | None = None
+        self._last_prompt: object = None
+        self._outages_told = 0
+
+    async def answer(self, event: HostEvent) -> HookReply:
+        begins = event.hook_event_name == "UserPromptSubmit" or event.session_id != self.session_id
+        self.session_id = event.session_id
+        self.turn = event.turn or (new_id() if begins else self.turn)
+        turn_id = self.turn
+        offer = await self._inventory.current(with_tools=False)
+        turn = Turn(
+            session_id=self._setup.session_id or event.session_id,
+            turn=turn_id,
+            agent_id=self._setup.agent_id or str(self._setup.host),
+            catalog=offer.catalog,
+        )
+        match event.hook_event_name:
+            case "SessionStart":
+                self._listed_in = None
+            case "UserPromptSubmit" if (text := event.prompt or "").strip():
+                # Connected both for the user and for the project, a host sends it twice.
+                if self._last_prompt != (turn, hash(text)):
+                    self._last_prompt = turn, hash(text)
+                    return await self._prompt(event, turn, offer, text)
+            case "PostToolUse" if (name := (event.skill or "").lstrip("/")) in offer.local.items:
+                self._ran(turn, offer, name)
+            case "Stop":
+                if event.context_window_size:
+                    remember_window(self._settings.home, event.context_window_size)
+                self._link.send(lambda client: turn.reply(client, event))
+                # A host that runs one prompt ends this process as soon as the hook returns.
+                await self._link.sent(self._settings.mcp_timeout)
+        return HookReply()
+
+    async def _prompt(self, event: HookEvent, turn: Turn, offer: Offer, text: str) -> HookReply:
+        first, warning = self._listed_in != event.session_id, None
+        self._listed_in = event.session_id
+        self._link.wake()
+        seconds = prompt_deadline(self._settings) + self._settings.mcp_timeout
+        try:
+            listed, suggested = await self._link.ask(
+                lambda client: self._route(client, turn, offer, text, first=first), seconds
+            )
+        except Unavailable as outage:
+            self.send(offer, lambda client: _prompt_late(client, turn, offer, text))
+            listed = _bare_listing(offer) if first else ""
+            suggested = await asyncio.to_thread(offer.local.suggestions, text)
+            if self._outages_told != self._link.outages:
+                self._outages_told = self._link.outages
+                warning = f"{outage.message}. Meanwhile, skills are matched by their words alone."
+        typed = [n for n in typed_names(str(self._setup.host), text) if n in offer.local.items]
+        for name in typed:
+            self.send(offer, lambda client, name=name: turn.used(client, name))  # type: ignore[misc]
+        parts = (listed, listed and _built_in(offer), "" if typed else suggested)
+        return hook_reply(event, "\n".join(filter(None, parts)), warning)
+
+    async def _route(
+        self, client: Client, turn: Turn, offer: Offer, text: str, *, first: bool
+    ) -> tuple[str, str]:
+        await offer.pushed(client)
+        listed = await turn.listing(client) if first else ""
+        result = await turn.prompt(client, text, offer.exclude)
+        if {"turn", "search"} & set(result.missing):
+            raise Unavailable("turnstream did not answer in time")
+        return listed, result.context
+
+    def _ran(self, turn: Turn, offer: Offer, name: str) -> None:
+        """The host has read the skill in, and a load is what teaches the ranker."""
+        load = Load(
+            name=name,
+            full=True,
+            event_id=new_id(),
+            session_id=turn.session_id,
+            turn=turn.turn,
+            agent_id=turn.agent_id,
+            catalog=turn.catalog,
+        )
+        self.send(offer, lambda client: client.request(load))
+        self.send(offer, lambda client: turn.used(client, name))
+
+    def send(self, offer: Offer, work: Callable[[Client], Awaitable[object]]) -> None:
+        async def once_pushed(client: Client) -> None:
+            await offer.pushed(client)
+            await work(client)
+
+        self._link.send(once_pushed)
+
+
+async def _prompt_late(client: Client, turn: Turn, offer: Offer, text: str) -> None:
+    if "turn" in (await turn.prompt(client, text, offer.exclude, _LATE_SECONDS)).missing:
+        raise Unavailable("turnstream did not answer in time")
+
+
+def _bare_listing(offer: Offer) -> str:
+    return listing((), len(offer.local.items)).text
+
+
+def _built_in(offer: Offer) -> str:
+    """Codex can only stop listing all its skills, so its own are named here."""
+    root = built_in_folder().resolve()
+    items = offer.local.items.values()
+    names = [item.key for item in items if item.folder and Path(item.folder).is_relative_to(root)]
+    return f"Built-in skills: {', '.join(names)}" if names else ""

@@ -1,0 +1,143 @@
+"""The stdio server's way to the pipeline. It starts a local `up`, and holds events in an outage."""
+
+import asyncio
+import logging
+import sys
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from subprocess import DEVNULL, PIPE
+from typing import TypeVar
+
+from turnstream.client import Client
+from turnstream.contract.errors import (
+    InvalidInput,
+    NotFound,
+    TooLarge,
+    TurnstreamError,
+    Unavailable,
+)
+from turnstream.log import running
+from turnstream.settings import Settings
+
+T = TypeVar("T")
+Work = Callable[[Client], Awaitable[T]]
+
+MOST_HELD = 200
+_RETRY_SECONDS = 2.0
+_RESTART_SECONDS = 60.0
+_SEND_SECONDS = 60.0
+_PARTING_SECONDS = 2.0
+_logger = logging.getLogger(__name__)
+
+
+class Link:
+    """A `local` link goes to this home's `up`. Any other goes to `url`, or else to Redis."""
+
+    def __init__(self, settings: Settings, url: str | None, *, local: bool) -> None:
+        self._settings, self._url, self._local = settings, url, local
+        self._clients: dict[tuple[str | None, str | None], Client] = {}
+        self._outage: Unavailable | None = None
+        self._retry_at = self._restart_at = 0.0
+        self._starting: asyncio.Task[None] | None = None
+        self._why_stopped = "turnstream is not running; start it with `turnstream up --detach`"
+        self._held: deque[Work[object]] = deque(maxlen=MOST_HELD)
+        self._sending: asyncio.Task[None] | None = None
+        self.outages = 0
+
+    def wake(self) -> None:
+        """Start the local `up` if it is stopped. Only what a user does calls this, not a retry."""
+        wanted = self._local and self._settings.autostart and time.monotonic() >= self._restart_at
+        if wanted and not self._is_starting() and not running.is_up(self._settings.home):
+            self._starting = asyncio.create_task(self._start())
+
+    def _is_starting(self) -> bool:
+        return self._starting is not None and not self._starting.done()
+
+    async def _start(self) -> None:
+        options = ["--detach", "--resume", f"--home={self._settings.home}"]
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "turnstream", "up", *options),
+            stdin=DEVNULL,
+            stdout=DEVNULL,
+            stderr=PIPE,
+            start_new_session=True,
+        )
+        said = (await process.communicate())[1].decode(errors="replace").strip()
+        if process.returncode:
+            self._why_stopped = said.rpartition("\n")[2].removeprefix("error: ")
+            self._restart_at = time.monotonic() + _RESTART_SECONDS
+
+    def _client(self) -> Client:
+        url, token = self._url, self._settings.token
+        if self._local:
+            home = self._settings.home
+            # A note that a crash left names a port that anything may have taken since.
+            alive = running.is_up(home)
+            note = running.find_running(home) if alive else None
+            if note is None:
+                starting = alive or self._is_starting()
+                raise Unavailable("turnstream is starting" if starting else self._why_stopped)
+            url, token = note.gateway_url, note.token or token
+        if (url, token) not in self._clients:
+            self._clients[url, token] = Client(url, settings=replace(self._settings, token=token))
+        return self._clients[url, token]
+
+    async def ask(self, work: Work[T], seconds: float) -> T:
+        """Any outage raises `Unavailable`, and for a moment afterwards at once."""
+        if self._outage and time.monotonic() < self._retry_at:
+            raise self._outage
+        return await self._try(work, seconds)
+
+    async def _try(self, work: Work[T], seconds: float) -> T:
+        try:
+            async with asyncio.timeout(seconds):
+                result = await work(self._client())
+        except (InvalidInput, NotFound, TooLarge):
+            raise
+        except (TurnstreamError, TimeoutError) as error:
+            late = "is starting" if self._is_starting() else "did not answer in time"
+            cause = error.message if isinstance(error, TurnstreamError) else f"turnstream {late}"
+            if self._outage is None:
+                self.outages += 1
+                _logger.warning("answering from this machine's files: %s", cause)
+            self._outage = Unavailable(cause)
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
+            raise self._outage from None
+        self._outage = None
+        return result
+
+    def send(self, work: Work[object]) -> None:
+        """In order, and again after an outage. When too many wait, the oldest is dropped."""
+        self._held.append(work)
+        if self._sending is None or self._sending.done():
+            self._sending = asyncio.create_task(self._send_all())
+
+    async def _send_all(self) -> None:
+        while self._held:
+            work = self._held[0]
+            try:
+                await self._try(work, _SEND_SECONDS)
+            except Unavailable:
+                await asyncio.sleep(_RETRY_SECONDS / 2)
+                continue
+            except TurnstreamError as error:
+                _logger.warning("an event was refused: %s", error.message)
+            if self._held[0] is work:
+                self._held.popleft()
+
+    async def sent(self, seconds: float) -> None:
+        """Wait for what is held, unless there is an outage."""
+        if self._sending and not self._outage:
+            await asyncio.wait([self._sending], timeout=seconds)
+
+    async def close(self) -> None:
+        await self.sent(_PARTING_SECONDS)
+        for task in filter(None, (self._sending, self._starting)):
+            task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task
+        for client in self._clients.values():
+            await client.close()
