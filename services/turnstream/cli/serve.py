@@ -69,7 +69,7 @@ async def run_worker(service: Service, client: Client, stop: asyncio.Event) -> N
         replica = Worker(service, settings, client.log)
         with serving_probes(settings.host, settings.worker_port, replica.readiness) as url:
             replica.address = url
-            tidying = asyncio.create_task(_keep_tidy(client))
+            tidying = asyncio.create_task(keep_tidy(client))
             try:
                 await replica.run(stop)
             finally:
@@ -83,7 +83,7 @@ async def _refuse_wrong_redis(client: Client) -> None:
         await client.log.store.connect()
 
 
-async def _keep_tidy(client: Client) -> None:
+async def keep_tidy(client: Client) -> None:
     while True:
         try:
             with suppress(Unavailable):

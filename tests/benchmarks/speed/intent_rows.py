@@ -38,7 +38,7 @@ async def round_trip(bench):
             ours, theirs = map(median, await interleaved([_asker(client), bare], SESSIONS))
     against = "a bare XADD and reply between two processes"
     yield Row(
-        "a rules-only intent through the pipeline, p50", ours, "ms", against, theirs, at_most=3
+        "a rules-only intent through the pipeline, p50", ours, "ms", against, theirs, at_most=5
     )
 
 

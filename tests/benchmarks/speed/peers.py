@@ -10,14 +10,21 @@ from redis.asyncio import Redis
 
 
 async def stock_worker(url):
-    """A consumer group, as FastStream's documentation has it. It acknowledges by itself."""
+    """A consumer group in batches, with one pipeline for each. It acknowledges by itself."""
     from faststream.redis import RedisBroker, StreamSub
 
     broker, redis = RedisBroker(url, logger=None), Redis.from_url(url)
+    stream = StreamSub("stock:in", group="g", consumer="c", batch=True, max_records=100)
 
-    @broker.subscriber(stream=StreamSub("stock:in", group="g", consumer="c", max_records=100))
-    async def handle(event: dict):
-        await redis.xadd(f"stock:session:{event['session_id']}", {"data": json.dumps(event)})
+    async def decode(message):
+        return [json.loads(fields[b"data"]) for fields in message.raw_message["data"]]
+
+    @broker.subscriber(stream=stream, decoder=decode)
+    async def handle(events: list[dict]):
+        async with redis.pipeline(transaction=False) as pipeline:
+            for event in events:
+                pipeline.xadd(f"stock:session:{event['session_id']}", {"data": json.dumps(event)})
+            await pipeline.execute()
 
     await broker.start()
     print("ready", flush=True)
