@@ -21,6 +21,8 @@ _NEEDED = (
     *("ZADD key 1 1", "ZREM key 1", "ZSCORE key 1", "ZRANGE key 0 1", "ZRANGEBYSCORE key 0 1"),
     *("XADD key * 1 1", "XDEL key 1", "XTRIM key MAXLEN 1", "XLEN key"),
     *("XRANGE key - +", "XREVRANGE key + -", "XREAD STREAMS key 0", "XINFO|STREAM key"),
+    *("XGROUP|CREATE key 1 0", "XREADGROUP GROUP 1 1 STREAMS key 0", "XINFO|GROUPS key"),
+    *("XACK key 1 1", "XPENDING key 1", "XCLAIM key 1 1 0 1"),
 )
 _NEEDED_BY_CLUSTER = ("CLUSTER|SLOTS", "COMMAND", "ASKING")
 _ALLOWED = lua("check_permissions")
