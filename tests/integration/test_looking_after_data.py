@@ -106,17 +106,19 @@ async def test_erasing_leaves_no_trace_of_a_session_and_all_of_the_others(
     assert (await client.status()).backlog["turns"] == 1
 
 
-async def test_an_erasure_that_was_cut_short_is_finished_by_tidying(client, monkeypatch):
-    async def cut_short(*_):
+@pytest.mark.parametrize("step", ["dead.letters", "remove_stream", "erase_from_feed"])
+async def test_an_erasure_that_was_cut_short_is_finished_by_tidying(client, monkeypatch, step):
+    def cut_short(*_):
         raise Unavailable("lost")
 
     with monkeypatch.context() as patch, pytest.raises(Unavailable):
-        patch.setattr(erase, "_take_counts_out", cut_short)
+        patch.setattr(f"{erase.__name__}.{step}", cut_short)
         await client.erase(ODD_ID)
-    assert await noted(client, ODD_ID) == []
-    assert (await client.rebuild(verify=True)).differences == []
     await asyncio.gather(client.tidy(), client.tidy(), client.tidy())
+    assert (await noted(client, ODD_ID), await client.dead_letters()) == ([], [])
+    assert [record["session_id"] for record in (await client.feed()).records] == ["other"]
     assert await total(client) == 1000
+    assert (await client.rebuild(verify=True)).differences == []
 
 
 async def test_only_idle_sessions_expire_and_only_when_asked(settings, client):

@@ -88,7 +88,7 @@ async def test_verify_finds_what_is_wrong_and_rebuild_mends_it(client, keys):
     ((name, snapshot),) = (await call("HGETALL", keys.snapshots(SESSION))).items()
     await call("HSET", keys.snapshots(SESSION), name, snapshot.replace(b'"count":', b'"count":1'))
     await call("HINCRBY", keys.counter("notes"), "sum", 1)
-    await call("HSET", keys.counter("stray"), "field", 1)
+    await call("HSET", keys.counter("notes:stray"), "field", 1)
     await call("DEL", keys.sessions)
     for verify in (True, True, False):
         assert len((await rebuild(log, [SPEC], verify=verify)).differences) == 4

@@ -14,6 +14,7 @@ from tests.support.router import keys, router, settled
 from tests.support.running import eventually, working
 from turnstream.emotion.worker import EmotionService
 from turnstream.intent.worker import IntentService
+from turnstream.log.summary import DAY_MS, report_table
 
 RELEASE = Path(__file__).parents[1] / "data" / "release-923c72a"
 ANSWERS = json.loads((RELEASE / "answers.json").read_bytes())
@@ -56,6 +57,18 @@ async def test_its_sessions_records_counts_and_dead_letter_read_as_they_did(clie
         still_says((await client.catalog_items()).totals, ANSWERS["totals"])
         await client.tidy()
     assert (await client.rebuild(verify=True)).differences == []
+
+
+async def test_its_sessions_get_into_the_lists_and_the_report_by_themselves(client):
+    await client.tidy()
+    found = (await client.find_sessions(skill="slow-query", intent="refund")).sessions
+    assert [(each.session_id, each.emotion) for each in found] == [
+        ("child", "sad"),
+        (SESSION, "sad"),
+    ]
+    # The day on which it was written, which the report's own window will leave behind.
+    written = await client.log.counters.read(report_table(found[0].last_time // DAY_MS))
+    assert (written[b"sessions"], written[b"turns"], written[b"intent:refund"]) == (4, 2, 3)
 
 
 async def test_its_catalogue_agent_and_learned_queries_serve_until_erased(client, settings):

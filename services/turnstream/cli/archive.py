@@ -2,18 +2,19 @@
 
 import os
 import shutil
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile, TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory, TemporaryFile
 from typing import Annotated, BinaryIO
 
 from cyclopts import Parameter
 
 from turnstream.cli.common import Json, console, counted, errors, plain, print_json
 from turnstream.client import Client
-from turnstream.contract.errors import InvalidInput
+from turnstream.contract.errors import Conflict, InvalidInput
 from turnstream.contract.log import Transferred
 
 FileOrDash = Annotated[Path, Parameter(allow_leading_hyphen=True)]
@@ -23,7 +24,7 @@ _STANDARD = Path("-")
 async def rebuild(
     *, verify: Annotated[bool, Parameter(negative=())] = False, json: Json = False
 ) -> None:
-    """Recreate counters and snapshots from the records. Each partition pauses for its turn.
+    """Recreate counters, summaries and snapshots from the records, while traffic goes on.
 
     Parameters
     ----------
@@ -37,6 +38,8 @@ async def rebuild(
     else:
         for key in rebuilt.differences:
             console.print(f"{'differs' if verify else 'mended'}: {plain(key)}")
+        for what in rebuilt.skipped:
+            console.print(f"left alone: {plain(what)}")
         folded = f"{counted(rebuilt.records, 'record')} in {counted(rebuilt.streams, 'stream')}"
         advice = "; `turnstream rebuild` mends them" if verify and rebuilt.differences else ""
         console.print(f"folded {folded}: {counted(len(rebuilt.differences), 'difference')}{advice}")
@@ -67,27 +70,39 @@ def _replacing(file: Path) -> Iterator[BinaryIO]:
     if file == _STANDARD:
         yield sys.stdout.buffer
         return
+    _exit_cleanly_on_signals()
     try:
-        with TemporaryDirectory(dir=file.parent, prefix=".export-") as folder:
-            draft = Path(folder, "draft")
-            draft.touch(0o600)
-            with draft.open("wb") as output:
-                yield output
-                output.flush()
-                os.fsync(output.fileno())
-            draft.replace(file)
+        # A file with no name is left behind by nothing, so the export gets one only when complete.
+        with TemporaryFile(dir=file.parent) as output:
+            yield output
+            output.seek(0)
+            with TemporaryDirectory(dir=file.parent, prefix=".export-") as folder:
+                draft = Path(folder, "draft")
+                draft.touch(0o600)
+                with draft.open("wb") as named:
+                    shutil.copyfileobj(output, named, 2**20)
+                    named.flush()
+                    os.fsync(named.fileno())
+                draft.replace(file)
     except OSError as error:
-        raise InvalidInput(f"cannot write {file}: {error.strerror}; check the path") from None
+        raise InvalidInput(f"cannot write {file}: {error.strerror}") from None
+
+
+def _exit_cleanly_on_signals() -> None:
+    """Temporary files hold conversation text, and are removed only if the stack unwinds."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
 
 
 async def import_(file: FileOrDash, /, *, json: Json = False) -> None:
-    """Read an export in. Nothing that is already there is overwritten.
+    """Read an export in. It only adds what is missing, and fails if a session cannot be merged.
 
     Parameters
     ----------
     file
         A file that `turnstream export` wrote; - is standard input.
     """
+    _exit_cleanly_on_signals()
     async with Client() as client:
         # It is read more than once, which a pipe does not allow.
         with NamedTemporaryFile(prefix="standard-input-") as copy:
@@ -98,8 +113,17 @@ async def import_(file: FileOrDash, /, *, json: Json = False) -> None:
     if json:
         print_json(totals)
     else:
+        for name in totals.merged:
+            console.print(f"merged with the records that it has gained since: {plain(name)}")
+        for name in totals.differing:
+            console.print(f"kept as it is here, though the backup differs: {plain(name)}")
         kept = f"; {totals.kept:,} already here were left as they were" if totals.kept else ""
         console.print(f"imported {_summary(totals)}{kept}")
+    if any(not name.startswith("document ") for name in totals.differing):
+        raise Conflict(
+            "retention has trimmed some of these, so the backup cannot be merged into them; "
+            "erase each one and import again to take the backup's"
+        )
 
 
 def _summary(totals: Transferred) -> str:

@@ -1,12 +1,14 @@
 """The Redis of `up`: on loopback, with a password, and on disk before it answers."""
 
 import asyncio
+import logging
 import secrets
 import shutil
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from time import monotonic
 from urllib.parse import urlsplit
 
 from redis.exceptions import ResponseError
@@ -14,10 +16,17 @@ from redis.exceptions import ResponseError
 from turnstream.cli.children import Child
 from turnstream.contract.errors import Conflict, Unavailable
 from turnstream.log import connection
-from turnstream.log.running import write_private
+from turnstream.log.admin.append_only import DUE, rewrite
+from turnstream.log.keys import Keys
+from turnstream.log.running import find_running, write_private
 from turnstream.network import listen
 
+logger = logging.getLogger(__name__)
+
 _REWRITE_SECONDS = 3600
+_STOP_SECONDS = 30
+_FULL_BYTES = 20_000_000
+_FAILURES = (*connection.OUTAGES, ResponseError)
 
 
 def find_server() -> str:
@@ -36,25 +45,47 @@ def find_server() -> str:
 async def private_redis(home: Path, lock: int) -> AsyncIterator[str]:
     """Yields its URL. The server holds `lock` too, so no second one can open its files."""
     server, folder = find_server(), home / "redis"
+    try:
+        url = _configure(folder)
+    except OSError as error:
+        raise Unavailable(f"cannot write in {folder}: {error.strerror}") from None
+    command = [server, str(folder / "redis.conf"), "--dir", str(folder), "--logfile", "redis.log"]
+    child = Child("Redis", command, holding=[lock])
+    rewriting = asyncio.create_task(_keep_rewriting(url, folder))
+    started = False
+    try:
+        while not await _answers(url):
+            if child.exits:
+                cause = disk_trouble(folder) or f"{folder / 'redis.log'} says why"
+                raise Unavailable(f"{server} did not start; {cause}")
+            await asyncio.sleep(0.05)
+        started = True
+        yield url
+    finally:
+        rewriting.cancel()
+        if started:
+            await _rewrite_at_stop(url, folder)
+        await child.stop()
+
+
+def disk_trouble(folder: Path) -> str | None:
+    free = shutil.disk_usage(folder).free
+    if free < _FULL_BYTES:
+        return f"the disk of {folder} is full ({free / 1e6:,.0f} MB free); free some space on it"
+    return None
+
+
+def _configure(folder: Path) -> str:
     folder.mkdir(exist_ok=True, mode=0o700)
     port, password = _address(folder / "url")
     url = f"redis://:{password}@127.0.0.1:{port}"
     write_private(folder / "url", url.encode())
     lines = ["bind 127.0.0.1", f"port {port}", f"requirepass {password}", 'save ""']
     lines += ["appendonly yes", "appendfsync always", "maxmemory-policy noeviction"]
+    # A stream keeps a deleted entry's bytes beside its neighbours, and a preamble would copy them.
+    lines += ["aof-use-rdb-preamble no"]
     write_private(folder / "redis.conf", "\n".join(lines).encode())
-    command = [server, str(folder / "redis.conf"), "--dir", str(folder), "--logfile", "redis.log"]
-    child = Child("Redis", command, holding=[lock])
-    rewriting = asyncio.create_task(_rewrite_regularly(url))
-    try:
-        while not await _tell(url, "PING"):
-            if child.exits:
-                raise Unavailable(f"{server} did not start; {folder / 'redis.log'} says why")
-            await asyncio.sleep(0.05)
-        yield url
-    finally:
-        rewriting.cancel()
-        await child.stop()
+    return url
 
 
 def _address(note: Path) -> tuple[int, str]:
@@ -68,17 +99,40 @@ def _address(note: Path) -> tuple[int, str]:
         return listener.getsockname()[1], last.password or secrets.token_hex(24)
 
 
-async def _tell(url: str, command: str) -> bool:
-    with suppress(*connection.OUTAGES, ResponseError):
+async def _answers(url: str) -> bool:
+    with suppress(*_FAILURES):
         async with connection.open_node(url) as redis:
-            await redis.execute_command(command)  # type: ignore[no-untyped-call]
-            return True
+            return bool(await redis.execute_command("PING"))  # type: ignore[no-untyped-call]
     return False
 
 
-async def _rewrite_regularly(url: str) -> None:
+async def _keep_rewriting(url: str, folder: Path) -> None:
     """The append-only file keeps the text of finished events until it is rewritten."""
-    await asyncio.sleep(60)
+    due, pause = monotonic() + 60, 1
     while True:
-        await _tell(url, "BGREWRITEAOF")
-        await asyncio.sleep(_REWRITE_SECONDS)
+        await asyncio.sleep(pause)
+        try:
+            async with connection.open_node(url) as redis:
+                running = find_running(folder.parent)
+                if running and await redis.getdel(Keys(running.namespace).shared(DUE)):
+                    due = 0
+                if monotonic() < due:
+                    continue
+                failed = not await rewrite(redis)
+        except _FAILURES:
+            failed = True
+        due, pause = (0, min(2 * pause, 60)) if failed else (monotonic() + _REWRITE_SECONDS, 1)
+        if failed and (trouble := disk_trouble(folder)):
+            logger.error("%s", trouble)
+
+
+async def _rewrite_at_stop(url: str, folder: Path) -> None:
+    with suppress(*_FAILURES):
+        async with asyncio.timeout(_STOP_SECONDS), connection.open_node(url) as redis:
+            for _ in range(3):
+                with suppress(ResponseError):
+                    if await rewrite(redis):
+                        return
+                await asyncio.sleep(0.3)
+    cause = disk_trouble(folder) or f"{folder / 'redis.log'} says why"
+    logger.warning("the append-only file keeps recent text until the next `up`; %s", cause)

@@ -5,14 +5,24 @@ from pathlib import Path
 from typing import BinaryIO
 
 from turnstream.client.sessions import SessionsClient
+from turnstream.contract.admin import ErasedAgent, ErasedUser, Imported
+from turnstream.contract.limits import check_id
 from turnstream.contract.log import DeadLetter, Rebuilt, Status, Transferred
+from turnstream.contract.session import Forked
 from turnstream.log.admin import dead
-from turnstream.log.admin.erase import expire_idle, finish_erasures
+from turnstream.log.admin.erase import Target, erase_target
 from turnstream.log.admin.export import export
+from turnstream.log.admin.fork import fork
 from turnstream.log.admin.rebuild import rebuild
 from turnstream.log.admin.restore import restore
 from turnstream.log.admin.status import read_status
-from turnstream.log.commit import DAY_MS
+from turnstream.log.admin.tidy import tidy
+from turnstream.log.admin.waiting import expire_requests
+from turnstream.log.publish import new_id
+from turnstream.skills.state.counters import expired
+from turnstream.skills.state.forgetting import agent_tables
+
+_ERASED = ("records", "waiting_events", "dead_letters")
 
 
 class AdminClient(SessionsClient):
@@ -32,18 +42,42 @@ class AdminClient(SessionsClient):
         return await dead.settle(self.log, ids, retry=False)
 
     async def rebuild(self, *, verify: bool = False) -> Rebuilt:
-        """Recreate counters and snapshots from the records, or with `verify`, only compare."""
+        """Recreate all that is derived from the records, or with `verify`, only compare."""
         return await rebuild(self.log, self.specs, verify=verify)
 
     async def export_to(self, output: BinaryIO) -> Transferred:
         return await export(self.log, self.specs, output)
 
-    async def import_from(self, path: Path) -> Transferred:
+    async def import_from(self, path: Path) -> Imported:
+        """Add what is missing here. `merged` and `differing` name what was here already."""
         return await restore(self.log, self.specs, path)
 
+    async def fork(
+        self, session_id: str, child_id: str | None = None, *, at: str | None = None
+    ) -> Forked:
+        """Start a session with a copy of this one's records, up to and including `at`."""
+        child_id = new_id() if child_id is None else child_id
+        check_id("session_id", session_id)
+        check_id("child_id", child_id)
+        return await fork(self.log, self.specs, session_id, child_id, at)
+
+    async def erase_user(self, user_id: str) -> ErasedUser:
+        """Erase every session that has an event of this user's, and the user's other events."""
+        check_id("user_id", user_id)
+        gone = await erase_target(self.log, self.specs, Target("user", user_id))
+        return ErasedUser(user_id, gone["streams"], *(gone[name] for name in _ERASED))
+
+    async def erase_agent(self, agent_id: str) -> ErasedAgent:
+        """Remove an agent's profile, plans and history of use. The sessions that it had stay."""
+        check_id("agent_id", agent_id)
+        await self.log.counters.forget(await agent_tables(self.log.counters, agent_id))
+        gone = await erase_target(self.log, self.specs, Target("agent", agent_id))
+        return ErasedAgent(agent_id, *(gone[name] for name in _ERASED))
+
+    async def expire_requests(self) -> None:
+        """Drop the requests whose time is up from the inboxes that no worker is reading."""
+        await expire_requests(self.log, self.specs)
+
     async def tidy(self) -> None:
-        """Expire old dead letters and idle sessions. Every worker does this once a minute."""
-        await dead.trim(self.log)
-        await finish_erasures(self.log, self.specs)
-        if days := self.settings.session_idle_days:
-            await expire_idle(self.log, self.specs, int(days * DAY_MS))
+        """Apply retention and every other expiry. Each worker does this once a minute."""
+        await tidy(self.log, self.specs, expired)

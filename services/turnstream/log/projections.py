@@ -1,4 +1,4 @@
-"""Folding a stream into a state, from a snapshot plus the tail."""
+"""Folding a stream into a state, from a snapshot or what retention kept, plus the tail."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,11 +12,12 @@ from turnstream import metrics
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.log import Stream
+from turnstream.log.admin.keys import base as base_key
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.script import lua
 from turnstream.log.service import Fold, Spec
 from turnstream.log.store import Store
-from turnstream.log.streams import Entry, pages
+from turnstream.log.streams import Entry, fields_of, pages
 
 SNAPSHOT_EVERY = 64
 _FIRST_PAGE = 2 * SNAPSHOT_EVERY
@@ -46,39 +47,40 @@ class Projections:
         self, spec: Spec, stream: Stream, keys: PartitionKeys | None = None
     ) -> Projection:
         """`keys` is for a throwaway stream, which lives wherever its event was added."""
-        started, fold = perf_counter(), spec.fold_for(stream.kind)
+        started = perf_counter()
         await self._store.connect()
         keys = keys or self._store.partition_for(stream.id)
-        names = [keys.records(stream), keys.heads(stream), keys.snapshots(stream)]
-        head, saved, page = await self._store.run(
-            _READ, names, spec.name, _snapshot_name(spec, stream), _FIRST_PAGE
-        )
-        try:
-            state = msgspec.json.decode(saved, type=type(fold.initial)) if saved else fold.initial
-        except msgspec.DecodeError:
-            state, page = await self.from_nothing(spec, stream, head), []
-        tail = [(id_, dict(zip(flat[::2], flat[1::2], strict=True))) for id_, flat in page]
-        state = _apply(spec, fold, state, tail)
-        if len(tail) == _FIRST_PAGE:
-            state = await self._fold_range(spec, stream, state, b"(" + tail[-1][0], head)
-        projection = Projection(state, head)
-        if len(tail) > SNAPSHOT_EVERY:
+        projection, folded = await self._fold(spec, stream, keys, _snapshot_name(spec, stream))
+        if folded > SNAPSHOT_EVERY:
             await self.save(spec, stream, projection)
         metrics.FOLD_SECONDS.labels(spec.name).observe(perf_counter() - started)
         return projection
 
-    async def from_nothing(self, spec: Spec, stream: Stream, head: bytes) -> Any:
-        """The state at `head`, with no snapshot involved."""
-        initial = spec.fold_for(stream.kind).initial
-        return await self._fold_range(spec, stream, initial, b"-", head) if head else initial
-
-    async def _fold_range(
-        self, spec: Spec, stream: Stream, state: Any, start: bytes, head: bytes
-    ) -> Any:
-        key = self._store.partition_for(stream.id).records(stream)
-        async for page in pages(self._store, key, start, head.split()[0]):
-            state = _apply(spec, spec.fold_for(stream.kind), state, page)
-        return state
+    async def _fold(
+        self, spec: Spec, stream: Stream, keys: PartitionKeys, snapshot: str
+    ) -> tuple[Projection, int]:
+        """Also returns the length of the first page."""
+        fold, records, base = (
+            spec.fold_for(stream.kind),
+            keys.records(stream),
+            base_key(keys, stream),
+        )
+        names = [records, keys.heads(stream), keys.snapshots(stream), base]
+        head, saved, page, cut = await self._store.run(
+            _READ, names, spec.name, snapshot, _FIRST_PAGE
+        )
+        state = decoded_state(fold, saved)
+        if state is None and snapshot:
+            return await self._fold(spec, stream, keys, "")
+        tail = [(entry_id, fields_of(flat)) for entry_id, flat in page]
+        state = _apply(spec, fold, fold.initial if state is None else state, tail)
+        if len(tail) == _FIRST_PAGE:
+            async for more in pages(self._store, records, b"(" + tail[-1][0], head.split()[0]):
+                state = _apply(spec, fold, state, more)
+            # Retention may have removed records between two pages.
+            if await self._store.call("HGET", base, "cut") != cut:
+                return await self._fold(spec, stream, keys, snapshot)
+        return Projection(state, head), len(tail)
 
     async def save(self, spec: Spec, stream: Stream, projection: Projection) -> None:
         """A snapshot only saves time, so failing to write one is no error."""
@@ -93,6 +95,14 @@ class Projections:
                 projection.head,
                 encode(projection.state),
             )
+
+
+def decoded_state(fold: Fold[Any], saved: bytes | None) -> Any:
+    """None for a state that is damaged, or of a shape that the fold no longer has."""
+    try:
+        return msgspec.json.decode(saved, type=type(fold.initial)) if saved else fold.initial
+    except msgspec.DecodeError:
+        return None
 
 
 def _snapshot_name(spec: Spec, stream: Stream) -> str:

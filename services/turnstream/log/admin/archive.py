@@ -31,11 +31,18 @@ class BlobLine(_Line, frozen=True, tag="blob"):
 
 
 class CounterLine(_Line, frozen=True, tag="counter"):
-    """What sessionless requests counted; every other counter is rebuilt from the records."""
+    """What belongs to no stored session; every other count is made again from the records."""
 
     table: str
     field: bytes
     count: int
+
+
+class ForgottenLine(_Line, frozen=True, tag="forgotten"):
+    """Records up to `cut` no longer count in the table or field of which `name` is a digest."""
+
+    name: bytes
+    cut: _RecordId
 
 
 class WaitingLine(_Line, frozen=True, tag="waiting"):
@@ -50,8 +57,19 @@ class DeadLine(_Line, frozen=True, tag="dead"):
     data: bytes
 
 
+class BaseLine(_Line, frozen=True, tag="base"):
+    """What a stream's records up to `id` added up to, before retention removed them."""
+
+    kind: Literal["session", "agent"]
+    stream: Id
+    id: _RecordId
+    states: dict[str, Any]
+    summary: bytes
+    counts: list[tuple[str, bytes, int]]
+
+
 class RecordLine(_Line, frozen=True, tag="record"):
-    """A stream's records stand together, in order."""
+    """A stream's records stand together and in order, after its base if it has one."""
 
     kind: Literal["session", "agent"]
     stream: Id
@@ -59,6 +77,9 @@ class RecordLine(_Line, frozen=True, tag="record"):
     service: str
     record: dict[str, Any]
     forked: bool = False
+    forked_at: Annotated[int, Meta(ge=1, le=10**13)] = 1
+    counts: list[tuple[str, bytes, int]] | None = None
+    """Of a record of a service that is not built in."""
 
 
 class End(_Line, frozen=True, tag="end"):
@@ -67,4 +88,15 @@ class End(_Line, frozen=True, tag="end"):
     lines: int
 
 
-Line = Header | DocumentLine | BlobLine | CounterLine | WaitingLine | DeadLine | RecordLine | End
+Line = (
+    Header
+    | DocumentLine
+    | BlobLine
+    | CounterLine
+    | ForgottenLine
+    | WaitingLine
+    | DeadLine
+    | BaseLine
+    | RecordLine
+    | End
+)

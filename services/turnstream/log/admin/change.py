@@ -54,9 +54,5 @@ async def read_together(store: Store, commands: Iterable[tuple[Any, ...]]) -> li
     return (await change.run(store) or []) if change else []
 
 
-def as_dict(flat: list[bytes]) -> dict[bytes, bytes]:
-    return dict(zip(flat[::2], flat[1::2], strict=True))
-
-
 def _word(word: Word) -> Any:
     return lua_string(str(word) if isinstance(word, int) else word)

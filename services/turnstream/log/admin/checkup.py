@@ -1,33 +1,19 @@
 """Whether a Redis is fit to hold the log. It only reads, and needs no working `Store`."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import urlsplit
 
-from msgspec import Struct
 from redis.exceptions import NoPermissionError, RedisError, ResponseError
 
 from turnstream.contract.errors import TurnstreamError
 from turnstream.log import connection
+from turnstream.log.admin.findings import Finding, judge
 from turnstream.log.admin.permissions import missing_rules
 from turnstream.log.keys import Keys
 from turnstream.log.running import locate_redis
 from turnstream.log.store import CALL_SECONDS, require_recent
 from turnstream.settings import Settings
-
-Level = Literal["ok", "warning", "problem"]
-
-_NEARLY_FULL = 0.9
-
-
-class Finding(Struct, frozen=True):
-    check: str
-    level: Level
-    message: str
-    node: str | None = None
-    """Which one, on Redis Cluster."""
 
 
 async def check_redis(settings: Settings) -> list[Finding]:
@@ -61,11 +47,9 @@ async def _check_node(
         require_recent(info)
         cluster = bool(info.get("cluster_enabled"))
         missing = await missing_rules(node, Keys(namespace), cluster=cluster)
-        # Hosted services often rename or deny CONFIG, and nothing else needs it.
-        with suppress(ResponseError):
-            info |= await node.config_get("appendfsync")
+        info |= await _configuration(node)
         members = await _members(node) if cluster and not missing else []
-        findings = [*_judge(info, connection.address_of(node), settings), _permissions(missing)]
+        findings = [*judge(info, connection.address_of(node), settings), _permissions(missing)]
         return findings, members
 
     try:
@@ -75,6 +59,17 @@ async def _check_node(
         raise connection.describe_outage(error, named) from None
     finally:
         await node.aclose()
+
+
+async def _configuration(node: Any) -> dict[str, Any]:
+    """A managed Redis hides CONFIG, or these settings in it. Nothing else needs the command."""
+    try:
+        found = await node.config_get("appendfsync", "aof-use-rdb-preamble")
+    except NoPermissionError:
+        return {}
+    except ResponseError:
+        return {"managed": True}
+    return {**found, "managed": "appendfsync" not in found}
 
 
 async def _members(node: Any) -> list[tuple[str, int]]:
@@ -89,70 +84,3 @@ def _permissions(missing: list[str]) -> Finding:
         return Finding("permissions", "ok", "every needed command is allowed")
     advice = f"add `{' '.join(missing)}` to this user's ACL (docs/deployment.md has the whole rule)"
     return Finding("permissions", "problem", f"Redis denies a needed permission; {advice}")
-
-
-def _judge(info: dict[str, Any], address: str, settings: Settings) -> Iterator[Finding]:
-    valkey = info.get("valkey_version")
-    server = f"Valkey {valkey}" if valkey else f"Redis {info['redis_version']}"
-    yield Finding("redis", "ok", f"{server} at {address}")
-    yield Finding("eviction", *_eviction(info))
-    yield Finding("persistence", *_persistence(info))
-    yield Finding("memory", *_memory(info))
-    yield Finding("replication", *_replication(info, settings.wait_replicas))
-
-
-def _eviction(info: dict[str, Any]) -> tuple[Level, str]:
-    if (policy := info["maxmemory_policy"]) == "noeviction":
-        return "ok", "no key is ever evicted"
-    return "problem", (
-        f"maxmemory-policy is {policy}, so a full Redis evicts parts of the log; "
-        "set it to noeviction"
-    )
-
-
-def _persistence(info: dict[str, Any]) -> tuple[Level, str]:
-    if not info["aof_enabled"]:
-        return "problem", (
-            "Redis does not persist each write, so a restart loses accepted events; "
-            "set `appendonly yes`"
-        )
-    if info["aof_last_write_status"] != "ok":
-        return "problem", "Redis cannot write its append-only file; free some space on its disk"
-    match info.get("appendfsync"):
-        case "always":
-            return "ok", "append-only, and on disk before each reply"
-        case "everysec":
-            return "ok", "append-only; a power cut can lose about the last second"
-        case "no":
-            return "warning", "appendfsync is `no`, so a power cut can lose much; set `everysec`"
-    return "ok", "append-only"
-
-
-def _memory(info: dict[str, Any]) -> tuple[Level, str]:
-    used, limit = info["used_memory"], info["maxmemory"]
-    if not limit:
-        return "ok", f"{used / 1e6:,.0f} MB used, with no maxmemory"
-    usage = f"{used / 1e6:,.0f} MB of {limit / 1e6:,.0f} MB used"
-    advice = "raise maxmemory, erase sessions or set `session_idle_days`"
-    if used >= limit:
-        return "problem", f"{usage}, so new events are refused; {advice}"
-    return ("warning", f"{usage}; {advice}") if used > _NEARLY_FULL * limit else ("ok", usage)
-
-
-def _replication(info: dict[str, Any], wanted: int) -> tuple[Level, str]:
-    cluster = info.get("cluster_enabled")
-    if info["role"] != "master":
-        if not cluster:
-            return "problem", "this is a read-only replica; point `redis_url` at its master"
-        if info["master_link_status"] != "up":
-            return "warning", "a replica that has lost its master; see its log"
-        return "ok", "a replica"
-    replicas = info["connected_slaves"]
-    if replicas < wanted:
-        return "problem", (
-            f"`wait_replicas` is {wanted} but this master has {replicas}, so every publish fails; "
-            "add a replica or lower the setting"
-        )
-    if cluster and not replicas:
-        return "warning", "a master with no replica to take over from it; add one"
-    return "ok", f"a master with {replicas} replica{'' if replicas == 1 else 's'}"

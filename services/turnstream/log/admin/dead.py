@@ -4,8 +4,9 @@ from collections.abc import AsyncIterator, Sequence
 from typing import NamedTuple
 
 from turnstream.contract.errors import NotFound
-from turnstream.contract.log import INBOXES, DeadLetter, Inbox
+from turnstream.contract.log import DeadLetter, Inbox
 from turnstream.log import Log
+from turnstream.log.admin.append_only import note_erasure
 from turnstream.log.commit import DEAD_LETTER_MS
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.streams import EVENT_PAGE, pages, time_of
@@ -30,11 +31,13 @@ class Letter(NamedTuple):
         )
 
 
-async def letters(log: Log) -> AsyncIterator[Letter]:
+async def letters(
+    log: Log, partitions: Sequence[PartitionKeys] | None = None
+) -> AsyncIterator[Letter]:
     """Those that exist now: one that is retried and dies again is not met twice."""
-    now = str(await log.store.now_ms()).encode()
-    for keys in log.store.partitions:
-        for inbox in INBOXES:
+    now, inboxes = str(await log.store.now_ms()).encode(), await log.store.inboxes()
+    for keys in partitions or log.store.partitions:
+        for inbox in inboxes:
             async for page in pages(log.store, keys.dead(inbox), end=now, size=EVENT_PAGE):
                 for entry_id, fields in page:
                     yield Letter(keys, inbox, entry_id, fields[b"data"], fields[b"reason"].decode())
@@ -57,11 +60,13 @@ async def settle(log: Log, ids: Sequence[str] | None, *, retry: bool) -> int:
                 await log.publisher.add(letter.inbox, stream_id, letter.data)
             await remove(log, letter)
             settled += 1
+    if settled and not retry:
+        await note_erasure(log.store)
     return settled
 
 
 async def trim(log: Log) -> None:
-    oldest = await log.store.now_ms() - DEAD_LETTER_MS
+    oldest, inboxes = await log.store.now_ms() - DEAD_LETTER_MS, await log.store.inboxes()
     for keys in log.store.partitions:
-        for inbox in INBOXES:
+        for inbox in inboxes:
             await log.store.call("XTRIM", keys.dead(inbox), "MINID", oldest)

@@ -1,101 +1,157 @@
-"""Erasing a session, in short steps that anyone can finish after a crash."""
+"""Erasing a session, a user or an agent. If it is cut short, the next `tidy` finishes it."""
 
-from collections.abc import Sequence
+import json
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple
 
 import msgspec
 
 from turnstream.contract.codec import encode
-from turnstream.contract.log import INBOXES, Stream
+from turnstream.contract.log import Stream
 from turnstream.contract.session import Erased
 from turnstream.log import Log
-from turnstream.log.admin import dead
-from turnstream.log.admin.tally import add_up, moves_of
-from turnstream.log.commit import KeyList, lua_string
+from turnstream.log.admin import dead, waiting
+from turnstream.log.admin import keys as admin_keys
+from turnstream.log.admin.append_only import note_erasure
+from turnstream.log.admin.change import Change
+from turnstream.log.admin.lock import LAPSE_MS, WAIT_SECONDS, Busy, Lock, locked
+from turnstream.log.admin.removal import erase_from_feed, remove_stream
+from turnstream.log.admin.stored import read_one
+from turnstream.log.admin.upgrade import upgrade
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.script import lua
 from turnstream.log.service import Spec
-from turnstream.log.streams import EVENT_PAGE, pages
-from turnstream.log.worker.intake import envelope_of
+from turnstream.log.store import EACH_KEY
+from turnstream.log.summary import index_prefix
 
-_BEGIN, _ERASE_PAGE = lua("begin_erasure"), lua("erase_page")
-_PAGE = 200
+
+class Target(NamedTuple):
+    kind: Literal["session", "user", "agent"]
+    id: str
+
+
+class _Named(msgspec.Struct):
+    session_id: str | None = None
+    user_id: str | None = None
+    agent_id: str | None = None
 
 
 async def erase(log: Log, specs: Sequence[Spec], session_id: str) -> Erased:
-    # Waiting events go first, so that no commit can bring the session back.
-    waiting = await _erase_waiting(log, session_id)
-    records = await _erase_records(log, specs, session_id)
-    letters = 0
-    async for letter in dead.letters(log):
-        if _belongs(letter.data, session_id):
-            await dead.remove(log, letter)
-            letters += 1
-    return Erased(session_id, records, waiting, letters)
+    gone = await erase_target(log, specs, Target("session", session_id))
+    return Erased(session_id, gone["records"], gone["waiting_events"], gone["dead_letters"])
 
 
-async def expire_idle(log: Log, specs: Sequence[Spec], idle_ms: int) -> None:
-    """Waiting events stay: a session that has one is not idle, and starts afresh with it."""
-    cutoff = await log.store.now_ms() - idle_ms
-    for keys in log.store.partitions:
-        idle = ("ZRANGE", keys.sessions, "-inf", cutoff, "BYSCORE", "LIMIT", 0, _PAGE)
-        while session_ids := await log.store.call(*idle):
-            for session_id in session_ids:
-                await _erase_records(log, specs, session_id.decode(), cutoff)
+async def erase_target(log: Log, specs: Sequence[Spec], target: Target) -> Counter[str]:
+    """Counts `streams`, `records`, `waiting_events` and `dead_letters`."""
+    store, gone = log.store, Counter[str]()
+    await store.connect()
+    places = [store.partition_for(target.id)] if target.kind == "session" else store.partitions
+    for keys in places:
+        await store.run(EACH_KEY, [admin_keys.erase_requests(keys)], "SADD", encode(target))
+    for keys in places:
+        gone += await _finish(log, specs, keys, target, WAIT_SECONDS)
+    return gone
 
 
 async def finish_erasures(log: Log, specs: Sequence[Spec]) -> None:
     await log.store.connect()
     for keys in log.store.partitions:
-        for session_id in await log.store.call("SMEMBERS", keys.erasures):
-            await _take_counts_out(log, specs, keys, session_id.decode())
+        for request in await log.store.call("SMEMBERS", admin_keys.erase_requests(keys)):
+            # Long enough for the lock of a killed erase to lapse.
+            with suppress(Busy):
+                target = msgspec.json.decode(request, type=Target)
+                await _finish(log, specs, keys, target, LAPSE_MS / 1000 + 1)
 
 
-def _belongs(data: bytes, session_id: str) -> bool:
-    named = envelope_of(data).session_id
-    # A malformed event's session cannot be read, so there any mention of the id counts.
-    return named == session_id if named else encode(session_id) in data
+async def _finish(
+    log: Log, specs: Sequence[Spec], keys: PartitionKeys, target: Target, seconds: float
+) -> Counter[str]:
+    requests, erasure = admin_keys.erase_requests(keys), _Erasure(log, specs, keys, target)
+    async with locked(log.store, keys, seconds) as lock:
+        # Somebody else may have finished it, and the id may be in use again.
+        if encode(target) in await log.store.call("SMEMBERS", requests):
+            await upgrade(log, specs, lock)
+            await erasure.run(lock)
+            await note_erasure(log.store)
+            done = Change()
+            done.add("SREM", requests, encode(target))
+            await lock.apply(done)
+    return erasure.gone
 
 
-async def _erase_waiting(log: Log, session_id: str) -> int:
-    await log.store.connect()
-    keys, erased = log.store.partition_for(session_id), 0
-    for inbox in INBOXES:
-        async for page in pages(log.store, keys.inbox(inbox), size=EVENT_PAGE):
-            ids = [
-                entry_id
-                for entry_id, fields in page
-                if envelope_of(fields.get(b"data", b"")).session_id == session_id
-            ]
-            if ids:
-                erased += await log.store.call("XDEL", keys.inbox(inbox), *ids)
-                await log.store.call("HDEL", keys.attempts(inbox), *ids)
-    return erased
+class _Erasure:
+    """One partition's part."""
+
+    def __init__(self, log: Log, specs: Sequence[Spec], keys: PartitionKeys, target: Target):
+        self._log, self._store, self._specs = log, log.store, specs
+        self._keys, self._target = keys, target
+        self._sessions = {target.id} if target.kind == "session" else set()
+        self.gone = Counter[str]()
+
+    async def run(self, lock: Lock) -> None:
+        kind, target_id = self._target
+        if kind == "user":
+            await self._find_sessions()
+        # Waiting events go first, so that no commit can bring a stream back or add a dead letter.
+        async for inbox, page in waiting.waiting(self._store, self._keys):
+            ids = [id_ for id_, fields in page if self._owns(fields.get(b"data", b""))]
+            self.gone["waiting_events"] += await waiting.remove(self._store, self._keys, inbox, ids)
+        # An event that was added to the wrong partition is a dead letter there.
+        async for letter in dead.letters(self._log, None if kind == "session" else [self._keys]):
+            if self._owns(letter.data, malformed=True):
+                await dead.remove(self._log, letter)
+                self.gone["dead_letters"] += 1
+        if kind == "user":
+            await self._find_sessions()
+        streams = [Stream("session", session_id) for session_id in self._sessions]
+        await self._remove([Stream("agent", target_id)] if kind == "agent" else streams, lock)
+
+    async def _remove(self, streams: Collection[Stream], lock: Lock) -> None:
+        (kind, target_id), span = self._target, (b"-", b"+")
+        for stream in streams:
+            if self._store.partition_for(stream.id) == self._keys:
+                stored = await read_one(self._store, stream)
+                removed = await remove_stream(self._log, self._specs, lock, stored)
+                assert removed
+                self.gone.update(streams=stored.exists, records=removed.records)
+                span = removed[1:] if kind == "session" else span
+        named = b"" if kind == "session" else b'"%s_id":%s' % (kind.encode(), encode(target_id))
+        await erase_from_feed(self._store, self._keys, self._sessions, span, named)
+
+    async def _find_sessions(self) -> None:
+        """Those with a record of the user's, and those that are about to get one."""
+        user_id = self._target.id
+        async for _, page in waiting.waiting(self._store, self._keys):
+            names = (_names_in(fields.get(b"data", b"")) for _, fields in page)
+            self._sessions |= {
+                n.session_id for n in names if n and n.session_id and n.user_id == user_id
+            }
+        prefix = index_prefix(f"user:{user_id}")
+        start, end = b"[" + prefix, b"(" + prefix + b":"
+        while members := await self._store.call(
+            "ZRANGE", self._keys.index, start, end, "BYLEX", "LIMIT", 0, 1000
+        ):
+            self._sessions |= {member.removeprefix(prefix)[14:].decode() for member in members}
+            start = b"(" + members[-1]
+
+    def _owns(self, data: bytes, *, malformed: bool = False) -> bool:
+        (kind, target_id), names = self._target, _names_in(data)
+        if names and (
+            names.session_id in self._sessions
+            or (kind == "user" and names.user_id == target_id)
+            or (kind == "agent" and names.agent_id == target_id and not names.session_id)
+        ):
+            return True
+        if names and (names.session_id or not malformed):
+            return False
+        # Whose it is cannot be read, so any mention of the id counts.
+        ids = self._sessions | {target_id}
+        return any(encode(id_) in data or json.dumps(id_).encode() in data for id_ in ids)
 
 
-async def _erase_records(
-    log: Log, specs: Sequence[Spec], session_id: str, idle_since: int | str = ""
-) -> int:
-    keys, stream = log.store.partition_for(session_id), Stream("session", session_id)
-    names = [keys.records(stream), keys.erasing(session_id), keys.sessions, keys.erasures]
-    names += [keys.paused, keys.heads(stream), keys.seen(stream), keys.snapshots(stream)]
-    while True:
-        records: int = await log.store.run(_BEGIN, names, session_id, idle_since)
-        await _take_counts_out(log, specs, keys, session_id)
-        if records >= 0:
-            return records
-
-
-async def _take_counts_out(
-    log: Log, specs: Sequence[Spec], keys: PartitionKeys, session_id: str
-) -> None:
-    erasing = keys.erasing(session_id)
-    while page := await log.store.call("XRANGE", erasing, "-", "+", "COUNT", _PAGE):
-        tally = await add_up(log.store, keys, moves_of(specs, page))
-        names = KeyList(erasing, keys.erasures, keys.paused)
-        counts = [
-            (names.place(keys.counter(table)), lua_string(field), by)
-            for (table, field), by in tally.items()
-            if by
-        ]
-        packed = msgspec.msgpack.encode(counts)
-        await log.store.run(_ERASE_PAGE, names, session_id, page[0][0], len(page), packed)
+def _names_in(data: bytes) -> _Named | None:
+    try:
+        return msgspec.json.decode(data, type=_Named)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None

@@ -29,7 +29,7 @@ async def forget(
     for some in batches(list(places), 500):
         for keys in store.partitions:
             async with locked(store, keys) as lock:
-                names = KeyList(lock.key, admin_keys.forgotten(keys), f"{keys.prefix}feed")
+                names = KeyList(lock.key, admin_keys.forgotten(keys), keys.feed)
                 steps: list[tuple[int, object, object]] = []
                 for table, field in some:
                     which = field is not None and lua_string(field)

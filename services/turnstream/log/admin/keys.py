@@ -17,3 +17,24 @@ def forgotten(keys: PartitionKeys) -> str:
 def base(keys: PartitionKeys, stream: Stream) -> str:
     """What the records that retention has removed from a stream added up to."""
     return f"{keys.prefix}base:{stream.kind}:{stream.id}"
+
+
+def erase_requests(keys: PartitionKeys) -> str:
+    """Erasures that have begun here and not ended. Whoever holds the lock can finish one."""
+    return f"{keys.prefix}erase-requests"
+
+
+def swept(keys: PartitionKeys) -> str:
+    """By inbox, the time before which it is known to hold no request."""
+    return f"{keys.prefix}swept"
+
+
+def upgraded(keys: PartitionKeys) -> str:
+    """Exists once every stream here has what this release derives from records."""
+    return f"{keys.prefix}upgraded"
+
+
+def derived(keys: PartitionKeys, stream: Stream) -> list[str]:
+    """A stream's own keys, other than its records and its remembered event ids."""
+    own = [keys.heads(stream), keys.snapshots(stream), base(keys, stream)]
+    return [*own, keys.summary(stream.id)] if stream.kind == "session" else own

@@ -46,7 +46,7 @@ class Lock:
             )
 
     async def ask(self, action: str) -> bool:
-        names = [self.key, f"{self.keys.prefix}journal"]
+        names = [self.key, self.keys.journal]
         return bool(await self.store.run(_LOCK, names, action, self.owner, LAPSE_MS))
 
 

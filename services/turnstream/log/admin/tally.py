@@ -1,15 +1,15 @@
 """What stored records counted."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 
 from turnstream.log.admin import keys as admin_keys
+from turnstream.log.admin.change import Change
 from turnstream.log.admin.forgotten import name_of
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.service import Spec
+from turnstream.log.service import Count
 from turnstream.log.shared import batches
 from turnstream.log.store import Store
-from turnstream.log.streams import FORKED, Entry
 
 Tally = Counter[tuple[str, bytes]]
 """By table and field."""
@@ -22,34 +22,35 @@ def position(entry_id: bytes) -> tuple[int, int]:
     return int(time), int(sequence)
 
 
-def moves_of(specs: Sequence[Spec], entries: Iterable[Entry]) -> Iterator[Move]:
-    by_name = {spec.name.encode(): spec for spec in specs}
-    for entry_id, fields in entries:
-        spec = by_name.get(fields[b"service"])
-        if spec and FORKED not in fields and (record := spec.read_record(fields[b"data"])):
-            for table, field, by in spec.counts(record):
-                yield entry_id, table, field.encode() if isinstance(field, str) else field, by
-
-
-async def add_up(store: Store, keys: PartitionKeys, moves: Iterable[Move]) -> Tally:
-    """Without what has been forgotten since."""
-    moves, tally = list(moves), Tally()
-    cuts = await _cuts(store, keys, {(table, field) for _, table, field, _ in moves})
-    for entry_id, table, field, by in moves:
-        if (table, field) not in cuts or position(entry_id) > cuts[table, field]:
-            tally[table, field] += by
+def tally_of(counts: Iterable[Count]) -> Tally:
+    tally = Tally()
+    for table, field, by in counts:
+        tally[table, field.encode() if isinstance(field, str) else field] += by
     return tally
+
+
+def move_counters(
+    change: Change, key_of: Callable[[str], str], tally: Tally, sign: int = 1
+) -> None:
+    for (table, field), by in tally.items():
+        if by:
+            change.add("HINCRBY", key_of(table), field, sign * by)
+
+
+async def still_counted(store: Store, keys: PartitionKeys, moves: list[Move]) -> list[Move]:
+    """Without those that have been forgotten since."""
+    cuts = await _cuts(store, keys, {move[1:3] for move in moves})
+    return [move for move in moves if move[1:3] not in cuts or position(move[0]) > cuts[move[1:3]]]
 
 
 async def _cuts(
     store: Store, keys: PartitionKeys, places: set[tuple[str, bytes]]
 ) -> dict[tuple[str, bytes], tuple[int, int]]:
     key, cuts = admin_keys.forgotten(keys), {}
-    if places and await store.call("EXISTS", key):
-        for some in batches(list(places), 500):
-            names = [name_of(table, each) for table, field in some for each in (None, field)]
-            found = await store.call("HMGET", key, *names)
-            for place, *both in zip(some, found[::2], found[1::2], strict=True):
-                if any(both):
-                    cuts[place] = max(position(cut) for cut in both if cut)
+    for some in batches(list(places), 500):
+        names = [name_of(table, each) for table, field in some for each in (None, field)]
+        found = await store.call("HMGET", key, *names)
+        for place, *both in zip(some, found[::2], found[1::2], strict=True):
+            if any(both):
+                cuts[place] = max(position(cut) for cut in both if cut)
     return cuts
