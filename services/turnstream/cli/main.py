@@ -55,6 +55,7 @@ _add(
     ("report", "report:report", "Sum up recent days: volume, and where sessions went badly."),
     ("doctor", "doctor:doctor", "Check Redis, the workers, the models and the intent gates."),
     ("session", "session:app", "List, show, fork and erase sessions."),
+    ("forget", "forget:app", "Remove an agent's profile, or what the skill router has learned."),
     ("dead", "dead:app", "List, retry and drop the events that could not be handled."),
     ("rebuild", "archive:rebuild", "Recreate counters and snapshots from the records."),
     ("export", "archive:export", "Write everything out as JSON Lines."),
