@@ -13,6 +13,7 @@ from litestar.types import ASGIApp
 from turnstream.client import Client
 from turnstream.contract.limits import MAX_EVENT_BYTES
 from turnstream.gateway import (
+    admin,
     catalog,
     console,
     health,
@@ -51,9 +52,15 @@ def create_routes(settings: Settings) -> Litestar:
             *hooks.ROUTES,
             *mcp.ROUTES,
             *console.ROUTES,
+            *admin.ROUTES,
             *health.ROUTES,
         ],
-        lifespan=[closing_client, hooks.hooks_lifespan, partial(mcp.mcp_lifespan, client)],
+        lifespan=[
+            closing_client,
+            admin.sweeping,
+            hooks.hooks_lifespan,
+            partial(mcp.mcp_lifespan, client),
+        ],
         dependencies={"client": Provide(lambda: client, sync_to_thread=False)},
         state=State({"client": client}),
         exception_handlers={Exception: answer_error},
