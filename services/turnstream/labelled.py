@@ -110,7 +110,8 @@ def _columns(header: Sequence[str], fields: Mapping[str, inspect.Field]) -> dict
     columns = {name: names.index(name) for name in fields if name in names}
     for name in fields:
         for other in _OTHER_NAMES.get(name, ()):
-            if name not in columns and other in names and other not in fields:
+            free = other in names and names.index(other) not in columns.values()
+            if free and name not in columns:
                 columns[name] = names.index(other)
     return columns
 

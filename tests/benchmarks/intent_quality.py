@@ -1,59 +1,56 @@
-"""Accuracy of the examples tier on CLINC150 and MASSIVE zh-CN, averaged over three draws.
+"""Accuracy on single requests of CLINC150 and MASSIVE zh-CN, averaged over three draws.
 
-python -m tests.benchmarks.intent_quality --data DIR [--split dev]
+python -m tests.benchmarks.intent_quality --data DIR [--split dev] [MEASURE ...]
 """
 
-import argparse
 import random
 from collections import defaultdict
-from functools import cache
-from pathlib import Path
 from statistics import mean, quantiles
-from types import SimpleNamespace
 
-from turnstream.contract.intent import Intent
-from turnstream.files import read_rows
-from turnstream.intent.evaluate import Labelled
-from turnstream.intent.examples import Examples, Vectors
-from turnstream.models.encoder import load_encoder
-from turnstream.settings import load_settings
+from tests.benchmarks.intent_data import (
+    DRAWS,
+    SETS,
+    THRESHOLD,
+    answer,
+    by_intent,
+    classifier_of,
+    draw,
+    intents_of,
+    report,
+    rows_of,
+)
+from turnstream.intent.deciding import CLOSING_LEAD
+from turnstream.intent.file import default_intents
+from turnstream.message import is_closing
 
-DRAWS = range(3)
-EXAMPLES = 10
-
-
-def rows_of(data, name, split):
-    return read_rows(data / "intent" / name / f"{split}.jsonl", Labelled)
-
-
-def by_intent(rows):
-    texts = defaultdict(list)
-    for row in rows:
-        if row.intent:
-            texts[row.intent].append(row.text)
-    return dict(sorted(texts.items()))
-
-
-def draw(train, seed):
-    sample = random.Random(seed).sample
-    return {name: sample(texts, min(EXAMPLES, len(texts))) for name, texts in train.items()}
+# Model-chosen: the public intents that none of the default ones covers.
+BEYOND_THE_DEFAULTS = {
+    "clinc150": "balance transfer pay_bill freeze_account pin_change report_lost_card order_checks "
+    "redeem_rewards credit_limit_change book_flight book_hotel car_rental uber order smart_home "
+    "make_call find_phone share_location lost_luggage",
+    "massive_zh": "iot_cleaning iot_coffee iot_hue_lightchange iot_hue_lightdim iot_hue_lightoff "
+    "iot_hue_lighton iot_hue_lightup iot_wemo_off iot_wemo_on takeaway_order transport_taxi "
+    "transport_ticket",
+}
 
 
 class Trial:
     """Each row's best intent and its confidence, after fitting `taught`."""
 
-    def __init__(self, encoder, taught, rows, *, named=True):
+    def __init__(self, taught, rows, *, named=True):
         names = {name if named else str(number): name for number, name in enumerate(taught)}
-        intents = {alias: Intent(examples=tuple(taught[name])) for alias, name in names.items()}
-        examples = Examples(intents, Vectors(encoder))
+        classifier = classifier_of(
+            intents_of({alias: taught[name] for alias, name in names.items()})
+        )
         self.inside, self.outside = [], []
         for row in rows:
-            confidences = examples.confidences(row.text)
-            best = max(confidences, key=confidences.get)
+            # With no threshold it never abstains; one is applied to the confidence afterwards.
+            best = answer(classifier, row.text, 0)
+            confidence = best.confidence - CLOSING_LEAD * is_closing(row.text)
             if row.intent in taught:
-                self.inside.append((row.intent, names[best] == row.intent, confidences[best]))
+                self.inside.append((row.intent, names.get(best.intent) == row.intent, confidence))
             else:
-                self.outside.append(confidences[best])
+                self.outside.append(confidence)
 
     def right(self, threshold=0.0, among=None):
         return mean(
@@ -69,33 +66,33 @@ class Trial:
         return self.right(quantiles(self.outside, n=5)[-1])
 
 
-def whole_sets(encoder, data, split, threshold):
-    for name in ("clinc150", "massive_zh"):
+def whole_sets(data, split):
+    for name in SETS:
         train, rows = by_intent(rows_of(data, name, "train")), rows_of(data, name, split)
-        trials = [Trial(encoder, draw(train, seed), rows) for seed in DRAWS]
+        trials = [Trial(draw(train, seed), rows) for seed in DRAWS]
         yield f"{name}, never abstaining", [trial.right() for trial in trials]
-        yield f"{name}, default threshold: right", [trial.right(threshold) for trial in trials]
+        yield f"{name}, default threshold: right", [trial.right(THRESHOLD) for trial in trials]
         if trials[0].outside:
-            yield f"{name}, default threshold: refused", [t.refused(threshold) for t in trials]
+            yield f"{name}, default threshold: refused", [t.refused(THRESHOLD) for t in trials]
             yield f"{name}, refusing 80%", [t.right_while_refusing_80() for t in trials]
-        unnamed = [Trial(encoder, draw(train, seed), rows, named=False) for seed in DRAWS]
+        unnamed = [Trial(draw(train, seed), rows, named=False) for seed in DRAWS]
         yield f"{name}, never abstaining, numbers for names", [t.right() for t in unnamed]
 
 
-def five_intents(encoder, data, split, threshold):
+def five_intents(data, split):
     """The other intents' requests are the ones to refuse."""
-    for name in ("clinc150", "massive_zh"):
+    for name in SETS:
         train, rows = by_intent(rows_of(data, name, "train")), rows_of(data, name, split)
         trials = []
         for seed in range(10):
             drawn = draw(train, seed % len(DRAWS))
             chosen = random.Random(seed).sample(list(by_intent(rows)), 5)
-            trials.append(Trial(encoder, {intent: drawn[intent] for intent in chosen}, rows))
-        yield f"{name}, 5 intents: right", [trial.right(threshold) for trial in trials]
-        yield f"{name}, 5 intents: refused", [trial.refused(threshold) for trial in trials]
+            trials.append(Trial({intent: drawn[intent] for intent in chosen}, rows))
+        yield f"{name}, 5 intents: right", [trial.right(THRESHOLD) for trial in trials]
+        yield f"{name}, 5 intents: refused", [trial.refused(THRESHOLD) for trial in trials]
 
 
-def unequal_intents(encoder, data, split, threshold):
+def unequal_intents(data, split):
     """Four intents with 3 examples each, beside a fifth with 3 and then with 300."""
     train = by_intent(rows_of(data, "massive_zh", "train"))
     rows = rows_of(data, "massive_zh", split)
@@ -106,26 +103,27 @@ def unequal_intents(encoder, data, split, threshold):
         taught = {name: sample(train[name], 3) for name in small}
         asked = [row for row in rows if row.intent in (large, *small)]
         for size in (3, 300):
-            trial = Trial(encoder, {**taught, large: train[large][:size]}, asked)
+            trial = Trial({**taught, large: train[large][:size]}, asked)
             results[f"3 examples beside {size}: the small"].append(trial.right(among=small))
             results[f"3 examples beside {size}: the other"].append(trial.right(among=[large]))
     yield from results.items()
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--split", choices=["dev", "test"], default="test")
-    options = parser.parse_args()
-    settings = load_settings()
-    encode = cache(load_encoder(settings.model_dir).encode_with_middle)
-    encoder = SimpleNamespace(encode_with_middle=encode)
-    for measure in (whole_sets, five_intents, unequal_intents):
-        for what, shares in measure(
-            encoder, options.data, options.split, settings.intent_threshold
-        ):
-            print(f"{100 * mean(shares):5.1f}  {what}", flush=True)
+def defaults(data, split):
+    """How often the default intents answer a request that has none of them."""
+    classifier = classifier_of(default_intents())
+    for name in SETS:
+        rows = rows_of(data, name, split)
+        beyond = [row for row in rows if row.intent in BEYOND_THE_DEFAULTS[name].split()]
+        answers = [answer(classifier, row.text) for row in beyond]
+        what = f"{name}, {len(beyond)} requests beyond the defaults"
+        yield f"{what}: given an intent", [each.intent is not None for each in answers]
+        yield f"{what}: with confidence 0.7", [each.confidence >= 0.7 for each in answers]
+    outside = [row for row in rows_of(data, "clinc150", split) if row.intent is None]
+    given = [answer(classifier, row.text).intent for row in outside]
+    yield "clinc150, out of its scope: given an intent", [each is not None for each in given]
+    yield "clinc150, out of its scope: given `search`", [each == "search" for each in given]
 
 
 if __name__ == "__main__":
-    main()
+    report([whole_sets, five_intents, unequal_intents, defaults], __doc__)

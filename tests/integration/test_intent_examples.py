@@ -8,7 +8,10 @@ from tests.support.intents import SHOP_EXAMPLES
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.intent import Intent
 from turnstream.intent import examples as fitting
-from turnstream.intent.evaluate import Labelled, case_of, evaluation_of, read_labelled
+from turnstream.intent.classifier import Classifier
+from turnstream.intent.conversations import Labelled, read_conversations
+from turnstream.intent.corrections import Corrections
+from turnstream.intent.evaluate import cases_of, evaluation_of
 from turnstream.intent.examples import Examples, Unwanted, Vectors
 from turnstream.intent.local import Rulebook
 from turnstream.models.encoder import load_encoder
@@ -56,11 +59,12 @@ def test_a_fit_that_is_no_longer_wanted_stops(vectors):
 def test_an_evaluation_splits_by_engine_and_suggests_a_better_threshold(vectors):
     book, examples = Rulebook(SHOP_EXAMPLES, ""), Examples(SHOP_EXAMPLES, vectors)
     rows = [
-        Labelled("no refund, just send it", "delivery"),
+        Labelled("forget my refund and send it", "delivery"),
         Labelled("I forgot my password", "login"),
         Labelled("who painted the Mona Lisa", None),
     ]
-    result = evaluation_of([case_of(row, book, examples) for row in rows], book, 0.0)
+    classifier = Classifier(book, examples, vectors, Corrections())
+    result = evaluation_of([cases_of([row], classifier) for row in rows], book, 0.0)
     engines = {name: (tally.requests, tally.accuracy) for name, tally in result.engines.items()}
     assert engines == {"rules": (1, 0), "examples": (2, 0.5)}
     assert (result.confusions[0].expected, result.confusions[0].answered) == ("delivery", "refund")
@@ -72,4 +76,4 @@ def test_a_label_that_is_no_intent_is_named(tmp_path):
     file = tmp_path / "labelled.jsonl"
     file.write_text('{"text": "hi", "intent": "Refunds"}\n')
     with pytest.raises(InvalidInput, match="did you mean 'refund'"):
-        read_labelled(file, SHOP_EXAMPLES)
+        read_conversations(file, SHOP_EXAMPLES)

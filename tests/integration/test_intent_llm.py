@@ -18,7 +18,7 @@ def ask(client, path="chat", timeout=100, **more):
 
 
 def answer(routed):
-    return replace(routed, llm_skipped=None, path="", latency_ms=0, event_id="", time=0)
+    return replace(routed, llm_skipped=None, path="", latency_ms=0, event_id="", time=0, occurred=0)
 
 
 async def test_the_llm_answers_an_open_path_and_never_hears_of_a_closed_one(client):

@@ -5,7 +5,7 @@ import pytest
 from turnstream.cli.publish import _turn_in
 from turnstream.contract.errors import InvalidInput
 from turnstream.files import numbered_lines, read_toml
-from turnstream.intent.evaluate import read_labelled
+from turnstream.intent.conversations import read_conversations
 
 
 @pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
@@ -37,10 +37,10 @@ def test_an_intent_label_may_be_in_any_case_or_width(tmp_path):
     labels = ["REFUND", " refund", "ｒｅｆｕｎｄ"]
     file = tmp_path / "labelled.jsonl"
     file.write_text("".join(f'{{"text": "a", "intent": "{each}"}}\n' for each in labels), "utf-8")
-    assert [row.intent for row in read_labelled(file, ["Refund"])] == ["Refund"] * 3
+    assert [row.intent for (row,) in read_conversations(file, ["Refund"])] == ["Refund"] * 3
 
 
 def test_a_label_that_could_be_either_of_two_intents_is_refused(tmp_path):
     (file := tmp_path / "labelled.jsonl").write_text('{"text": "a", "intent": "REFUND"}')
     with pytest.raises(InvalidInput, match="'REFUND' is no intent; did you mean"):
-        read_labelled(file, ["Refund", "refund"])
+        read_conversations(file, ["Refund", "refund"])

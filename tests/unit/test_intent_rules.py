@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from turnstream.contract.errors import InvalidInput, TooLarge
 from turnstream.contract.intent import Intent
 from turnstream.contract.limits import MAX_TEXT_BYTES
-from turnstream.intent.evaluate import read_labelled
+from turnstream.intent.answer import by_examples, by_rules
+from turnstream.intent.conversations import read_conversations
 from turnstream.intent.file import check_intents, default_intents, read_intents
-from turnstream.intent.local import by_examples, by_rules
 from turnstream.intent.rules import Rules
 
 EVERYDAY = Path(__file__).parents[1] / "data" / "everyday_requests.jsonl"
@@ -94,7 +94,9 @@ def test_any_text_gives_ranked_confidences(text):
 @pytest.mark.parametrize("english", [True, False])
 def test_the_default_rules_get_nine_in_ten_everyday_requests_right(english):
     check_intents(default_intents())
-    rows = [r for r in read_labelled(EVERYDAY, default_intents()) if r.text.isascii() is english]
+    rows = [
+        r for (r,) in read_conversations(EVERYDAY, default_intents()) if r.text.isascii() is english
+    ]
     right = [by_rules(DEFAULT_RULES.match(row.text)).intent == row.intent for row in rows]
     assert len(right) > 100 and sum(right) >= 0.9 * len(right)
 

@@ -12,15 +12,19 @@ from turnstream.cli.common import Json, console, counted, errors, print_json, pr
 from turnstream.client import Client
 from turnstream.contract.errors import InvalidInput, Unavailable
 from turnstream.contract.intent import Intent
-from turnstream.intent.evaluate import Case, Evaluation, case_of, evaluation_of, read_labelled
+from turnstream.intent.classifier import Classifier
+from turnstream.intent.context import earlier_intents
+from turnstream.intent.conversations import read_conversations
+from turnstream.intent.corrections import Corrections
+from turnstream.intent.evaluate import Case, Evaluation, cases_of, evaluation_of, replay
 from turnstream.intent.examples import Examples, Vectors
 from turnstream.intent.file import count_examples, default_intents, read_intents
 from turnstream.intent.local import Rulebook
 from turnstream.intent.policy import chat_of
-from turnstream.intent.prompt import MAX_REPLY_TOKENS, excerpt, parse_reply
-from turnstream.llm import Chat, ChatFailed
+from turnstream.intent.prompt import MAX_REPLY_TOKENS, excerpt, parse_reply, with_earlier
+from turnstream.llm import Chat, ChatFailed, Completion
 from turnstream.models.encoder import load_encoder
-from turnstream.settings import load_settings
+from turnstream.settings import Settings, load_settings
 
 _NONE = "(none)"
 
@@ -38,9 +42,10 @@ async def evaluate(
     Parameters
     ----------
     file
-        JSON Lines of `text` and `intent`, which is null where no intent should match.
+        JSON Lines, CSV or TSV of `text` and `intent`, which is null where no intent should match.
+        Rows that share a `conversation`, or a line of `turns`, are judged in context.
     intents
-        An intents file to try. By default, the intents in force.
+        An intents file to try. By default, the intents and corrections in force.
     llm
         Ask the configured LLM too. This sends every text to its provider.
     """
@@ -48,48 +53,68 @@ async def evaluate(
     chat = chat_of(settings) if llm else None
     if llm and chat is None:
         raise InvalidInput("--llm needs llm_base_url and intent_llm_model; set them")
-    book = Rulebook(read_intents(intents) if intents else await _in_force(), "")
-    rows = read_labelled(file, book.intents)
-    examples = None
-    if count_examples(book.intents):
+    chosen, corrections = (read_intents(intents), Corrections()) if intents else await _in_force()
+    book = Rulebook(chosen, "")
+    conversations = read_conversations(file, book.intents)
+    vectors = examples = None
+    if count_examples(chosen) or len(corrections):
         with errors.status("learning from the examples"):
-            examples = Examples(book.intents, Vectors(load_encoder(settings.model_dir)))
-    cases = []
+            vectors = Vectors(load_encoder(settings.model_dir))
+            examples = Examples(chosen, vectors) if count_examples(chosen) else None
+    classifier, talks = Classifier(book, examples, vectors, corrections), []
     try:
-        shown = errors.is_terminal
-        for row in track(rows, "classifying", console=errors, transient=True, disable=not shown):
-            case = case_of(row, book, examples)
-            cases.append(
-                await _ask(chat, book, case, settings.intent_llm_timeout) if chat else case
-            )
+        hidden = not errors.is_terminal
+        for turns in track(
+            conversations, "classifying", console=errors, transient=True, disable=hidden
+        ):
+            cases = cases_of(turns, classifier)
+            talks.append(await _with_verdicts(chat, book, cases, settings) if chat else cases)
     finally:
         if chat:
             await chat.close()
-    (print_json if json else _print)(evaluation_of(cases, book, settings.intent_threshold))
+    (print_json if json else _print)(evaluation_of(talks, book, settings.intent_threshold))
 
 
-async def _in_force() -> Mapping[str, Intent]:
+async def _in_force() -> tuple[Mapping[str, Intent], Corrections]:
+    corrections = Corrections()
     try:
         async with Client() as client:
-            return (await client.intents()).intents
+            await corrections.refresh(client.log.counters)
+            return (await client.intents()).intents, corrections
     except Unavailable:
         errors.print("no Redis answers, so these are the default intents; --intents names others")
-        return default_intents()
+        return default_intents(), corrections
 
 
-async def _ask(chat: Chat, book: Rulebook, case: Case, seconds: float) -> Case:
+async def _with_verdicts(
+    chat: Chat, book: Rulebook, cases: list[Case], settings: Settings
+) -> list[Case]:
     await chat.open()
-    try:
-        async with asyncio.timeout(seconds):
-            text = excerpt(case.row.text)
-            reply = await chat.complete(book.instructions, text, max_tokens=MAX_REPLY_TOKENS)
-    except TimeoutError:
-        return case
-    except ChatFailed as failure:
-        if failure.transient:
-            return case
-        raise Unavailable(f"the LLM refused: {failure}") from None
-    return case._replace(verdict=parse_reply(reply.content, book.intents, cut_off=reply.cut_off))
+    asked: list[Case] = []
+    for case in cases:
+        recent = [each for _, _, each in replay(asked, book, settings.intent_threshold)]
+        earlier = [] if case.evidence.reading.closing else earlier_intents(recent)
+        question = with_earlier(book.instructions, earlier), excerpt(case.row.text)
+        reply = await _ask(chat, question, settings.intent_llm_timeout)
+        verdict = reply and parse_reply(reply.content, book.intents, cut_off=reply.cut_off)
+        asked.append(case._replace(verdict=verdict or None))
+    return asked
+
+
+async def _ask(chat: Chat, question: tuple[str, str], seconds: float) -> Completion | None:
+    while True:
+        try:
+            async with asyncio.timeout(seconds):
+                return await chat.complete(*question, max_tokens=MAX_REPLY_TOKENS)
+        except TimeoutError:
+            return None
+        except ChatFailed as failure:
+            if not failure.transient:
+                raise Unavailable(f"the LLM refused: {failure}") from None
+            if not failure.retry_after:
+                return None
+            errors.print(f"the provider asks for a pause of {failure.retry_after:.0f} s")
+            await asyncio.sleep(failure.retry_after)
 
 
 def _print(result: Evaluation) -> None:
@@ -97,8 +122,10 @@ def _print(result: Evaluation) -> None:
         f"{result.accuracy:.1%} of {counted(result.requests, 'request')} right "
         f"({result.rules_alone:.1%} by the rules alone)\n"
     )
-    names = {"none": "left without an intent"}
+    names = {"none": "left without an intent", "correction": "answered by a correction"}
     parts = {names.get(name, f"answered by {name}"): t for name, t in result.engines.items()}
+    if result.follow_ups.requests:
+        parts |= {"opening an intent": result.openings, "following up": result.follow_ups}
     if result.out_of_scope.requests:
         parts |= {"labelled with an intent": result.in_scope, "labelled null": result.out_of_scope}
     rows = ((name, t.requests, f"{t.accuracy:.1%}") for name, t in parts.items() if t.requests)

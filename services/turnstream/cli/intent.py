@@ -10,7 +10,7 @@ from cyclopts import App, Parameter
 from turnstream.cli.common import Json, console, counted, errors, plain, print_json, print_table
 from turnstream.client import Client
 from turnstream.contract.errors import InvalidInput
-from turnstream.contract.intent import Gate, Gates, Shadow
+from turnstream.contract.intent import FiredRule, Gate, Gates, Shadow
 from turnstream.intent.document import INTENTS_DOCUMENT
 
 _ADOPTION_SECONDS = 30
@@ -25,6 +25,7 @@ async def classify(
     *,
     path: str = "stream",
     session_id: Annotated[str | None, Parameter(alias="--session")] = None,
+    context: Annotated[bool, Parameter(negative=())] = False,
     json: Json = False,
 ) -> None:
     """Classify a text.
@@ -37,17 +38,23 @@ async def classify(
         How the caller waits, which decides if the LLM may run: chat, stream or deferred.
     session_id
         The session to record it in.
+    context
+        Let the session's earlier intents count, so that a follow-up keeps its intent.
     """
     async with Client() as client:
-        routed = await client.intent(text, path=path, session_id=session_id)
+        routed = await client.intent(
+            text, path=path, session_id=session_id, context=context, explain=not json
+        )
     if json:
         print_json(routed)
         return
     found = f"{routed.intent} ({routed.confidence:.2f})" if routed.intent else "no intent"
-    console.print(f"{plain(found)}, by {routed.engine} in {routed.latency_ms:.1f} ms")
+    how = f"{'as a follow-up, ' * routed.follow_up}by {routed.engine}"
+    console.print(f"{plain(found)}, {how} in {routed.latency_ms:.1f} ms")
     details = {
         "runners-up": [f"{each.intent} ({each.confidence:.2f})" for each in routed.runners_up],
-        "rules": routed.rules,
+        "overruled": [routed.overruled.intent] if routed.overruled else [],
+        "rules": [_rule(each) for each in routed.fired or ()],
         "capabilities": routed.capabilities,
         "LLM skipped": [routed.llm_skipped] if routed.llm_skipped else [],
     }
@@ -109,6 +116,11 @@ def print_gates(gates: Gates) -> None:
         console.print(f"warning: {plain(warning)}")
 
 
+def _rule(rule: FiredRule) -> str:
+    said = rule.id if rule.kind == "pattern" else f'{rule.id} "{rule.phrase}"'
+    return f"{said} ({rule.note})" if rule.note else said
+
+
 def _row(gate: Gate) -> tuple[str, ...]:
     local = gate.engine == "rules" and gate.llm_skipped != "no_worker"
     engine = "rules, examples" if local else gate.engine
@@ -124,8 +136,10 @@ def _shadow(shadow: Shadow) -> str:
     differs = "never answered"
     if shadow.disagreement is not None:
         differs = f"disagreed on {shadow.disagreement:.0%}"
+    reasons = f": {_tally(shadow.skipped)}" if shadow.skipped else ""
     return (
-        f"in {counted(shadow.samples, 'sample')} ({shadow.failures:,} failed) the LLM {differs}; "
+        f"in {counted(shadow.samples, 'sample')} ({shadow.failures:,} failed{reasons}) "
+        f"the LLM {differs}; "
         f"opening the path would add {shadow.added_latency_ms:,.0f} ms to a request"
     )
 

@@ -9,13 +9,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from msgspec import Struct, structs
+from msgspec import UNSET, Struct, structs
 
 from turnstream.client.base import BaseClient
 from turnstream.client.loops import per_loop
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import InboxFull, InvalidInput, TurnstreamError
 from turnstream.contract.intent import (
+    Explanation,
     Gates,
     Intent,
     IntentBody,
@@ -27,6 +28,7 @@ from turnstream.contract.intent import (
 from turnstream.contract.log import Metadata
 from turnstream.intent import metrics
 from turnstream.intent.breaker import Breaker
+from turnstream.intent.deciding import Evidence, decide
 from turnstream.intent.document import (
     DEFAULTS_VERSION,
     INTENTS_DOCUMENT,
@@ -34,10 +36,10 @@ from turnstream.intent.document import (
     intents_in,
 )
 from turnstream.intent.fallback import Fallback
-from turnstream.intent.file import count_examples, default_intents, read_intents
+from turnstream.intent.file import count_examples, default_intents, read_intents, with_defaults
 from turnstream.intent.fold import SHADOW_TABLE, TRAFFIC_TABLE
 from turnstream.intent.gates import gates_of
-from turnstream.intent.local import Rulebook, by_rules
+from turnstream.intent.local import Rulebook, fired_rules
 from turnstream.intent.policy import Policy, policy_of
 from turnstream.log.publish import checked, new_id
 
@@ -120,7 +122,7 @@ class IntentClient(BaseClient):
         return IntentSet(dict(intents_in(document)), version=version)
 
     async def sync_intents(
-        self, source: str | PathLike[str] | Mapping[str, Intent] | None
+        self, source: str | PathLike[str] | Mapping[str, Intent] | IntentSet | None
     ) -> IntentsSynced:
         """Replace the intents on all replicas: by a file's, by these, or with None the defaults."""
         if source is None:
@@ -128,7 +130,9 @@ class IntentClient(BaseClient):
             self._fallback.remember(None)
             intents, version = default_intents(), DEFAULTS_VERSION
         else:
-            if not isinstance(source, Mapping):
+            if isinstance(source, IntentSet):
+                source = with_defaults(source.intents) if source.extends else source.intents
+            elif not isinstance(source, Mapping):
                 source = await asyncio.to_thread(read_intents, Path(source))
             data, intents = await asyncio.to_thread(document_of, source)
             version = str(await self.log.shared.put(INTENTS_DOCUMENT, data))
@@ -161,7 +165,10 @@ class IntentClient(BaseClient):
             if error.status < 500:
                 raise
         else:
-            return answer.record_as(IntentRouted)
+            routed = answer.record_as(IntentRouted)
+            if request.explain:
+                return structs.replace(routed, fired=answer.reply_as(Explanation).fired)
+            return routed
         self._fallback.recheck_workers()
         return None
 
@@ -169,16 +176,21 @@ class IntentClient(BaseClient):
         request = _request_of(body, 0)
         checked(request)
         started = time.perf_counter()
-        matches = await book.match(request.text)
+        reading = await book.read(request.text)
+        answer = decide(Evidence(reading), self.settings.intent_threshold)
         routed = book.record(
-            by_rules(matches),
-            matches,
+            answer,
+            reading,
             path=self._own_policy.label(request.path),
             llm_skipped="no_worker",
             seconds=time.perf_counter() - started,
+            degraded=True,
         )
         metrics.observe(routed)
-        now = int(time.time() * 1000)
         return structs.replace(
-            routed, event_id=body.event_id or new_id(), time=now, turn=request.turn, degraded=True
+            routed,
+            event_id=body.event_id or new_id(),
+            time=int(time.time() * 1000),
+            turn=body.turn,
+            fired=fired_rules(answer, reading) if body.explain else UNSET,
         )

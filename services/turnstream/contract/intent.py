@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from turnstream.contract.feedback import Correction, stream_of_correction
 from turnstream.contract.limits import Id, check_text
 from turnstream.contract.log import (
     VERSION,
@@ -19,7 +20,17 @@ from turnstream.contract.log import (
 
 Engine = Literal["rules", "examples", "llm", "correction"]
 LlmSkipped = Literal[
-    "mode_off", "path_closed", "breaker_open", "busy", "timeout", "error", "unparsable", "no_worker"
+    "mode_off",
+    "path_closed",
+    "breaker_open",
+    "busy",
+    "timeout",
+    "error",
+    "unparsable",
+    "no_worker",
+    "hurried",
+    "corrected",
+    "rate_limited",
 ]
 RuleKind = Literal["keyword", "hint", "pattern", "exclude"]
 RuleNote = Literal["negated", "typo", "weak"]
@@ -36,6 +47,8 @@ class Intent(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     exclude: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
     capabilities: tuple[str, ...] = ()
+    follow_ups: bool = True
+    """False for an intent, such as small talk, that later messages never continue."""
 
 
 class IntentSet(Struct, frozen=True):
@@ -126,6 +139,8 @@ class IntentRouted(Record, frozen=True, kw_only=True, tag="intent_routed"):
     intents_version: str
     follow_up: bool = False
     """The session's earlier turns decided it."""
+    aside: bool = False
+    """A thank-you, or an intent without `follow_ups`: the conversation's topic stays as it was."""
     degraded: bool = False
     """The rules answered alone, since workers were short of time or could not be reached."""
     overruled: Candidate | None = None
@@ -143,6 +158,10 @@ class CorrectIntent(Event, frozen=True, kw_only=True, tag="correct_intent"):
     def __post_init__(self) -> None:
         check_text("text", self.text)
 
+    @property
+    def stream(self) -> Stream:
+        return stream_of_correction(self.session_id)
+
 
 class WithdrawIntentCorrection(Event, frozen=True, kw_only=True, tag="withdraw_intent_correction"):
     """`session_id` is that of the correction."""
@@ -151,23 +170,11 @@ class WithdrawIntentCorrection(Event, frozen=True, kw_only=True, tag="withdraw_i
 
     @property
     def stream(self) -> Stream:
-        if self.session_id is None:
-            return Stream("throwaway", self.correction_id)
-        return super().stream
-
-
-class IntentCorrection(Struct, frozen=True):
-    """Its `id` is the `event_id` of the feedback that made it."""
-
-    id: str
-    intent: str | None
-    session_id: str | None
-    turn: int | str | None
-    time: int
+        return stream_of_correction(self.session_id)
 
 
 class IntentCorrected(Record, frozen=True, kw_only=True, tag="intent_corrected"):
-    correction: IntentCorrection
+    correction: Correction
     vector: bytes
     """The request's embedding. The text is never kept."""
 
@@ -175,7 +182,7 @@ class IntentCorrected(Record, frozen=True, kw_only=True, tag="intent_corrected")
 class IntentCorrectionWithdrawn(
     Record, frozen=True, kw_only=True, tag="intent_correction_withdrawn"
 ):
-    correction: IntentCorrection
+    correction: Correction
     vector: bytes
 
 
@@ -200,6 +207,8 @@ class RecentIntent(Struct, frozen=True):
     confidence: float
     engine: Engine
     time: int
+    follow_up: bool = False
+    aside: bool = False
 
 
 class SessionIntents(Struct, frozen=True):

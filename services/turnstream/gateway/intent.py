@@ -27,7 +27,7 @@ async def intents(client: Client) -> IntentSet:
 @put("/v1/intents")
 async def sync_intents(client: Client, data: IntentSet) -> IntentsSynced:
     """Replace the intents on all replicas. A bad set is refused, and the old one stays."""
-    return await client.sync_intents(data.intents)
+    return await client.sync_intents(data)
 
 
 ROUTES = [intent, intent_gates, intents, sync_intents]

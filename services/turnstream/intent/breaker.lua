@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- KEYS: the breaker. ARGV: an action, the call's token, milliseconds (how long an `admit`ted probe
--- may take, or the pause after a failure). Returns the state that the caller should act on.
+-- may take, or the pause after a failure or a `hold`). Returns the state that the caller should act on.
 local action, token, duration = ARGV[1], ARGV[2], tonumber(ARGV[3])
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
@@ -10,6 +10,11 @@ local shut_until, probing = tonumber(stored[1]), stored[2] == token
 local function shut(until_ms, probe)
   redis.call('HSET', KEYS[1], 'until', until_ms, 'probe', probe)
   return 'open'
+end
+
+if action == 'hold' then
+  -- The mark of a probe goes, so that its failure cannot shorten the pause.
+  return shut(math.max(now + duration, stored[2] == '' and shut_until or 0), '')
 end
 
 -- While it is open, only the probe's outcome counts: other calls began before it opened.

@@ -26,6 +26,10 @@ class Breaker:
     async def report(self, call: str, ending: Ending, pause: float) -> BreakerState:
         return await self._run(ending, call, pause)
 
+    async def hold(self, seconds: float) -> None:
+        """No replica calls until the pause that the provider asked for is over."""
+        await self._run("hold", "-", seconds)
+
     async def _run(self, action: str, call: str, seconds: float) -> BreakerState:
         await self._store.connect()
         key = self._store.keys.shared("intent:breaker")

@@ -1,33 +1,25 @@
 """How well a set of intents does on a user's labelled file, and at which threshold."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from difflib import get_close_matches
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import nlargest
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from turnstream.contract.errors import InvalidInput
-from turnstream.contract.limits import check_text
-from turnstream.files import read_rows
-from turnstream.intent.examples import Examples
-from turnstream.intent.local import Answer, Rulebook, by_examples, by_rules
+from turnstream.contract.intent import RecentIntent
+from turnstream.intent.answer import RUNNERS_UP, Answer
+from turnstream.intent.classifier import Classifier
+from turnstream.intent.context import topic_of
+from turnstream.intent.conversations import Labelled
+from turnstream.intent.deciding import Evidence, by_llm, decide
+from turnstream.intent.fold import RECENT
+from turnstream.intent.local import Rulebook
 from turnstream.intent.prompt import Verdict
-from turnstream.text import fold_text
 
 _THRESHOLDS = [step / 50 for step in range(50)]
 _AFFORDABLE_LOSS = 0.01
 _CONFUSIONS = 10
-
-
-class Labelled(Struct, frozen=True):
-    text: str
-    intent: str | None
-
-    def __post_init__(self) -> None:
-        check_text("text", self.text)
 
 
 class Tally(Struct, frozen=True):
@@ -56,86 +48,109 @@ class Evaluation(Struct, frozen=True):
     accuracy_at_suggested: float | None
     also_examples: int
     """Requests that stand among the examples too, and so flatter the result."""
+    openings: Tally
+    follow_ups: Tally
+    """Turns that keep the intent of an earlier one."""
 
 
 class Case(NamedTuple):
-    """A request's possible answers, so that trying a threshold encodes nothing again."""
+    """A turn and its evidence, so that trying a threshold encodes nothing again."""
 
     row: Labelled
-    ruled: Answer
-    learned: Answer | None
+    evidence: Evidence
     verdict: Verdict | None = None
 
-    def answer(self, threshold: float) -> Answer:
-        if self.verdict:
-            return self.ruled.overruled(*self.verdict, "llm")
-        return self.learned if self.learned and self.learned.confidence >= threshold else self.ruled
+
+Answered = list[tuple[Labelled, Answer]]
 
 
-def read_labelled(path: Path, intents: Collection[str]) -> list[Labelled]:
-    rows = read_rows(path, Labelled)
-    if not rows:
-        raise InvalidInput(f'{path} is empty; add lines such as {{"text": "hi", "intent": null}}')
-
-    def intent_of(label: str | None) -> str | None:
-        if label is None or label in intents:
-            return label
-        plain = fold_text(label).strip()
-        alike = [name for name in intents if fold_text(name) == plain]
-        if len(alike) == 1:
-            return alike[0]
-        nearest = get_close_matches(plain, list(intents), n=1)
-        advice = f"did you mean {nearest[0]!r}?" if nearest else "pass --intents, or use null"
-        raise InvalidInput(f"{path}: the label {label[:40]!r} is no intent; {advice}")
-
-    return [replace(row, intent=intent_of(row.intent)) for row in rows]
+def cases_of(turns: Sequence[Labelled], classifier: Classifier) -> list[Case]:
+    cases = []
+    for turn in turns:
+        evidence = classifier.evidence(classifier.book.read_now(turn.text, classifier.is_word))
+        cases.append(Case(turn, _trimmed(evidence) if len(turns) == 1 else evidence))
+    return cases
 
 
-def case_of(row: Labelled, book: Rulebook, examples: Examples | None) -> Case:
-    matches = book.rules.match(row.text)
-    if examples is None or matches.sure:
-        return Case(row, by_rules(matches), None)
-    return Case(row, by_rules(matches), by_examples(matches, examples.confidences(row.text), 0))
+def replay(
+    cases: Iterable[Case], book: Rulebook, threshold: float
+) -> Iterator[tuple[Case, Answer, RecentIntent]]:
+    """One conversation's answers, as a worker would give them to turns that come at once."""
+    recent: list[RecentIntent] = []
+    for case in cases:
+        reading = case.evidence.reading
+        topic = None if reading.closing else topic_of(recent[-RECENT:], 0)
+        answer = decide(case.evidence, threshold, topic)
+        if case.verdict and answer.engine != "correction":
+            answer = by_llm(case.verdict, answer, topic)
+        aside = book.is_aside(answer, reading)
+        recent.append(RecentIntent(*answer[:3], 0, answer.follow_up, aside))
+        yield case, answer, recent[-1]
 
 
-def evaluation_of(cases: Sequence[Case], book: Rulebook, threshold: float) -> Evaluation:
-    def tally(some: Sequence[Case]) -> Tally:
-        return Tally(len(some), _accuracy(some, threshold) if some else None)
-
-    by_engine: dict[str, list[Case]] = {"rules": [], "examples": [], "llm": [], "none": []}
+def evaluation_of(talks: Sequence[Sequence[Case]], book: Rulebook, threshold: float) -> Evaluation:
+    answered = _answered(talks, book, threshold)
+    by_engine: dict[str, Answered] = {
+        e: [] for e in ("correction", "rules", "examples", "llm", "none")
+    }
     confused: Counter[tuple[str | None, str | None]] = Counter()
     samples: dict[tuple[str | None, str | None], str] = {}
-    for case in cases:
-        answer = case.answer(threshold)
-        by_engine[answer.engine if answer.intent or case.verdict else "none"].append(case)
-        if answer.intent != case.row.intent:
-            confused[case.row.intent, answer.intent] += 1
-            samples.setdefault((case.row.intent, answer.intent), case.row.text[:80])
-    suggested = _suggested([case._replace(verdict=None) for case in cases], threshold)
+    for row, answer in answered:
+        silent = answer.intent is None and answer.engine == "rules"
+        by_engine["none" if silent else answer.engine].append((row, answer))
+        if answer.intent != row.intent:
+            confused[row.intent, answer.intent] += 1
+            samples.setdefault((row.intent, answer.intent), row.text[:80])
+    ruled = [[Case(case.row, Evidence(case.evidence.reading)) for case in talk] for talk in talks]
+    local = [[case._replace(verdict=None) for case in talk] for talk in talks]
+    suggested = _suggested(local, book, threshold)
     taught = {text.strip() for intent in book.intents.values() for text in intent.examples}
+    in_scope = [(row, answer) for row, answer in answered if row.intent is not None]
     return Evaluation(
-        requests=len(cases),
-        accuracy=_accuracy(cases, threshold),
-        engines={engine: tally(some) for engine, some in by_engine.items() if some},
-        rules_alone=round(sum(c.ruled.intent == c.row.intent for c in cases) / len(cases), 4),
-        in_scope=tally([case for case in cases if case.row.intent is not None]),
-        out_of_scope=tally([case for case in cases if case.row.intent is None]),
+        requests=len(answered),
+        accuracy=_accuracy(answered),
+        engines={engine: _tally(some) for engine, some in by_engine.items() if some},
+        rules_alone=_accuracy(_answered(ruled, book, threshold)),
+        in_scope=_tally(in_scope),
+        out_of_scope=_tally([(row, answer) for row, answer in answered if row.intent is None]),
         confusions=[Confusion(*k, n, samples[k]) for k, n in confused.most_common(_CONFUSIONS)],
         threshold=threshold,
         suggested_threshold=suggested,
-        accuracy_at_suggested=None if suggested is None else _accuracy(cases, suggested),
-        also_examples=sum(case.row.text.strip() in taught for case in cases),
+        accuracy_at_suggested=None
+        if suggested is None
+        else _accuracy(_answered(talks, book, suggested)),
+        also_examples=sum(row.text.strip() in taught for row, _ in answered),
+        openings=_tally([(row, answer) for row, answer in in_scope if row.opens]),
+        follow_ups=_tally([(row, answer) for row, answer in in_scope if not row.opens]),
     )
 
 
-def _accuracy(cases: Sequence[Case], threshold: float) -> float:
-    return round(sum(c.answer(threshold).intent == c.row.intent for c in cases) / len(cases), 4)
+def _trimmed(evidence: Evidence) -> Evidence:
+    """With no earlier turn, only the best intents and those that a rule names can matter."""
+    matches, all_of = evidence.reading.matches, evidence.confidences
+    best = nlargest(1 + RUNNERS_UP + len(matches.excluded), all_of, key=all_of.__getitem__)
+    kept = {*best, *(each.intent for each in matches.candidates)}
+    return evidence._replace(confidences={n: c for n, c in all_of.items() if n in kept})
 
 
-def _suggested(cases: Sequence[Case], current: float) -> float | None:
-    if not any(case.learned for case in cases):
+def _answered(talks: Sequence[Sequence[Case]], book: Rulebook, threshold: float) -> Answered:
+    replayed = (each for talk in talks for each in replay(talk, book, threshold))
+    return [(case.row, answer) for case, answer, _ in replayed if case.row.scored]
+
+
+def _tally(some: Answered) -> Tally:
+    return Tally(len(some), _accuracy(some) if some else None)
+
+
+def _accuracy(answered: Answered) -> float:
+    return round(sum(row.intent == answer.intent for row, answer in answered) / len(answered), 4)
+
+
+def _suggested(talks: Sequence[Sequence[Case]], book: Rulebook, current: float) -> float | None:
+    cases = [case for talk in talks for case in talk if case.row.scored]
+    if not any(case.evidence.confidences for case in cases):
         return None
-    accuracies = {each: _accuracy(cases, each) for each in (*_THRESHOLDS, current)}
+    accuracies = {each: _accuracy(_answered(talks, book, each)) for each in (*_THRESHOLDS, current)}
     if any(case.row.intent is None for case in cases):
         return max(accuracies, key=lambda each: (accuracies[each], -abs(each - current)))
     # With nothing to refuse, never abstaining always wins; move only as far as is needed.

@@ -15,8 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turnstream.contract.intent import Intent
+from turnstream.intent.typos import WORD, Speller, is_likely_slip
 from turnstream.intent.wording import Wording
 from turnstream.models.encoder import Encoder
+from turnstream.text import mainland_wording
 
 Floats = NDArray[np.float32]
 T = TypeVar("T")
@@ -50,7 +52,11 @@ class Vectors:
 
     def of(self, text: str) -> Floats:
         """Two unit rows: meaning and phrasing."""
-        return self._encoder.encode_with_middle(text, _MAX_TOKENS)
+        return self._encoder.encode_with_middle(_plain(text), _MAX_TOKENS)
+
+    def is_word(self, word: str) -> bool:
+        """Whether the encoder's vocabulary has it whole, as it has most everyday words."""
+        return len(self._encoder.tokenize(word)) == len(self._encoder.tokenize("a"))
 
     def of_examples(self, texts: Sequence[str], unwanted: Event) -> Floats:
         known = self._known
@@ -74,17 +80,34 @@ class Examples:
         self._vectors = vectors
         self._examples = vectors.of_examples(texts, unwanted)
         self._wording = Wording(texts)
+        self._speller = Speller(WORD.findall(" ".join(texts).lower()))
         sizes = np.array([len(group) for group in taught.values()])
+        self._starts = np.cumsum(sizes) - sizes
         self._weights = self._solve(texts, sizes, unwanted)
 
-    def confidences(self, text: str) -> dict[str, float]:
-        if not (text := text.strip()[:_MAX_CHARACTERS]):
+    def confidences(self, text: str, vector: Floats | None = None) -> dict[str, float]:
+        """`vector` is that of `text`, if the caller has it already."""
+        if not (typed := _plain(text)):
             return {}
-        cosines = (self._examples @ self._vectors.of(text)[:, :, None])[:, :, 0]
+        text = self._speller.mend(typed, self._is_typo)
+        if vector is None or text != typed:
+            vector = self._vectors.of(text)
+        cosines = (self._examples @ vector[:, :, None])[:, :, 0]
         scores = (_kernel(cosines, self._wording.similarity(text)) - _UNRELATED) @ self._weights
         # Strictly rising, so that intents stay ranked even far from every example.
         odds = (np.hypot(scores, 0.02) + scores) / (2 * _EVEN_SCORE)
         return dict(zip(self._names, (1 - 0.5**odds).tolist(), strict=True))
+
+    def nearest(self, vector: Floats) -> dict[str, float]:
+        """For each intent, how alike its nearest example is to a text with this vector."""
+        alike = (self._examples @ vector[:, :, None]).mean(axis=0)[:, 0]
+        best = np.maximum.reduceat(alike, self._starts)
+        return dict(zip(self._names, best.tolist(), strict=True))
+
+    def _is_typo(self, typed: str, word: str) -> bool:
+        return (
+            typed != f"{word}s" and is_likely_slip(typed, word) and not self._vectors.is_word(typed)
+        )
 
     def _solve(self, texts: Sequence[str], sizes: NDArray[np.intp], unwanted: Event) -> Floats:
         """One weight for each example and intent: the mean of the shards' solutions."""
@@ -114,7 +137,11 @@ def _while_wanted(steps: Iterable[T], unwanted: Event) -> Iterator[T]:
 def _texts(name: str, intent: Intent) -> list[str]:
     """An intent's name and description say what it means too, so they count as examples."""
     texts = (*intent.examples, re.sub(r"[_.-]+", " ", name), intent.description)
-    return list(dict.fromkeys(text.strip()[:_MAX_CHARACTERS] for text in texts if text.strip()))
+    return list(dict.fromkeys(_plain(text) for text in texts if text.strip()))
+
+
+def _plain(text: str) -> str:
+    return mainland_wording(text.strip()[:_MAX_CHARACTERS])
 
 
 def _kernel(cosines: Floats, wording: Floats) -> Floats:

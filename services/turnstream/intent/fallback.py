@@ -10,7 +10,6 @@ from turnstream.intent.document import INTENTS_DOCUMENT, rulebook_of
 from turnstream.intent.local import Rulebook
 from turnstream.intent.policy import Policy, report_of
 from turnstream.log import Log
-from turnstream.log.shared import ABSENT
 
 _FRESH_SECONDS = 0.5
 _PATIENCE_IN_OUTAGE = 0.1
@@ -21,7 +20,8 @@ class Fallback:
         self.policies: list[Policy] = []
         """One for each worker that was serving at the last look."""
         self._log = log
-        self._version = ABSENT
+        self._follower = log.shared.follow(INTENTS_DOCUMENT)
+        self._following = asyncio.Lock()
         self._book: Rulebook | None = None
         self._seen_at = -inf
         self._look: asyncio.Task[None] | None = None
@@ -34,9 +34,19 @@ class Fallback:
             self._book = self._book or defaults
         return self._book
 
+    async def current(self) -> Rulebook:
+        """The rules in force now."""
+        async with self._following:
+            for document in (await self._follower.changes()).values():
+                with suppress(InvalidInput):  # Those of a newer release: the last ones stay.
+                    self._book = await asyncio.to_thread(rulebook_of, document)
+        return await self.rulebook()
+
     def remember(self, book: Rulebook | None) -> None:
         """Rules that this process has just synced; None for the defaults."""
-        self._book, self._version = book, book.version if book else ABSENT
+        self._book = book
+        # If another process undid this sync before the next look, the old follower would not tell.
+        self._follower = self._log.shared.follow(INTENTS_DOCUMENT)
 
     def recheck_workers(self) -> None:
         self._seen_at = -inf
@@ -59,8 +69,7 @@ class Fallback:
     async def _refresh(self) -> None:
         try:
             replicas = await self._log.leases.replicas("intent")
-            if await self._log.shared.version(INTENTS_DOCUMENT) != self._version:
-                await self._fetch_rules()
+            await self.current()
         except TurnstreamError as error:
             if error.status < 500:  # A wrong setting is the caller's to hear of.
                 raise
@@ -70,9 +79,3 @@ class Fallback:
             serving = [each for each in replicas if each.partitions and each.health.details]
             self.policies = [report_of(each).policy for each in serving]
             self._seen_at, self._outage = monotonic(), False
-
-    async def _fetch_rules(self) -> None:
-        document = await self._log.shared.get(INTENTS_DOCUMENT)
-        with suppress(InvalidInput):  # Those of a newer release: the last ones stay.
-            self._book = await asyncio.to_thread(rulebook_of, document) if document else None
-        self._version = document.version if document else ABSENT

@@ -1,6 +1,7 @@
 """Intents files: reading one, and refusing a bad one with its cause."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from turnstream.contract.errors import InvalidInput, TooLarge, TurnstreamError
 from turnstream.contract.intent import Intent
 from turnstream.files import read_toml
 from turnstream.intent.rules import Rules
+from turnstream.text import fold_text, simplified
 
 MAX_INTENTS = 1000
 MAX_NAME_LENGTH = 256
@@ -18,13 +20,18 @@ MAX_ENTRIES = 100_000
 MAX_EXAMPLES = 20_000
 MAX_ENTRY_LENGTH = 4000
 
+_LISTS = ("keywords", "hints", "patterns", "exclude", "examples", "capabilities")
+_CHOICES_NAMED = 20
 _DEFAULTS = Path(__file__).with_name("defaults.toml")
 
 
 def read_intents(path: Path) -> dict[str, Intent]:
     document = read_toml(path)
     try:
-        intents = _intents_in(document)
+        base = document.pop("extends", None)
+        if base not in (None, "defaults"):
+            raise InvalidInput('`extends` can only be "defaults"')
+        intents = with_defaults(_intents_in(document)) if base else _intents_in(document)
         check_intents(intents)
     except TurnstreamError as error:
         raise type(error)(f"{path}: {error}") from None
@@ -34,6 +41,42 @@ def read_intents(path: Path) -> dict[str, Intent]:
 @cache
 def default_intents() -> Mapping[str, Intent]:
     return _intents_in(read_toml(_DEFAULTS))
+
+
+def with_defaults(own: Mapping[str, Intent]) -> dict[str, Intent]:
+    """New intents come first, to win ties. A keyword of one's own is taken from the defaults."""
+    claimed = {_plain(word) for intent in own.values() for word in intent.keywords}
+    merged = {name: intent for name, intent in own.items() if name not in default_intents()}
+    for name, base in default_intents().items():
+        added = own.get(name, Intent())
+        merged[name] = Intent(
+            description=added.description or base.description,
+            keywords=(*(k for k in base.keywords if _plain(k) not in claimed), *added.keywords),
+            hints=(*(hint for hint in base.hints if _plain(hint) not in claimed), *added.hints),
+            patterns=base.patterns + added.patterns,
+            exclude=base.exclude + added.exclude,
+            examples=base.examples + added.examples,
+            capabilities=added.capabilities + base.capabilities,
+            follow_ups=base.follow_ups and added.follow_ups,
+        )
+    return merged
+
+
+def intent_named(label: str, intents: Collection[str]) -> str:
+    """The intent that a person means by a label, whatever its case or width."""
+    if label in intents:
+        return label
+    alike = [name for name in intents if _plain(name) == _plain(label)]
+    if len(alike) == 1:
+        return alike[0]
+    nearest = get_close_matches(_plain(label), list(intents), n=1)
+    choices = ", ".join(list(intents)[:_CHOICES_NAMED]) + (", …" * (len(intents) > _CHOICES_NAMED))
+    advice = f"did you mean {nearest[0]!r}?" if nearest else f"use null or one of: {choices}"
+    raise InvalidInput(f"the label {label[:40]!r} is no intent; {advice}", code="unknown_intent")
+
+
+def _plain(text: str) -> str:
+    return simplified(fold_text(text)).strip()
 
 
 def check_intents(intents: Mapping[str, Intent]) -> None:
@@ -51,7 +94,8 @@ def check_intents(intents: Mapping[str, Intent]) -> None:
         for index, example in enumerate(intent.examples):
             if not example.strip():
                 raise InvalidInput(f"intents.{name}.examples[{index}] is blank; remove it")
-        for key, value in msgspec.structs.asdict(intent).items():
+        for key in ("description", *_LISTS):
+            value = getattr(intent, key)
             entries = [value] if isinstance(value, str) else value
             total += len(entries)
             if any(len(entry) > MAX_ENTRY_LENGTH for entry in entries):
@@ -82,8 +126,10 @@ def _intent(name: str, table: object) -> Intent:
     try:
         return msgspec.convert(table, Intent)
     except msgspec.ValidationError as error:
-        lists = ", ".join(Intent.__struct_fields__[1:])
+        if isinstance(table, dict) and "extends" in table:
+            raise InvalidInput('`extends = "defaults"` must stand above the first table') from None
+        lists = ", ".join(_LISTS)
         raise InvalidInput(
             f"[intents.{name}]: {str(error).replace('`$.', '`')}; "
-            f"an intent has a description and lists of strings: {lists}"
+            f"an intent has a description, follow_ups, and lists of strings: {lists}"
         ) from None

@@ -3,14 +3,20 @@
 from collections.abc import Iterator
 
 from turnstream.contract.intent import (
+    CorrectIntent,
+    IntentCorrected,
+    IntentCorrectionWithdrawn,
     IntentRequest,
     IntentRouted,
     IntentShadowed,
     RecentIntent,
     SessionIntents,
     ShadowFinished,
+    WithdrawIntentCorrection,
 )
-from turnstream.log.service import Count, Fold, Spec
+from turnstream.contract.log import Record
+from turnstream.intent import correction_tables
+from turnstream.log.service import NO_MARKS, Count, Fold, Marks, Spec
 from turnstream.settings import Settings
 
 RECENT = 20
@@ -21,23 +27,33 @@ SHADOW_TABLE = "intent:shadow"
 NOT_SKIPPED = "none"
 
 
-def fold(state: SessionIntents, record: IntentRouted | IntentShadowed) -> SessionIntents:
+def fold(state: SessionIntents, record: Record) -> SessionIntents:
     if not isinstance(record, IntentRouted):
         return state
-    latest = RecentIntent(record.intent, record.confidence, record.engine, record.time)
+    latest = RecentIntent(
+        record.intent, record.confidence, record.engine, record.time, record.follow_up, record.aside
+    )
     tally = state.counts
     if record.intent is not None:
         tally = {**tally, record.intent: tally.get(record.intent, 0) + 1}
     return SessionIntents(state.requests + 1, (*state.recent, latest)[-RECENT:], tally)
 
 
-def counts(record: IntentRouted | IntentShadowed) -> Iterator[Count]:
+def counts(record: Record) -> Iterator[Count]:
     if isinstance(record, IntentRouted):
         skipped = record.llm_skipped or NOT_SKIPPED
         yield Count(TRAFFIC_TABLE, f"{record.path} {record.engine} {skipped}")
-    else:
+    elif isinstance(record, IntentShadowed):
         yield Count(SHADOW_TABLE, f"{record.path} {shadow_outcome(record)}")
         yield Count(SHADOW_TABLE, f"{record.path} milliseconds", record.latency_ms)
+        if record.llm_skipped:
+            yield Count(SHADOW_TABLE, f"{record.path} failed {record.llm_skipped}")
+    elif isinstance(record, IntentCorrected | IntentCorrectionWithdrawn):
+        yield from correction_tables.counts(record)
+
+
+def marks(record: Record, _: object) -> Marks:
+    return Marks([("intent", record.intent)]) if isinstance(record, IntentRouted) else NO_MARKS
 
 
 def shadow_outcome(record: IntentShadowed) -> str:
@@ -50,10 +66,11 @@ def spec(settings: Settings) -> Spec:
     return Spec(
         name="intent",
         inbox="intents",
-        events=(IntentRequest, ShadowFinished),
-        records=(IntentRouted, IntentShadowed),
+        events=(IntentRequest, ShadowFinished, CorrectIntent, WithdrawIntentCorrection),
+        records=(IntentRouted, IntentShadowed, IntentCorrected, IntentCorrectionWithdrawn),
         session=Fold(version=1, initial=SessionIntents(), step=fold),
         counts=counts,
+        marks=marks,
     )
 
 

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
-from turnstream.contract.intent import BreakerState, Gate, Gates, Shadow
+from turnstream.contract.intent import BreakerState, Gate, Gates, LlmSkipped, Shadow
 from turnstream.contract.log import Replica
 from turnstream.intent.fold import NOT_SKIPPED
 from turnstream.intent.policy import Policy, Ruling, report_of
@@ -51,7 +52,9 @@ def gates_of(
         )
     warnings = [*_about_workers(replicas, own), *_about_settings(policy, paths)]
     if policy.enabled and breaker != "closed":
-        warnings.append("the LLM failed three times in a row; one probe after each pause tries it")
+        warnings.append(
+            "the LLM failed three times in a row, or asked for a pause; a probe will try it"
+        )
     model = policy.model if policy.enabled else None
     return Gates(paths, len(replicas), model, breaker, list(dict.fromkeys(warnings)))
 
@@ -64,7 +67,11 @@ def _shadow(path: str, shadows: Counter[bytes]) -> Shadow | None:
     if not (samples := agreed + disagreed + failed):
         return None
     disagreement = round(disagreed / (agreed + disagreed), 4) if samples > failed else None
-    return Shadow(samples, failed, disagreement, round(milliseconds / samples, 1))
+    reasons = {
+        reason: shadows[f"{path} failed {reason}".encode()] for reason in get_args(LlmSkipped)
+    }
+    skipped = {reason: count for reason, count in reasons.items() if count}
+    return Shadow(samples, failed, disagreement, round(milliseconds / samples, 1), skipped)
 
 
 def _about_workers(replicas: Sequence[Replica], own: Policy) -> Iterator[str]:

@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.intent import LlmSkipped
 from turnstream.intent.breaker import Breaker, Ending
 from turnstream.intent.local import Rulebook
-from turnstream.intent.prompt import MAX_REPLY_TOKENS, Verdict, excerpt, parse_reply
+from turnstream.intent.prompt import MAX_REPLY_TOKENS, Verdict, excerpt, parse_reply, with_earlier
 from turnstream.llm import Chat, ChatFailed, Completion
 from turnstream.log.publish import new_id
 from turnstream.settings import Settings
@@ -30,21 +31,28 @@ class LlmTier:
         self._calls = 0
 
     async def ask(
-        self, book: Rulebook, text: str, deadline: float, *, share: float = 1.0
+        self,
+        book: Rulebook,
+        text: str,
+        deadline: float,
+        *,
+        earlier: Sequence[str] = (),
+        share: float = 1.0,
     ) -> Verdict | LlmSkipped:
         """`deadline` is the caller's; the call may start while `share` of the slots has room."""
         if self._calls >= self._settings.intent_llm_concurrency * share:
             return "busy"
         self._calls += 1
         try:
-            return await self._through_breaker(book, text, deadline)
+            question = with_earlier(book.instructions, earlier), excerpt(text)
+            return await self._through_breaker(book, question, deadline)
         except Unavailable:
             return "error"
         finally:
             self._calls -= 1
 
     async def _through_breaker(
-        self, book: Rulebook, text: str, deadline: float
+        self, book: Rulebook, question: tuple[str, str], deadline: float
     ) -> Verdict | LlmSkipped:
         now, timeout = asyncio.get_running_loop().time(), self._settings.intent_llm_timeout
         if deadline <= now:
@@ -56,8 +64,8 @@ class LlmTier:
         ending: Ending = "failed"
         result: Verdict | LlmSkipped
         try:
-            async with asyncio.timeout_at(min(deadline, now + timeout)):
-                reply = await self._complete(book, text, retry=state == "closed")
+            async with asyncio.timeout_at(until := min(deadline, now + timeout)):
+                reply = await self._complete(question, until, retry=state == "closed")
         except TimeoutError:
             result = "timeout"
             if deadline < now + timeout:
@@ -75,16 +83,29 @@ class LlmTier:
             await self._breaker.report(call, ending, self._settings.intent_breaker_pause)
         return result
 
-    async def _complete(self, book: Rulebook, text: str, *, retry: bool) -> Completion:
+    async def _complete(
+        self, question: tuple[str, str], until: float, *, retry: bool
+    ) -> Completion:
         clock, timeout = asyncio.get_running_loop().time, self._settings.intent_llm_timeout
-        started, question = clock(), (book.instructions, excerpt(text))
+        started = clock()
+        try:
+            return await self._call(question)
+        except ChatFailed as failure:
+            pause = max(failure.retry_after or 0, timeout * _RETRY_PAUSE)
+            quick = clock() - started < timeout * _QUICK_FAILURE
+            fits = not failure.retry_after or clock() + pause < until - timeout * _QUICK_FAILURE
+            if not (retry and failure.transient and quick and fits):
+                raise
+        await asyncio.sleep(pause)
+        return await self._call(question)
+
+    async def _call(self, question: tuple[str, str]) -> Completion:
         try:
             return await self.chat.complete(*question, max_tokens=MAX_REPLY_TOKENS)
         except ChatFailed as failure:
-            if not (retry and failure.transient and clock() - started < timeout * _QUICK_FAILURE):
-                raise
-        await asyncio.sleep(timeout * _RETRY_PAUSE)
-        return await self.chat.complete(*question, max_tokens=MAX_REPLY_TOKENS)
+            if failure.retry_after:
+                await self._breaker.hold(failure.retry_after)
+            raise
 
     def _read(self, reply: Completion, book: Rulebook) -> Verdict | LlmSkipped:
         if verdict := parse_reply(reply.content, book.intents, cut_off=reply.cut_off):

@@ -1,36 +1,40 @@
-"""The answer that needs no LLM: the rules, and the examples where the rules are not sure."""
+"""One version of the intents, compiled. It reads a message, and writes the record."""
 
 import asyncio
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from turnstream.contract.intent import Candidate, Engine, Intent, IntentRouted, LlmSkipped
+from turnstream.contract.intent import FiredRule, Intent, IntentRouted, LlmSkipped
+from turnstream.intent.answer import RUNNERS_UP, Answer
 from turnstream.intent.prompt import instructions
-from turnstream.intent.rules import Matches, Rules
+from turnstream.intent.rules import Hits, Matches, Rules
+from turnstream.message import is_closing, read_message
 
-_RUNNERS_UP = 3
 _RULE_IDS = 20
-_LONG_TEXT = 4096
-_RULES_SAY = 0.5  # how much an unsure rule's confidence counts when the examples choose
+_LONG_TEXT = 2000
+_WEAK_SHARE = 0.1
+# Of a longer request, the middle is left out, and is then read as a paste is.
+_LONGEST_REQUEST = 8000
+_ADDRESS = re.compile(r"(?<![!-~])[!-~]{0,200}?(?:://|/[!-~]+/)[!-~]*")
+_NAMES_AN_ADDRESS = re.compile(r"/|\w\\?\.\w|\\\\|http")
 
 
-class Answer(NamedTuple):
-    intent: str | None
-    confidence: float
-    engine: Engine
-    others: tuple[Candidate, ...]
+class Reading(NamedTuple):
+    """What the rules make of a message."""
 
-    def overruled(self, intent: str | None, confidence: float, engine: Engine) -> "Answer":
-        """Another engine's choice, with this one's candidates as the runners-up."""
-        own = () if self.intent is None else (Candidate(self.intent, self.confidence),)
-        others = tuple(each for each in (*own, *self.others) if each.intent != intent)
-        return Answer(intent, confidence, engine, others)
+    request: str
+    """The user's own words."""
+    matches: Matches
+    pasted: str
+    """The telling lines of a log, a trace or code beside the request."""
+    in_paste: Matches | None
+    """What the whole message matches, for when the request alone says too little."""
+    closing: bool
 
 
 class Rulebook:
-    """One version of the intents, compiled."""
-
     def __init__(self, intents: Mapping[str, Intent], version: str) -> None:
         self.intents = intents
         self.version = version
@@ -40,56 +44,83 @@ class Rulebook:
     def instructions(self) -> str:
         return instructions(self.intents)
 
-    async def match(self, text: str) -> Matches:
+    async def read(self, text: str, is_word: Callable[[str], bool] | None = None) -> Reading:
         """In place, as a thread costs more than the rules do, unless the text is long."""
         if len(text) > _LONG_TEXT:
-            return await asyncio.to_thread(self.rules.match, text)
-        return self.rules.match(text)
+            return await asyncio.to_thread(self.read_now, text, is_word)
+        return self.read_now(text, is_word)
+
+    def read_now(self, text: str, is_word: Callable[[str], bool] | None = None) -> Reading:
+        message = read_message(text)
+        hits, in_paste = self.rules.hits(message.request, is_word), None
+        if message.request != text.strip():
+            whole = self.rules.hits(text, is_word)
+            only_addresses = not message.pasted and "\n" not in text.strip()
+            if not only_addresses or len(text) > _LONGEST_REQUEST:
+                unaddressed = self.rules.hits(_ADDRESS.sub(" ", text), is_word)
+                in_paste = self.rules.weigh(_as_weak(unaddressed, hits))
+            hits = hits if message.pasted else _with_addresses(hits, whole)
+        matches = self.rules.weigh(hits)
+        return Reading(message.request, matches, message.pasted, in_paste, is_closing(text))
+
+    def is_aside(self, answer: Answer, reading: Reading) -> bool:
+        return reading.closing or bool(answer.intent and not self.intents[answer.intent].follow_ups)
 
     def record(
         self,
         answer: Answer,
-        matches: Matches,
+        reading: Reading,
         *,
         path: str,
         llm_skipped: LlmSkipped | None,
         seconds: float,
+        degraded: bool = False,
     ) -> IntentRouted:
+        intent = None if answer.intent is None else self.intents[answer.intent]
         return IntentRouted(
             intent=answer.intent,
             confidence=answer.confidence,
             engine=answer.engine,
             llm_skipped=llm_skipped,
-            runners_up=answer.others[:_RUNNERS_UP],
-            rules=tuple(matches.rule_ids[:_RULE_IDS]),
-            capabilities=() if answer.intent is None else self.intents[answer.intent].capabilities,
+            runners_up=answer.others[:RUNNERS_UP],
+            rules=tuple(_deciding(answer, reading).rule_ids[:_RULE_IDS]),
+            capabilities=intent.capabilities if intent else (),
             path=path,
             latency_ms=round(seconds * 1000, 3),
             intents_version=self.version,
+            follow_up=answer.follow_up,
+            aside=self.is_aside(answer, reading),
+            degraded=degraded,
+            overruled=answer.instead_of,
         )
 
 
-def by_rules(matches: Matches) -> Answer:
-    if not matches.candidates:
-        return Answer(None, 0.0, "rules", ())
-    best, *others = matches.candidates
-    return Answer(best.intent, best.confidence, "rules", tuple(others))
-
-
-def by_examples(matches: Matches, confidences: Mapping[str, float], threshold: float) -> Answer:
-    """The classifier's choice; under the threshold it abstains, and the rules' answer stands."""
-    ruled = by_rules(matches)
-    support = {each.intent: _RULES_SAY * each.confidence for each in matches.candidates}
-    ranked = sorted(
-        (name for name in confidences if name not in matches.excluded),
-        key=lambda name: -confidences[name] - support.get(name, 0.0),
+def fired_rules(answer: Answer, reading: Reading) -> tuple[FiredRule, ...]:
+    hits = list(_deciding(answer, reading).hits.items())[:_RULE_IDS]
+    return tuple(
+        FiredRule(rule.id, rule.intent, rule.kind, rule.source, note) for rule, (_, note) in hits
     )
-    if not ranked or confidences[ranked[0]] < threshold:
-        return ruled
-    answer = ruled.overruled(ranked[0], round(confidences[ranked[0]], 3), "examples")
-    close = [
-        Candidate(name, round(confidences[name], 3))
-        for name in ranked[1 : 1 + _RUNNERS_UP]
-        if name not in support and confidences[name] >= threshold
-    ]
-    return answer._replace(others=(*answer.others, *close))
+
+
+def _deciding(answer: Answer, reading: Reading) -> Matches:
+    return reading.in_paste if answer.from_paste and reading.in_paste else reading.matches
+
+
+def _as_weak(whole: Hits, own: Hits) -> Hits:
+    """A paste neither rules an intent out nor undoes the request's own negations."""
+    found: Hits = {
+        rule: (share, "weak") for rule, (share, _) in whole.items() if rule.kind != "exclude"
+    }
+    return found | own
+
+
+def _with_addresses(own: Hits, whole: Hits) -> Hits:
+    """Words in a URL or a path only break ties, unless the rule itself spells out an address."""
+    named = {rule.intent for rule, (share, _) in own.items() if share}
+    hits = dict(own)
+    for rule, (share, note) in whole.items():
+        if _NAMES_AN_ADDRESS.search(rule.source):
+            hits.setdefault(rule, (share, note))
+        elif rule.kind == "keyword":
+            hits.setdefault(rule, (share * _WEAK_SHARE * (rule.intent in named), "weak"))
+    return hits

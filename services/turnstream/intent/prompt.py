@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from turnstream.contract.intent import Intent
@@ -40,6 +40,17 @@ def instructions(intents: Mapping[str, Intent]) -> str:
         f"The intents are:\n{lines}\n"
         'Reply with JSON only: {"intent": "<one name from the list>", "confidence": <0 to 1>}. '
         'If none fits, reply {"intent": null}.'
+    )
+
+
+def with_earlier(instructions: str, earlier: Sequence[str]) -> str:
+    """It goes last, so that a provider can cache the rest."""
+    if not earlier:
+        return instructions
+    return (
+        f"{instructions}\nThis conversation's earlier intents were, the latest last: "
+        f"{json.dumps(list(earlier), ensure_ascii=False)}. A message that only continues or amends "
+        "the latest has that intent too. A new request has its own. A thank-you continues nothing."
     )
 
 

@@ -2,108 +2,164 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
-import re2
 from ahocorasick_rs import AhoCorasick
 
-from turnstream.contract.errors import InvalidInput
-from turnstream.contract.intent import Candidate, Intent
-from turnstream.text import CJK, fold_text
+from turnstream.contract.intent import Candidate, Intent, RuleNote
+from turnstream.intent.compiling import UNSPACED, Rule, compile_patterns, rules_by_phrase, spellings
+from turnstream.intent.negation import may_refuse, refused_spans
+from turnstream.intent.typos import WORD, Speller, is_likely_slip
 
 # What one keyword earns unopposed is above this; hints alone, or a close contest, are below.
 SURE = 0.7
 
-_PATTERN_WEIGHT = 2.0
-_HINT_WEIGHT = 0.2
 _HINTS_CAP = 0.6
 _NESTED_SHARE = 0.2  # for "file" found only inside another keyword, such as "log file"
+_TYPO_SHARE = 0.5  # so that one mended word answers, but is not sure
 _PRIOR = 0.5
 
 # A pattern costs its size times the text's length at worst, so both are bounded.
 _PATTERN_WINDOW = 4096
-_MAX_PATTERN_SIZE = 20_000
+_LONGEST_READ_CLOSELY = 2 * _PATTERN_WINDOW  # for negation
+_LONGEST_MENDED = 512
+_INSIDE_WORD = re.compile(rf"(?<=[^\W{UNSPACED}])[^\W{UNSPACED}]")
 
-# Thai, Lao, Myanmar and Khmer are written without spaces too.
-_UNSPACED = CJK + "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-_INSIDE_WORD = re.compile(rf"(?<=[^\W{_UNSPACED}])[^\W{_UNSPACED}]")
-_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
-_NON_ASCII = re.compile(r"[^\x00-\x7f]")
-
-
-class _Rule(NamedTuple):
-    id: str
-    intent: str
-    kind: str
-    weight: float
+Hits = dict[Rule, tuple[float, RuleNote | None]]
+"""Each rule that matched, the share of its weight that it earns, and why that is not all."""
 
 
 class Matches(NamedTuple):
     """What the rules found in a text: intents best first, and the intents ruled out."""
 
     candidates: list[Candidate]
-    rule_ids: list[str]
+    hits: Hits
     excluded: set[str]
 
     @property
     def sure(self) -> bool:
         return bool(self.candidates) and self.candidates[0].confidence >= SURE
 
+    @property
+    def rule_ids(self) -> list[str]:
+        return [rule.id for rule, (share, _) in self.hits.items() if share]
+
 
 class Rules:
     def __init__(self, intents: Mapping[str, Intent]) -> None:
+        self._intents = intents
         self._order = {name: position for position, name in enumerate(intents)}
-        by_phrase = _rules_by_phrase(intents)
-        self._phrases = AhoCorasick(list(by_phrase))
-        self._phrase_rules = list(by_phrase.values())
-        self._patterns, self._pattern_rules = _compile_patterns(intents)
+        self._by_phrase = rules_by_phrase(intents)
+        self._phrases = AhoCorasick(list(self._by_phrase))
+        self._phrase_rules = list(self._by_phrase.values())
+        self._is_keyword = [any(r.kind == "keyword" for r in each) for each in self._phrase_rules]
+        self._patterns, self._pattern_rules = compile_patterns(intents)
+        self._speller = Speller(WORD.findall(" ".join(self._by_phrase)))
 
     def match(self, text: str) -> Matches:
-        folded = _fold(text)
+        return self.weigh(self.hits(text))
+
+    def hits(self, text: str, is_word: Callable[[str], bool] | None = None) -> Hits:
+        """Typos are mended only in a text where no keyword or pattern matches as it stands.
+
+        `is_word` tells real words, which are no typos, where a vocabulary is at hand.
+        """
+
+        def is_typo(typed: str, word: str) -> bool:
+            slip = is_likely_slip(typed, word) and typed not in self._words_of_examples
+            return slip and not (is_word and is_word(typed))
+
+        first, *others = spellings(text)
+        hits = self._hits_in(first)
+        for other in others:
+            hits = self._hits_in(other) | hits
+        if len(first) <= _LONGEST_MENDED and all(rule.kind == "hint" for rule in hits):
+            mended = self._speller.mend(first, is_typo)
+            for rule, (share, note) in (self._hits_in(mended) if mended != first else {}).items():
+                hits.setdefault(rule, (share * _TYPO_SHARE, note or "typo"))
+        return hits
+
+    def weigh(self, hits: Hits) -> Matches:
         scores: dict[str, float] = defaultdict(float)
         hinted: dict[str, float] = defaultdict(float)
-        excluded = set()
-        rule_ids = []
-        for rule, share in self._matching_rules(folded):
-            rule_ids.append(rule.id)
-            if rule.kind == "exclude":
-                excluded.add(rule.intent)
+        excluded, refused = set(), set()
+        for (_, intent, kind, weight, _), (share, note) in hits.items():
+            if not share:
+                if note == "negated" and kind in ("keyword", "pattern"):
+                    refused.add(intent)
+            elif kind == "exclude":
+                excluded.add(intent)
             else:
-                (hinted if rule.kind == "hints" else scores)[rule.intent] += rule.weight * share
+                (hinted if kind == "hint" else scores)[intent] += weight * share
         for name, weight in hinted.items():
             scores[name] += _HINTS_CAP * weight / (_HINTS_CAP + weight)
+        if refused:
+            excluded |= refused - set(scores) - self._about_refusing
         for name in excluded:
             scores.pop(name, None)
-        return Matches(self._rank(scores), rule_ids, excluded)
+        return Matches(self._rank(scores), hits, excluded)
 
-    def _matching_rules(self, folded: str) -> Iterator[tuple[_Rule, float]]:
-        for phrase, share in self._phrases_in(" ".join(folded.split())).items():
-            for rule in self._phrase_rules[phrase]:
-                yield rule, share
-        if self._pattern_rules:
-            if len(folded) > 2 * _PATTERN_WINDOW:
-                folded = f"{folded[:_PATTERN_WINDOW]}\n{folded[-_PATTERN_WINDOW:]}"
-            for index in sorted(self._patterns.Match(folded) or ()):
-                yield self._pattern_rules[index], 1.0
-
-    def _phrases_in(self, text: str) -> dict[int, float]:
-        """Each phrase that occurs, with the share of its weight that it earns."""
+    def _hits_in(self, folded: str) -> Hits:
+        text = " ".join(folded.split())
         spans = [
             (start, -end, phrase)
             for phrase, start, end in self._phrases.find_matches_as_indexes(text, overlapping=True)
             if not (_INSIDE_WORD.match(text, start) or _INSIDE_WORD.match(text, end))
         ]
+        refused = refused_spans(text) if len(text) <= _LONGEST_READ_CLOSELY else []
+        hits: Hits = {}
+        for phrase, share in self._shares(spans, refused).items():
+            for rule in self._phrase_rules[phrase]:
+                hits[rule] = (share, None if share else "negated")
+        if self._pattern_rules:
+            matched = self._patterns_in(folded)
+            wanted = self._patterns_in(_without(text, refused)) if matched and refused else matched
+            for rule in matched:
+                # A pattern that spells out a refusal is looking for one.
+                counts = rule in wanted or may_refuse(re.sub(r"\\b|\?", "", rule.source).lower())
+                hits[rule] = (1.0, None) if counts else (0.0, "negated")
+        return hits
+
+    def _patterns_in(self, text: str) -> list[Rule]:
+        if len(text) > 2 * _PATTERN_WINDOW:
+            text = f"{text[:_PATTERN_WINDOW]}\n{text[-_PATTERN_WINDOW:]}"
+        return [self._pattern_rules[index] for index in sorted(self._patterns.Match(text) or ())]
+
+    def _shares(
+        self, spans: list[tuple[int, int, int]], refused: list[tuple[int, int]]
+    ) -> dict[int, float]:
+        """Each phrase that occurs, with the share of its weight that it earns."""
         shares: dict[int, float] = {}
         covered_to = 0
-        for _, negated_end, phrase in sorted(spans):
-            if -negated_end <= covered_to:
-                shares.setdefault(phrase, _NESTED_SHARE)
-                continue
-            shares[phrase] = 1.0
-            if any(rule.kind == "keywords" for rule in self._phrase_rules[phrase]):
-                covered_to = -negated_end
+        for start, minus_end, phrase in sorted(spans):
+            if refused and any(first <= start and -minus_end <= last for first, last in refused):
+                shares.setdefault(phrase, 0.0)
+            elif -minus_end <= covered_to:
+                shares[phrase] = shares.get(phrase) or _NESTED_SHARE
+            else:
+                shares[phrase] = 1.0
+                if self._is_keyword[phrase]:
+                    covered_to = -minus_end
         return shares
+
+    @cached_property
+    def _words_of_examples(self) -> set[str]:
+        texts = (text for it in self._intents.values() for text in (it.description, *it.examples))
+        return set(WORD.findall(" ".join(texts).lower()))
+
+    @cached_property
+    def _about_refusing(self) -> set[str]:
+        """Intents such as `cancel_order`, whose own examples refuse their keywords."""
+        return {
+            name
+            for name, intent in self._intents.items()
+            for text in (spellings(example)[0] for example in intent.examples)
+            if may_refuse(text)
+            for rule, (share, _) in self._hits_in(text).items()
+            if rule.intent == name and rule.kind == "keyword" and not share
+        }
 
     def _rank(self, scores: Mapping[str, float]) -> list[Candidate]:
         """Confidence is an intent's smoothed share against its strongest rival; a tie is 0.5."""
@@ -116,68 +172,7 @@ class Rules:
         return candidates
 
 
-def _fold(text: str) -> str:
-    return fold_text(text).replace("’", "'").strip()
-
-
-def _rules_by_phrase(intents: Mapping[str, Intent]) -> dict[str, list[_Rule]]:
-    by_phrase: dict[str, list[_Rule]] = defaultdict(list)
-    for name, intent in intents.items():
-        kinds = {"keywords": intent.keywords, "hints": intent.hints, "exclude": intent.exclude}
-        for kind, phrases in kinds.items():
-            # Reversed, so that of two spellings of one phrase the first gives the id.
-            unique = {
-                " ".join(_fold(phrase).split()): index
-                for index, phrase in reversed(list(enumerate(phrases)))
-            }
-            for phrase, index in unique.items():
-                if not phrase:
-                    raise InvalidInput(f"intents.{name}.{kind}[{index}] is blank; remove it")
-                weight = _specificity(phrase) * (_HINT_WEIGHT if kind == "hints" else 1.0)
-                by_phrase[phrase].append(_Rule(f"{name}.{kind}[{index}]", name, kind, weight))
-    return by_phrase
-
-
-def _specificity(phrase: str) -> float:
-    """1 for a word, up to 2 for a longer phrase. Two Chinese characters make a word."""
-    spaced, characters = _UNSPACED_CHARACTER.subn(" ", phrase)
-    words = len(spaced.split()) + characters / 2
-    return min(2.0, max(1.0, (1 + words) / 2))
-
-
-def _compile_patterns(intents: Mapping[str, Intent]) -> tuple[re2.Set, list[_Rule]]:
-    options = re2.Options()
-    options.case_sensitive = False
-    options.log_errors = False
-    patterns = re2.Set.SearchSet(options)
-    rules = []
-    for name, intent in intents.items():
-        for index, pattern in enumerate(intent.patterns):
-            rule = _Rule(f"{name}.patterns[{index}]", name, "patterns", _PATTERN_WEIGHT)
-            patterns.Add(_checked_pattern(pattern, f"intents.{rule.id}", options))
-            rules.append(rule)
-    try:
-        patterns.Compile()
-    except re2.error:
-        raise InvalidInput("the patterns together are too large; turn some into keywords") from None
-    return patterns, rules
-
-
-def _checked_pattern(pattern: str, where: str, options: re2.Options) -> str:
-    if not pattern.strip():
-        raise InvalidInput(f"{where} is blank; remove it")
-    if "\b" in pattern:
-        raise InvalidInput(f"{where}: in double quotes \\b is a backspace; use single quotes")
-    # Texts are folded, so a full-width "？" in a pattern has to become a literal "?".
-    folded = _NON_ASCII.sub(lambda found: re.escape(_fold(found[0]) or " "), pattern)
-    try:
-        size = re2.compile(folded, options).programsize
-    except re2.error as error:
-        cause = error.args[0].decode(errors="replace")
-        raise InvalidInput(
-            f"{where} is no valid pattern ({cause}); patterns are RE2, "
-            "which has no look-around or back-references"
-        ) from None
-    if size > _MAX_PATTERN_SIZE:
-        raise InvalidInput(f"{where} is too large; lower its repeat counts")
-    return folded
+def _without(text: str, spans: list[tuple[int, int]]) -> str:
+    for start, end in spans:
+        text = text[:start] + "\n" * (end - start) + text[end:]
+    return text

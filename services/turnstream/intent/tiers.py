@@ -1,97 +1,132 @@
-"""A worker's rules and classifier, kept in step with the shared document."""
+"""A worker's rules, examples and corrections, kept in step with what all replicas share."""
 
 import asyncio
 import logging
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import NamedTuple
 
 from turnstream.contract.errors import InvalidInput, TurnstreamError, Unavailable
 from turnstream.cpus import usable_cpus
+from turnstream.intent.classifier import Classifier
+from turnstream.intent.corrections import Corrections
+from turnstream.intent.deciding import Evidence
 from turnstream.intent.document import INTENTS_DOCUMENT, rulebook_of
 from turnstream.intent.examples import Examples, Vectors
 from turnstream.intent.file import count_examples
-from turnstream.intent.local import Answer, Rulebook, by_examples, by_rules
-from turnstream.intent.rules import Matches
-from turnstream.log.shared import SharedState
+from turnstream.intent.local import Reading, Rulebook
+from turnstream.log import Log
+from turnstream.log.shared import Document
+from turnstream.log.worker.pool import Pool
 from turnstream.models.encoder import load_encoder
 from turnstream.settings import Settings
 
 # So long the old set answers, whole, while a new one is fitted; then the new rules go ahead alone.
 _OVERLAP_SECONDS = 3.0
 _RETRY_SECONDS = 15.0
-_OUTAGE_SECONDS = 0.25
+_CORRECTIONS_SECONDS = 1.0
 
 logger = logging.getLogger(__name__)
 
 
-class Loaded(NamedTuple):
-    book: Rulebook
-    examples: Examples | None = None
-
-
 class Tiers:
-    def __init__(self, settings: Settings, shared: SharedState) -> None:
-        self.loaded = Loaded(rulebook_of(None))
-        self.waiting_for: str | None = "loading the intents"
+    def __init__(self, settings: Settings, log: Log) -> None:
+        self.corrections = Corrections()
+        self._book = rulebook_of(None)
+        self._examples: Examples | None = None
         self._settings = settings
-        self._shared = shared
+        self._log = log
         self._vectors: Vectors | None = None
+        self._loading = threading.Lock()
+        self._waiting_for: str | None = "loading the intents"
+        self._behind = False
         # Its own threads, so that a request never queues behind a fit.
-        self._scoring = ThreadPoolExecutor(settings.threads or usable_cpus(), "intent")
+        self.pool = Pool(settings.threads or usable_cpus(), "intent")
 
-    async def load_rules(self) -> None:
-        if book := await self._fetch():
-            self.loaded = Loaded(book)
+    @property
+    def book(self) -> Rulebook:
+        return self._book
+
+    @property
+    def waiting_for(self) -> str | None:
+        unusable = self._vectors is None and len(self.corrections) > 0
+        return self._waiting_for or (
+            "loading the encoder for the corrections" if unusable else None
+        )
+
+    async def prepare(self) -> None:
+        if book := await self._compile(await self._log.shared.get(INTENTS_DOCUMENT)):
+            self._book = book
+        await self.corrections.refresh(self._log.counters)
 
     async def follow(self) -> None:
         async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._follow_corrections())
             adopting = None
-            async for _ in self._shared.watch(INTENTS_DOCUMENT):
+            async for changed in self._log.shared.follow(INTENTS_DOCUMENT):
                 if adopting:
                     adopting.cancel()
-                adopting = tasks.create_task(self._adopt())
+                adopting = tasks.create_task(self._adopt(changed[INTENTS_DOCUMENT]))
 
-    async def second_opinion(
-        self, examples: Examples, text: str, matches: Matches, deadline: float
-    ) -> Answer:
-        """The examples' answer, or the rules' if the classifier is too busy to give one in time."""
-        loop = asyncio.get_running_loop()
+    def corrections_changed(self) -> None:
+        """This replica committed one, so its next answer should not wait for the next poll."""
+        self._behind = True
+
+    async def classifier(self) -> Classifier:
+        if self._behind:
+            await self.corrections.refresh(self._log.counters)
+            self._behind = False
+        return Classifier(self._book, self._examples, self._vectors, self.corrections)
+
+    async def evidence(
+        self, classifier: Classifier, reading: Reading, deadline: float
+    ) -> Evidence | None:
+        """None if the encoder is too busy to give it in time."""
         with suppress(TimeoutError):
             async with asyncio.timeout_at(deadline):
-                confidences = await loop.run_in_executor(self._scoring, examples.confidences, text)
-            return by_examples(matches, confidences, self._settings.intent_threshold)
-        return by_rules(matches)
+                return await self.pool.run(classifier.evidence, reading)
+        return None
 
-    async def _fetch(self) -> Rulebook | None:
+    def vectors(self) -> Vectors:
+        """It loads the encoder at first use, so call it in a thread."""
+        with self._loading:
+            self._vectors = self._vectors or Vectors(load_encoder(self._settings.model_dir))
+            return self._vectors
+
+    async def _follow_corrections(self) -> None:
         while True:
             with suppress(Unavailable):
-                document = await self._shared.get(INTENTS_DOCUMENT)
-                break
-            await asyncio.sleep(_OUTAGE_SECONDS)
+                await self.corrections.refresh(self._log.counters)
+            if self._vectors is None and len(self.corrections):
+                try:
+                    await asyncio.to_thread(self.vectors)
+                except TurnstreamError as error:
+                    logger.warning("corrections wait for the encoder: %s", error)
+                    await asyncio.sleep(_RETRY_SECONDS)
+            await asyncio.sleep(_CORRECTIONS_SECONDS)
+
+    async def _compile(self, document: Document | None) -> Rulebook | None:
         try:
             return await asyncio.to_thread(rulebook_of, document)
         except InvalidInput as error:
             self._wait_for(f"the stored intents cannot be used: {error}")
             return None
 
-    async def _adopt(self) -> None:
-        if (book := await self._fetch()) is None:
+    async def _adopt(self, document: Document | None) -> None:
+        if (book := await self._compile(document)) is None:
             return
         examples = None
         if count_examples(book.intents):
-            overlap = _OVERLAP_SECONDS if self.loaded.examples else 0
+            overlap = _OVERLAP_SECONDS if self._examples else 0
             timer = asyncio.get_running_loop().call_later(overlap, self._use_rules_alone, book)
             try:
                 examples = await self._fit_until_done(book)
             finally:
                 timer.cancel()
-        self.loaded, self.waiting_for = Loaded(book, examples), None
+        self._book, self._examples, self._waiting_for = book, examples, None
 
     def _use_rules_alone(self, book: Rulebook) -> None:
-        self.loaded = Loaded(book)
-        self.waiting_for = f"learning from {count_examples(book.intents):,} examples"
+        self._book, self._examples = book, None
+        self._waiting_for = f"learning from {count_examples(book.intents):,} examples"
 
     async def _fit_until_done(self, book: Rulebook) -> Examples:
         unwanted = threading.Event()
@@ -106,10 +141,9 @@ class Tiers:
             unwanted.set()
 
     def _fit(self, book: Rulebook, unwanted: threading.Event) -> Examples:
-        self._vectors = self._vectors or Vectors(load_encoder(self._settings.model_dir))
-        return Examples(book.intents, self._vectors, unwanted)
+        return Examples(book.intents, self.vectors(), unwanted)
 
     def _wait_for(self, cause: str) -> None:
-        if cause != self.waiting_for:
+        if cause != self._waiting_for:
             logger.warning("%s", cause)
-        self.waiting_for = cause
+        self._waiting_for = cause

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from collections.abc import Sequence
 from contextlib import suppress
 from math import inf
 from time import perf_counter
@@ -11,20 +12,28 @@ from msgspec import to_builtins
 
 from turnstream.contract.errors import TurnstreamError, Unavailable
 from turnstream.contract.intent import (
+    CorrectIntent,
+    Explanation,
     IntentRequest,
     IntentRouted,
     IntentShadowed,
+    RecentIntent,
+    SessionIntents,
     ShadowFinished,
+    WithdrawIntentCorrection,
 )
 from turnstream.contract.log import Health
 from turnstream.intent import metrics
 from turnstream.intent.breaker import Breaker
+from turnstream.intent.context import earlier_intents, topic_of
+from turnstream.intent.deciding import Evidence, by_llm, decide
 from turnstream.intent.document import INTENTS_DOCUMENT
 from turnstream.intent.fold import spec
 from turnstream.intent.llm_tier import LlmTier
-from turnstream.intent.local import by_rules
+from turnstream.intent.local import fired_rules
 from turnstream.intent.policy import Report, chat_of, policy_of
 from turnstream.intent.prompt import Verdict
+from turnstream.intent.teaching import correct, withdraw
 from turnstream.intent.tiers import Tiers
 from turnstream.log import Log
 from turnstream.log.service import Moment, Outcome, Service
@@ -35,6 +44,8 @@ _COMMIT_SHARE, _COMMIT_SECONDS = 0.3, 0.25
 _SHADOW_SLOTS = 0.5
 _BREAKER_WATCH_SECONDS = 1.0
 
+_Event = IntentRequest | ShadowFinished | CorrectIntent | WithdrawIntentCorrection
+
 
 class IntentService(Service):
     def __init__(self, settings: Settings, log: Log) -> None:
@@ -43,14 +54,15 @@ class IntentService(Service):
         self.concurrency = Service.concurrency + settings.intent_llm_concurrency
         self._log = log
         self._policy = policy_of(settings)
-        self._tiers = Tiers(settings, log.shared)
+        self._tiers = Tiers(settings, log)
+        self._threshold = settings.intent_threshold
         self._breaker = Breaker(log.store)
         self._shadows: set[asyncio.Task[None]] = set()
         chat = chat_of(settings) if self._policy.enabled else None
         self._llm_tier = LlmTier(settings, chat, self._breaker) if chat else None
 
     async def prepare(self) -> None:
-        await self._tiers.load_rules()
+        await self._tiers.prepare()
         if self._llm_tier:
             await self._llm_tier.chat.open()
 
@@ -67,11 +79,17 @@ class IntentService(Service):
                 await self._llm_tier.chat.close()
             raise
 
-    async def handle(
-        self, event: IntentRequest | ShadowFinished, state: Any, moment: Moment
-    ) -> Outcome:
-        if isinstance(event, IntentRequest):
-            return Outcome([await self._classify(event, moment.deadline)])
+    def expected_wait(self) -> float:
+        return self._tiers.pool.expected_wait()
+
+    async def handle(self, event: _Event, state: SessionIntents, moment: Moment) -> Outcome:
+        match event:
+            case IntentRequest():
+                return await self._classify(event, state.recent if event.context else (), moment)
+            case CorrectIntent():
+                return Outcome(await correct(event, self._tiers, self._log.counters, moment.now_ms))
+            case WithdrawIntentCorrection():
+                return Outcome(await withdraw(event, self._tiers, self._log.counters))
         shadowed = IntentShadowed(
             path=self._policy.label(event.path),
             agreed=event.agreed,
@@ -81,12 +99,16 @@ class IntentService(Service):
         return Outcome([shadowed])
 
     def committed(self, event: Any, records: Any) -> None:
-        (record,) = records
+        record = records[0]
+        if not isinstance(record, IntentRouted | IntentShadowed):
+            self._tiers.corrections_changed()
+            return
         metrics.observe(record)
         if (
             self._llm_tier
             and isinstance(record, IntentRouted)
             and self._policy.shadows(record.path)
+            and not (record.degraded or record.engine == "correction")
             and random.random() < self._policy.shadow_rate
         ):
             shadow = asyncio.create_task(self._shadow(self._llm_tier, event.text, record))
@@ -98,35 +120,60 @@ class IntentService(Service):
         fault = self._llm_tier.fault if self._llm_tier else None
         return Health(
             ready=waiting_for is None,
-            versions={} if waiting_for else {INTENTS_DOCUMENT: self._tiers.loaded.book.version},
+            versions={} if waiting_for else {INTENTS_DOCUMENT: self._tiers.book.version},
             details=to_builtins(Report(self._policy, fault)),
             note=waiting_for,
         )
 
-    async def _classify(self, request: IntentRequest, deadline: float) -> IntentRouted:
+    async def _classify(
+        self, request: IntentRequest, recent: Sequence[RecentIntent], moment: Moment
+    ) -> Outcome:
         started = perf_counter()
-        left = deadline - asyncio.get_running_loop().time()
-        deadline -= min(left * _COMMIT_SHARE, _COMMIT_SECONDS)
-        book, examples = self._tiers.loaded
-        matches = await book.match(request.text)
-        if examples is None or matches.sure:
-            answer = by_rules(matches)
-        else:
-            answer = await self._tiers.second_opinion(examples, request.text, matches, deadline)
+        left = moment.deadline - asyncio.get_running_loop().time()
+        deadline = moment.deadline - min(left * _COMMIT_SHARE, _COMMIT_SECONDS)
+        classifier = await self._tiers.classifier()
+        book = classifier.book
+        reading = await book.read(request.text, classifier.is_word)
+        evidence: Evidence | None = Evidence(reading)
+        if classifier.needs_encoder(reading):
+            evidence = (
+                None
+                if moment.hurried
+                else await self._tiers.evidence(classifier, reading, deadline)
+            )
+        topic = None if reading.closing else topic_of(recent, moment.now_ms)
+        topic = topic if topic and topic.intent in book.intents else None
+        answer = decide(evidence or Evidence(reading), self._threshold, topic)
+
         skipped = self._policy.ruling(request.path).skipped
         if self._llm_tier and skipped is None:
-            verdict = await self._llm_tier.ask(book, request.text, deadline)
-            if isinstance(verdict, Verdict):
-                answer = answer.overruled(*verdict, "llm")
+            if moment.hurried or answer.engine == "correction":
+                skipped = "hurried" if moment.hurried else "corrected"
             else:
-                skipped = verdict
-        path = self._policy.label(request.path)
-        seconds = perf_counter() - started
-        return book.record(answer, matches, path=path, llm_skipped=skipped, seconds=seconds)
+                earlier = [
+                    name for name in earlier_intents(recent) if topic and name in book.intents
+                ]
+                verdict = await self._llm_tier.ask(book, request.text, deadline, earlier=earlier)
+                if isinstance(verdict, Verdict):
+                    answer = by_llm(verdict, answer, topic)
+                else:
+                    skipped = verdict
+        routed = book.record(
+            answer,
+            reading,
+            path=self._policy.label(request.path),
+            llm_skipped=skipped,
+            seconds=perf_counter() - started,
+            degraded=skipped == "hurried" or (evidence is None and answer.engine != "llm"),
+        )
+        explanation = Explanation(fired_rules(answer, reading)) if request.explain else None
+        return Outcome([routed], explanation)
 
     async def _shadow(self, llm_tier: LlmTier, text: str, served: IntentRouted) -> None:
         started = perf_counter()
-        verdict = await llm_tier.ask(self._tiers.loaded.book, text, inf, share=_SHADOW_SLOTS)
+        earlier = [served.intent] if served.intent and served.follow_up else []
+        book = self._tiers.book
+        verdict = await llm_tier.ask(book, text, inf, earlier=earlier, share=_SHADOW_SLOTS)
         if verdict in ("busy", "breaker_open"):
             return
         finished = ShadowFinished(

@@ -7,24 +7,13 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec import Struct
 
+from turnstream.llm.failures import ChatFailed, refusal
+
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
-_HINTS = {
-    400: "check the model's name and the extra body fields",
-    401: "check llm_api_key",
-    403: "check llm_api_key",
-    404: "check llm_base_url and the model's name",
-    429: "the provider is limiting requests",
-}
-
-
-class ChatFailed(Exception):
-    """The call gave no completion. The message never quotes the provider, which may echo text."""
-
-    def __init__(self, message: str, *, transient: bool) -> None:
-        super().__init__(message)
-        self.transient = transient
+# Reasoning is paid for out of the same limit as the answer.
+_REASONING_TOKENS = 4096
 
 
 class Completion(Struct, frozen=True):
@@ -60,6 +49,7 @@ class Chat:
         # Given no key, the SDK would send $OPENAI_API_KEY to whichever provider this is.
         self._api_key = api_key or "none"
         self._extra_body = dict(extra_body or {})
+        self._reasons = "max_completion_tokens" in self._extra_body
         self._client: AsyncOpenAI | None = None
         self._opening = asyncio.Lock()
 
@@ -76,30 +66,30 @@ class Chat:
             await client.close()
 
     async def complete(self, system: str, user: str, *, max_tokens: int) -> Completion:
+        """A model that refuses the classic parameters is then asked as a reasoning model."""
+        if not self._reasons:
+            try:
+                return await self._post(system, user, {"temperature": 0, "max_tokens": max_tokens})
+            except ChatFailed as failure:
+                if not failure.refuses_classic_parameters:
+                    raise
+            self._reasons = True
+        limit = {"max_completion_tokens": max_tokens + _REASONING_TOKENS}
+        return await self._post(system, user, limit)
+
+    async def _post(self, system: str, user: str, parameters: Mapping[str, int]) -> Completion:
         client = await self.open()
         import openai
 
-        body = {
-            "model": self.model,
-            "messages": [
-                {"role": "system", "content": system},
-                {"role": "user", "content": user},
-            ],
-            "temperature": 0,
-            "max_tokens": max_tokens,
-            **self._extra_body,
-        }
-        if "max_completion_tokens" in body:  # models that want this name refuse the older one
-            del body["max_tokens"]
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
+        body = {"model": self.model, "messages": messages, **parameters, **self._extra_body}
         try:
             # The SDK's typed method validates nothing of the reply, and costs the loop more.
             raw = await client.post("/chat/completions", body=body, cast_to=bytes)
             choice = msgspec.json.decode(raw, type=_Response).choices[0]
         except openai.APIStatusError as error:
-            status = error.status_code
-            hint = _HINTS.get(status, "the provider failed")
-            transient = status in (408, 429) or status >= 500
-            raise ChatFailed(f"HTTP {status}: {hint}", transient=transient) from None
+            private = f"{user} {self._api_key}"
+            raise refusal(error.status_code, error.response.headers, error.body, private) from None
         except openai.APIError:
             raise ChatFailed("the connection failed: check llm_base_url", transient=True) from None
         except (ValueError, IndexError, RecursionError):
