@@ -5,6 +5,7 @@ from typing import Any, Self
 from turnstream.client.admin import AdminClient
 from turnstream.client.catalog import CatalogClient
 from turnstream.client.console import ConsoleClient
+from turnstream.client.feedback import FeedbackClient
 from turnstream.client.health import HealthClient
 from turnstream.client.hosts import HostsClient
 from turnstream.client.models import ModelsClient
@@ -15,6 +16,7 @@ from turnstream.client.turns import TurnsClient
 class Client(
     TurnsClient,
     PromptClient,
+    FeedbackClient,
     CatalogClient,
     ModelsClient,
     ConsoleClient,
