@@ -46,6 +46,7 @@ _add(
     ("load", "skills:load", "Read a skill, or an MCP tool's arguments."),
     ("catalog", "catalog:app", "Sync, list, check and remove catalogues of skills and tools."),
     ("intent", "intent:app", "Classify a text, sync an intents file, or show the LLM's gates."),
+    ("feedback", "feedback:app", "Correct a skill or an intent, or teach a labelled file."),
     ("model", "model:app", "List, download, select and train emotion models."),
 )
 _add(
