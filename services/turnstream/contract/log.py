@@ -153,6 +153,8 @@ class Replica(Struct, frozen=True):
     partitions: list[int] = []
     fold: str | None = None
     """Differs between replicas whose settings would fold the same records differently."""
+    hurried: bool = False
+    """In the last 30 seconds it refused a request, or answered one cheaply, for lack of time."""
 
 
 class Status(Struct, frozen=True):
@@ -170,6 +172,8 @@ class Status(Struct, frozen=True):
     warnings: list[str] = []
     """What is wrong without stopping the pipeline, such as a receiver that does not answer."""
     receivers: list[ReceiverStatus] = []
+    pressure: dict[str, int] = {}
+    """For each inbox, how many of its replicas are `hurried`."""
 
 
 class Rebuilt(Struct, frozen=True):

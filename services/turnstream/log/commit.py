@@ -7,6 +7,7 @@ from math import ceil
 from typing import Any, Literal, cast
 
 import msgspec
+from msgspec.structs import replace
 
 from turnstream import metrics
 from turnstream.contract.codec import encode
@@ -53,12 +54,16 @@ class Step(msgspec.Struct, frozen=True):
     """What the session's summary is to fold."""
     summary: bytes = b""
     """The summary as the worker last saw it. A wrong guess only costs a round trip."""
+    then: Sequence["Step"] = ()
+    """The stream's next events, each handled on the state that the one before it left."""
 
 
 class Result(msgspec.Struct, frozen=True):
     verdict: Verdict
     head: bytes = b""
     summary: bytes = b""
+    events: int = 1
+    """How many of the step's events the verdict is about: all, or only the first."""
 
 
 def event_digest(service: str, event_id: str) -> bytes:
@@ -95,19 +100,22 @@ async def commit(
     arguments = (spec.name, REMEMBER_MS, DEAD_LETTER_MS, packed, secrets.token_hex(6))
     replies = await store.run(COMMIT, batch.keys, *arguments)
 
-    results, outdated = [], {}
+    results, again = [], {}
     for place, (step, reply) in enumerate(zip(steps, replies, strict=True)):
         verdict, _, rest = reply.partition(b":")
         if verdict == b"outdated":
-            outdated[place] = msgspec.structs.replace(step, summary=rest)
+            # Another service has added to the session, so only its summary is folded again.
+            again[place] = replace(step, summary=rest)
+        elif verdict == b"split":
+            # One of its events is a repeat, so those after that one saw a state that never was.
+            again[place] = replace(step, then=())
         if verdict == b"appended":
-            results.append(Result("appended", rest, batch.appended(step)))
+            results.append(Result("appended", rest, batch.appended(step), 1 + len(step.then)))
         else:
             results.append(Result(cast(Verdict, verdict.decode()), b"", step.summary))
-    # Another service has added to these sessions. Only their summaries need folding again.
-    if outdated:
-        again = await commit(store, partition, spec, list(outdated.values()))
-        for place, result in zip(outdated, again, strict=True):
+    if again:
+        retried = await commit(store, partition, spec, list(again.values()))
+        for place, result in zip(again, retried, strict=True):
             results[place] = result
     return results
 
@@ -121,7 +129,9 @@ class _Batch:
         self.keys = KeyList(*partition.of_every_commit(spec.inbox))
 
     def for_lua(self, step: Step) -> dict[str, Any]:
-        fields: dict[str, Any] = {"id": step.id.decode(), "sha": step.sha}
+        steps = (step, *step.then)
+        events = [{"id": each.id.decode(), "sha": each.sha} for each in steps]
+        fields: dict[str, Any] = {"events": events}
         if step.deadline_ms:
             fields["deadline"] = step.deadline_ms
         if step.channel:
@@ -129,7 +139,7 @@ class _Batch:
         if step.reason:
             fields["reason"] = step.reason
         if step.records:
-            self._add_records(step, fields)
+            self._add_records(steps, fields)
         return fields
 
     def appended(self, step: Step) -> bytes:
@@ -141,43 +151,51 @@ class _Batch:
             metrics.TROUBLED_SESSIONS.inc()
         return packed
 
-    def _add_records(self, step: Step, fields: dict[str, Any]) -> None:
-        keys, partition, stream, counts = self.keys, self._partition, step.stream, step.counts
-        fields["key"] = len(keys) + 1
+    def _add_records(self, steps: Sequence[Step], fields: dict[str, Any]) -> None:
+        keys, partition, first = self.keys, self._partition, steps[0]
+        stream, moves = first.stream, [count for step in steps for count in step.counts]
+        fields.update(key=len(keys) + 1, head=first.head.decode())
         keys += (partition.records(stream), partition.heads(stream), partition.seen(stream))
-        counter, lifetime = partition.counter, self._settings.teach_hours * 3600 * 1000
+        counter, lifetime = partition.counter, ceil(self._settings.teach_hours * 3600 * 1000)
         if stream.kind == "throwaway":
             fields["lifetime"] = lifetime = THROWAWAY_MS
             counter = partition.loose_counter
-        elif not step.head and step.marked:
-            fields["oldest"] = (summary.time_of_record(step.marked[0][0]), ":".join(stream))
+        elif not first.head and first.marked:
+            fields["oldest"] = (summary.time_of_record(first.marked[0][0]), ":".join(stream))
         if stream.kind == "session":
             keys.append(partition.summary(stream.id))
-            counts = [*counts, *self._add_summary(step, fields)]
-        if step.attachment is not None:
-            key = attachment_key(partition, self._spec.name, stream, step.event_id)
-            fields["attachment"] = (keys.place(key), lua_string(step.attachment), ceil(lifetime))
-        if step.own_counts:
-            fields["own_counts"] = list(map(lua_string, step.own_counts))
-        fields.update(
-            records=list(map(lua_string, step.records)),
-            head=step.head.decode(),
-            digest=lua_string(event_digest(self._spec.name, step.event_id)),
-            counts=[(keys.place(counter(c.table)), lua_string(c.field), c.by) for c in counts],
-        )
+            moves += self._add_summary(steps, fields)
 
-    def _add_summary(self, step: Step, fields: dict[str, Any]) -> list[Count]:
+        for step, event in zip(steps, fields["events"], strict=True):
+            event["records"] = list(map(lua_string, step.records))
+            event["digest"] = lua_string(event_digest(self._spec.name, step.event_id))
+            if step.own_counts:
+                event["own_counts"] = list(map(lua_string, step.own_counts))
+            if step.attachment is not None:
+                key = attachment_key(partition, self._spec.name, stream, step.event_id)
+                event["attachment"] = (keys.place(key), lua_string(step.attachment), lifetime)
+        totals: dict[tuple[str, str | bytes], int] = {}
+        for table, field, by in moves:
+            totals[table, field] = totals.get((table, field), 0) + by
+        fields["counts"] = [
+            (keys.place(counter(table)), lua_string(field), by)
+            for (table, field), by in totals.items()
+        ]
+
+    def _add_summary(self, steps: Sequence[Step], fields: dict[str, Any]) -> list[Count]:
         """Returns how the session's share of the report moves."""
-        session_id = step.stream.id
-        before = after = summary.unpack(step.summary)
-        for record, marks in step.marked:
-            after = summary.fold(after, record, marks, self._settings)
+        session_id, stored = steps[0].stream.id, steps[0].summary
+        before = after = summary.unpack(stored)
+        for step, event in zip(steps, fields["events"], strict=True):
+            troubled = after.trouble.troubled
+            for record, marks in step.marked:
+                after = summary.fold(after, record, marks, self._settings)
+            if after.trouble.troubled and not troubled:
+                event["trouble"] = lua_string(encode(after.trouble.view()))
         packed = summary.pack(after)
-        fields["session"] = (session_id, lua_string(step.summary), lua_string(packed), after.time)
+        fields["session"] = (session_id, lua_string(stored), lua_string(packed), after.time)
         if after.indexed:
             fields["unindex"] = list(map(lua_string, summary.members(before, session_id)))
             fields["index"] = list(map(lua_string, summary.members(after, session_id)))
-        if newly_troubled := after.trouble.troubled and not before.trouble.troubled:
-            fields["trouble"] = lua_string(encode(after.trouble.view()))
-        self._summaries[step.id] = (packed, newly_troubled)
+        self._summaries[steps[0].id] = (packed, after.trouble.troubled > before.trouble.troubled)
         return summary.share_moves(before, after)

@@ -32,6 +32,7 @@ async def read_status(log: Log, specs: Sequence[Spec]) -> Status:
         replicas = await log.leases.replicas(spec.name)
         unowned = status.partitions - sum(len(replica.partitions) for replica in replicas)
         status.unowned[spec.name] = unowned
+        status.pressure[spec.inbox] = sum(replica.hurried for replica in replicas)
         status.replicas.extend(replicas)
         if replicas:
             reasons += _reasons(spec.name, replicas, unowned, versions)

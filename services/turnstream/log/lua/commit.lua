@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
--- Finishes inbox events, at most one for each stream. Lua does not roll back, so every check
--- comes before the first write. log/commit.py describes the fields of a step.
+-- Finishes inbox events, in at most one step for each stream. Lua does not roll back, so every
+-- check comes before the first write. log/commit.py describes the fields of a step.
 local inbox, dead, attempts, sessions, index, oldest, feed, journal = unpack(KEYS, 1, 8)
 local service, remember_ms, dead_ms = ARGV[1], ARGV[2], tonumber(ARGV[3])
 local steps, token = cmsgpack.unpack(ARGV[4]), ARGV[5]
@@ -27,24 +27,39 @@ local function data_of(entry)
   return data
 end
 
+-- Ids can be reused after Redis loses writes, so the bytes must match too.
+local function still_waits(event)
+  local entry = redis.call('XRANGE', inbox, event.id, event.id)[1]
+  event.data = entry and data_of(entry)
+  return entry and redis.sha1hex(event.data) == event.sha
+end
+
+local function any_repeated(step)
+  local digests = {}
+  for i, event in ipairs(step.events) do digests[i] = event.digest end
+  for _, first in ipairs(redis.call('HMGET', KEYS[step.key + 2], unpack(digests))) do
+    if first then return true end
+  end
+  return false
+end
+
 local function judge(step)
-  -- Ids can be reused after Redis loses writes, so the bytes must match too.
-  local entry = redis.call('XRANGE', inbox, step.id, step.id)[1]
-  if not entry then return 'gone' end
-  step.data = data_of(entry)
-  if redis.sha1hex(step.data) ~= step.sha then return 'gone' end
+  for _, event in ipairs(step.events) do
+    if not still_waits(event) then return 'gone' end
+  end
   if step.deadline and now > step.deadline then return 'expired' end
   if step.reason then return 'dead' end
-  if not step.records then return 'dropped' end
+  if not step.key then return 'dropped' end
 
   local head = redis.pcall('HGET', KEYS[step.key + 1], service)
-  local first = redis.pcall('HGET', KEYS[step.key + 2], step.digest)
+  local first = redis.pcall('HGET', KEYS[step.key + 2], step.events[1].digest)
   local summary = step.session and redis.pcall('GET', KEYS[step.key + 3])
   local sound = holds(KEYS[step.key], 'stream') and type(head) ~= 'table'
     and type(first) ~= 'table' and type(summary) ~= 'table'
   for _, count in ipairs(step.counts) do sound = sound and holds(KEYS[count[1]], 'hash') end
   if not sound then return 'broken' end
   if (head or '') ~= step.head then return 'refused' end
+  if step.events[2] and any_repeated(step) then return 'split' end
   step.first = first
   if first then return 'repeated' end
   if step.session and (summary or '') ~= step.session[2] then
@@ -54,13 +69,13 @@ local function judge(step)
 end
 
 -- A record has its feed entry's id, which is how an erase finds that entry.
-local function add_record(step, place)
-  local stream, record = KEYS[step.key], step.records[place]
+local function add_record(step, event, place)
+  local stream, record = KEYS[step.key], event.records[place]
   local shown = {'session_id', step.session and step.session[1] or '', 'service', service, 'data', record}
-  if step.trouble and place == #step.records then shown[7], shown[8] = 'trouble', step.trouble end
+  if event.trouble and place == #event.records then shown[7], shown[8] = 'trouble', event.trouble end
   local id = redis.call('XADD', feed, '*', unpack(shown))
   local kept = {'service', service, 'token', token, 'data', record}
-  if step.own_counts then kept[7], kept[8] = 'counts', step.own_counts[place] end
+  if event.own_counts then kept[7], kept[8] = 'counts', event.own_counts[place] end
   if type(redis.pcall('XADD', stream, id, unpack(kept))) ~= 'table' then return id end
   -- Its stream was copied from where the clock ran ahead.
   table.insert(kept, 'feed')
@@ -86,16 +101,23 @@ end
 local function append(step)
   local stream, heads, seen = KEYS[step.key], KEYS[step.key + 1], KEYS[step.key + 2]
   local id
-  for place = 1, #step.records do
-    id = add_record(step, place)
-    step.first = step.first or id
+  local applied = {}
+  for i, event in ipairs(step.events) do
+    applied[2 * i - 1] = event.digest
+    for place = 1, #event.records do
+      id = add_record(step, event, place)
+      applied[2 * i] = applied[2 * i] or id
+    end
+    local attachment = event.attachment
+    if attachment then redis.call('SET', KEYS[attachment[1]], attachment[2], 'PX', attachment[3]) end
   end
+  step.first = applied[2]
   if journalling and not step.lifetime then
     redis.call('HSETNX', journal, stream, step.first .. ' ' .. (step.session and step.session[2] or ''))
   end
   local head = id .. ' ' .. token .. ' ' .. redis.call('XLEN', stream)
   redis.call('HSET', heads, service, head)
-  redis.call('HSET', seen, step.digest, step.first)
+  redis.call('HSET', seen, unpack(applied))
   redis.call('PEXPIRE', seen, step.lifetime or remember_ms)
   if step.lifetime then
     redis.call('PEXPIRE', stream, step.lifetime)
@@ -103,16 +125,13 @@ local function append(step)
   end
   if step.oldest then redis.call('ZADD', oldest, 'NX', unpack(step.oldest)) end
   if step.session then summarise(step) end
-  if step.attachment then
-    redis.call('SET', KEYS[step.attachment[1]], step.attachment[2], 'PX', step.attachment[3])
-  end
   for _, move in ipairs(step.counts) do count(KEYS[move[1]], move[2], move[3]) end
   return head
 end
 
 -- `step.reply` is a JSON object; the first record joins it here, where its id is known.
 local function reply_for(step, verdict)
-  local record = verdict == 'appended' and step.records[1]
+  local record = verdict == 'appended' and step.events[1].records[1]
   if verdict == 'repeated' then
     local entry = redis.call('XRANGE', KEYS[step.key], step.first, step.first)[1]
     record = entry and data_of(entry)
@@ -132,11 +151,13 @@ for i, step in ipairs(steps) do
     if verdict == 'appended' then
       verdicts[i] = verdict .. ':' .. append(step)
     elseif verdict == 'dead' then
-      redis.call('XADD', dead, 'MINID', now - dead_ms, '*', 'data', step.data, 'reason', step.reason)
+      redis.call('XADD', dead, 'MINID', now - dead_ms, '*', 'data', step.events[1].data, 'reason', step.reason)
       redis.call('PEXPIRE', dead, dead_ms)
     end
-    redis.call('XDEL', inbox, step.id)
-    if counting then redis.call('HDEL', attempts, step.id) end
+    local ids = {}
+    for place, event in ipairs(step.events) do ids[place] = event.id end
+    redis.call('XDEL', inbox, unpack(ids))
+    if counting then redis.call('HDEL', attempts, unpack(ids)) end
     if step.channel and verdict ~= 'expired' then
       replies[#replies + 1] = {step.channel, reply_for(step, verdict)}
     end

@@ -1,12 +1,18 @@
 """What all the partitions of one replica share."""
 
 import asyncio
+from math import inf
 from time import monotonic
+
+from prometheus_client import Counter
 
 from turnstream import metrics
 from turnstream.log import Log
 from turnstream.log.service import Service
 from turnstream.settings import Settings
+
+# As long as an autoscaler may go between two looks.
+_PRESSURE_SECONDS = 30.0
 
 
 class Context:
@@ -17,6 +23,7 @@ class Context:
         self.suspects = asyncio.Lock()
         """Events that may have killed a process run one at a time, so only the guilty is blamed."""
         self._clock_offset = 0.0
+        self._pressed_at = -inf
         name = self.spec.name
         self.commit_seconds = metrics.COMMIT_SECONDS.labels(name)
         self.refused = metrics.REFUSED_COMMITS.labels(name)
@@ -27,6 +34,14 @@ class Context:
             outcome: metrics.EVENTS.labels(name, outcome)
             for outcome in ("appended", "repeated", "dropped", "expired", "dead")
         }
+
+    def note_pressure(self, counter: Counter) -> None:
+        counter.inc()
+        self._pressed_at = monotonic()
+
+    @property
+    def under_pressure(self) -> bool:
+        return monotonic() - self._pressed_at < _PRESSURE_SECONDS
 
     def set_clock(self, redis_ms: int) -> None:
         self._clock_offset = redis_ms - monotonic() * 1000

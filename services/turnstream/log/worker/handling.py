@@ -32,6 +32,7 @@ _LONGEST_QUEUE_SECONDS = 1.5
 
 
 class Prepared(msgspec.Struct, frozen=True):
+    arrival: Arrival
     step: Step
     before: Projection | None = None
     state: Any = None
@@ -59,7 +60,7 @@ class Handling:
     ) -> Prepared | None:
         """None when it should be tried again."""
         if arrival.deadline_ms and self._context.now_ms() > arrival.deadline_ms:
-            return Prepared(replace(self._step(arrival), channel=None))
+            return Prepared(arrival, replace(self._step(arrival), channel=None))
         if arrival.problem:
             return self.give_up(arrival, arrival.problem)
         if arrival.event is None:
@@ -72,15 +73,15 @@ class Handling:
             return None
         except TurnstreamError as refusal:
             # A publisher that is told of the refusal leaves nothing for an operator to look into.
-            if arrival.deadline_ms or arrival.reply_to:
-                return Prepared(self._step(arrival, error=refusal), projection)
+            if arrival.awaited:
+                return Prepared(arrival, self._step(arrival, error=refusal), projection)
             return self.give_up(arrival, refusal)
         except Exception as error:
             return self._failed(arrival, error)
 
     def give_up(self, arrival: Arrival, error: TurnstreamError) -> Prepared:
         step = self._step(arrival, error=error)
-        return Prepared(replace(step, reason=error.message, deadline_ms=None))
+        return Prepared(arrival, replace(step, reason=error.message, deadline_ms=None))
 
     def _failed(self, arrival: Arrival, error: Exception) -> Prepared | None:
         if isinstance(error, TimeoutError) and arrival.deadline_ms:
@@ -142,7 +143,7 @@ class Handling:
             attachment=outcome.attachment,
             marked=marked,
         )
-        return Prepared(step, before, state, records)
+        return Prepared(arrival, step, before, state, records)
 
     def _moment(self, arrival: Arrival) -> Moment:
         """Raises `Overloaded` rather than start a request that cannot finish in time."""
@@ -152,11 +153,11 @@ class Handling:
             seconds = (arrival.deadline_ms - now_ms) / 1000
             allowed = (arrival.deadline_ms - time_of(arrival.id)) / 1000
             if seconds < min(allowed / 5, _ANSWER_SECONDS):
-                context.overloaded.inc()
+                context.note_pressure(context.overloaded)
                 raise Overloaded("the request waited until no time was left; try again shortly")
             wait = context.service.expected_wait()
             if hurried := wait > min(seconds / 2, _LONGEST_QUEUE_SECONDS):
-                context.hurried.inc()
+                context.note_pressure(context.hurried)
         return Moment(now_ms, asyncio.get_running_loop().time() + seconds, hurried)
 
     def _step(

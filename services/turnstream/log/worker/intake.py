@@ -24,6 +24,7 @@ class Envelope(msgspec.Struct):
     event_id: str | None = None
     session_id: str | None = None
     agent_id: str | None = None
+    user_id: str | None = None
     timeout_ms: int | None = None
 
     @property
@@ -51,6 +52,10 @@ class Arrival:
     deadline_ms: int | None = None
     reply_to: str | None = None
     ticket: str = ""
+
+    @property
+    def awaited(self) -> bool:
+        return bool(self.deadline_ms or self.reply_to)
 
 
 def receive(

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -25,6 +26,7 @@ PARTITION_BYTES = 4 * 1024 * 1024
 LANE_BYTES = 64 * 1024
 CACHED_PROJECTIONS = 256
 _RETRY_SECONDS = 0.1
+_LONGEST_RUN = 32
 
 
 class Stale(Exception):
@@ -38,6 +40,10 @@ class _Lane:
     queue: deque[Arrival | bytes] = field(default_factory=deque)
     """Past `LANE_BYTES`, only ids: a stuck stream must not use up its partition's room."""
     size: int = 0
+    stride: int = 1
+    """How many events one step may hold. It grows while none turns out to be a repeat."""
+    ahead: Prepared | None = None
+    """The next event's step, made while the last one was being committed."""
 
 
 class Lanes:
@@ -88,16 +94,18 @@ class Lanes:
             self._room.set()
 
     async def _serve(self, stream: Stream, lane: _Lane) -> None:
-        first = True
+        first, lane.stride = True, 1
         while lane.queue and not self.closing:
             arrival = lane.queue[0]
             if isinstance(arrival, bytes):
                 arrival = await self._fetch(lane, arrival)
-            if await self._finish(lane, arrival, first):
-                lane.queue.popleft()
-                self._resize(lane, -arrival.size)
+            self.in_flight += 1
+            prepared, lane.ahead = lane.ahead, None
+            if prepared := prepared or await self._attempt(arrival, lane.projection, first):
+                await self._commit(lane, prepared)
                 first = False
-            else:
+            self.in_flight -= 1
+            if not prepared:
                 await asyncio.sleep(_RETRY_SECONDS)
         del self._lanes[stream]
         if lane.projection and stream.kind != "throwaway":
@@ -113,48 +121,79 @@ class Lanes:
         self._resize(lane, arrival.size)
         return arrival
 
-    async def _finish(self, lane: _Lane, arrival: Arrival, first: bool) -> bool:
-        """False when the entry is still in the inbox, to be tried again."""
+    async def _attempt(
+        self, arrival: Arrival, projection: Projection | None, first: bool = False
+    ) -> Prepared | None:
         async with self._context.slots:
-            if self.closing:
-                return False
-            self.in_flight += 1
-            prepared = await self._handling.attempt(arrival, lane.projection, first)
-        finished = prepared is not None and await self._commit(lane, arrival, prepared)
-        self.in_flight -= 1
-        return finished
+            return (
+                None if self.closing else await self._handling.attempt(arrival, projection, first)
+            )
 
-    async def _commit(self, lane: _Lane, arrival: Arrival, prepared: Prepared) -> bool:
-        context = self._context
-        result = await self._committer.submit(replace(prepared.step, summary=lane.summary))
+    async def _commit(self, lane: _Lane, first: Prepared) -> None:
+        step = replace(first.step, summary=lane.summary)
+        committing = self._committer.submit(step)
+        run, ahead = await self._work_ahead(lane, first)
+        result = await committing
         lane.summary = result.summary
         if result.verdict == "broken":
             problem = TurnstreamError("a key that it would write to holds another kind of value")
-            return await self._commit(lane, arrival, self._handling.give_up(arrival, problem))
-        if result.verdict == "refused":
-            context.refused.inc()
-            self._handling.mark_tried(arrival)
-            raise Stale
-        self._handling.forget(arrival)
-        if result.verdict == "gone":
-            context.refused.inc()
+            lane.stride = 1
+            return await self._commit(lane, self._handling.give_up(first.arrival, problem))
+        if result.verdict in ("refused", "gone"):
+            self._context.refused.inc()
+            if result.verdict == "refused":
+                self._handling.mark_tried(first.arrival)
+            else:
+                self._handling.forget(first.arrival)
             raise Stale
 
-        context.outcomes[result.verdict].inc()
-        context.commit_seconds.observe(max(context.now_ms() - time_of(arrival.id), 0) / 1000)
-        lane.projection = prepared.before or lane.projection
-        if result.verdict == "dead":
-            context.dead_letters.inc()
-            logger.warning("an event is now a dead letter: %s", prepared.step.reason)
-        elif result.verdict == "appended":
-            await self._appended(lane, arrival, prepared, result)
-        return True
+        self._finished(lane, run[: result.events], result)
+        whole = result.verdict == "appended" and result.events == len(run)
+        lane.stride = min(4 * lane.stride, _LONGEST_RUN) if whole else 1
+        lane.projection = first.before or lane.projection
+        if result.verdict == "appended":
+            context, stream = self._context, step.stream
+            lane.projection = Projection(run[result.events - 1].state, result.head)
+            if ahead and whole:
+                following = replace(ahead.step, head=result.head)
+                lane.ahead = replace(ahead, step=following, before=lane.projection)
+            if snapshot_due(step.head, result.head):
+                await context.log.projections.save(context.spec, stream, lane.projection)
 
-    async def _appended(
-        self, lane: _Lane, arrival: Arrival, prepared: Prepared, result: Result
-    ) -> None:
-        context = self._context
-        lane.projection = Projection(prepared.state, result.head)
-        context.service.committed(arrival.event, prepared.records)
-        if snapshot_due(prepared.step.head, result.head):
-            await context.log.projections.save(context.spec, arrival.stream, lane.projection)
+    async def _work_ahead(
+        self, lane: _Lane, first: Prepared
+    ) -> tuple[list[Prepared], Prepared | None]:
+        """Handle a backlog's next events without waiting for the commit, to share it if they can.
+
+        Returns those that do, and one that came too late for that.
+        """
+        run = [first]
+        if not first.step.records or first.arrival.awaited:
+            return run, None
+        ids = {first.step.event_id}
+        for arrival in list(islice(lane.queue, 1, lane.stride)):
+            if isinstance(arrival, bytes) or arrival.awaited or not arrival.event:
+                break
+            prepared = await self._attempt(arrival, Projection(run[-1].state))
+            if not (prepared and prepared.step.records) or prepared.step.event_id in ids:
+                break
+            if not self._committer.join(first.step, prepared.step):
+                return run, prepared
+            run.append(prepared)
+            ids.add(prepared.step.event_id)
+        return run, None
+
+    def _finished(self, lane: _Lane, run: list[Prepared], result: Result) -> None:
+        context, now_ms = self._context, self._context.now_ms()
+        context.outcomes[result.verdict].inc(len(run))
+        for prepared in run:
+            arrival = prepared.arrival
+            lane.queue.popleft()
+            self._handling.forget(arrival)
+            context.commit_seconds.observe(max(now_ms - time_of(arrival.id), 0) / 1000)
+            if result.verdict == "appended":
+                context.service.committed(arrival.event, prepared.records)
+            elif result.verdict == "dead":
+                context.dead_letters.inc()
+                logger.warning("an event is now a dead letter: %s", prepared.step.reason)
+        self._resize(lane, -sum(prepared.arrival.size for prepared in run))

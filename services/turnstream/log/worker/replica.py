@@ -95,7 +95,14 @@ class Worker:
 
     def _report(self) -> Replica:
         name = self._context.spec.name
-        return Replica(self.id, name, self.health(), self.address, fold=self._fold)
+        return Replica(
+            self.id,
+            name,
+            self.health(),
+            self.address,
+            fold=self._fold,
+            hurried=self._context.under_pressure,
+        )
 
     async def _beat(self) -> None:
         try:
