@@ -1,111 +1,235 @@
-"""Printing a host's configuration."""
+"""Connecting a host, and disconnecting it."""
 
+import getpass
 import shutil
+import socket
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
-from turnstream.cli.common import Json, counted, print_json
-from turnstream.cli.host_options import Paths, check_ids, existing, gateway_url
+from cyclopts import Parameter
+
+from turnstream.cli.common import Json, counted, plain, print_json
+from turnstream.cli.host_options import Flag, Paths, check_ids, existing, gateway_url
 from turnstream.contract.catalog import DEFAULT_CATALOG
+from turnstream.contract.errors import InvalidInput
 from turnstream.contract.hosts import Connection, Step
-from turnstream.hosts.configuration import STEPS, Wiring
+from turnstream.hosts.connect.changes import Change, Connections
+from turnstream.hosts.connect.configuration import FILES, Wiring, dsh_file, dsh_rows
+from turnstream.hosts.connect.entries import has_ours
+from turnstream.hosts.connect.steps import MOVED_SERVERS, NOTES, file_steps, shown
 from turnstream.hosts.hooks import prompt_deadline
-from turnstream.log.running import find_running
+from turnstream.hosts.offer import Setup, find_skills, read_offer
+from turnstream.hosts.skills import HOSTS, project_catalog
+from turnstream.log import running
+from turnstream.network import is_loopback
 from turnstream.settings import Settings, load_settings
-from turnstream.skills.catalog.entries import Entry
+from turnstream.settings.hosts import HostSettings
 from turnstream.skills.catalog.listing import savings
 from turnstream.skills.catalog.sources import read_local
-from turnstream.skills.catalog.sources.mcp_config import read_servers
+from turnstream.skills.catalog.sources.mcp_config import read_servers, variables_named
 
 Host = Literal["dsh", "claude-code", "codex", "mcp"]
-
-# In the order in which each host lets them win a name.
-_SKILL_FOLDERS: dict[Host, Sequence[str]] = {
-    "dsh": (".dsh/skills", ".agents/skills", "~/.dsh/skills", "~/.agents/skills"),
-    "claude-code": (".claude/skills", "~/.claude/skills"),
-    "codex": (".agents/skills", "~/.agents/skills", "~/.codex/skills"),
-    "mcp": (),
-}
 
 
 async def connect(
     host: Host,
     /,
     *,
+    write: Flag = False,
+    project: Flag = False,
     agent_id: str | None = None,
-    catalog: str = DEFAULT_CATALOG,
+    catalog: str | None = None,
     url: str | None = None,
     skills: Paths = (),
     servers: Paths = (),
+    allow: Annotated[Sequence[str], Parameter(negative=())] = (),
     json: Json = False,
 ) -> None:
-    """Print a host's configuration, ready to paste. Run it in the project, on the host's machine.
+    """Connect a host on this machine. Without --write, it only prints the configuration.
 
     Parameters
     ----------
+    write
+        Merge it into the host's own files. It is safe to repeat, and `disconnect` undoes it.
+    project
+        Connect only the project in this folder. By default, all of this user's are connected.
     agent_id
         Whose warm set this host builds up. By default, the host's name.
+    catalog
+        The catalogue to fill and search. By default, Claude Code and Codex each get their own.
     url
-        The gateway as the host reaches it. By default, that of the running `up`.
+        The gateway as the host reaches it. By default, the `up` on this machine.
     skills
-        A folder of skills to route. By default, the host's own folders. May be repeated.
+        A folder of skills to route, besides the host's own. May be repeated.
     servers
         An MCP configuration whose tools are to be routed too. May be repeated.
+    allow
+        SERVER or SERVER/TOOL, where * matches anything. Only these are offered. May be repeated.
     """
-    settings, agent_id = load_settings(), agent_id or host
+    settings, folder = load_settings(), _project(host, project)
     check_ids(agent_id=agent_id, catalog=catalog)
-    usual = [path for name in _SKILL_FOLDERS[host] if (path := Path(name).expanduser()).is_dir()]
-    folders, files = existing("--skills", skills or usual), existing("--servers", servers)
-    for file in files:
+    if write and host == "mcp":
+        raise InvalidInput("--write knows the files of claude-code, codex and dsh; leave it out")
+    if allow and not servers:
+        raise InvalidInput("--allow narrows what --servers offers; name the servers' file too")
+    skills, servers = existing("--skills", skills), existing("--servers", servers)
+    for file in servers:
         read_servers(file)
-    entries = list((await read_local(folders)).entries.values())
+    address, local = _gateway(settings, url and gateway_url(url))
+    # A project's extra sources are as much its own as a catalogue that was named for it.
+    exact = folder is not None and bool(catalog or skills or servers)
+    if catalog is None:
+        catalog = _catalog(host, address)
+        catalog = project_catalog(catalog, folder) if folder and exact else catalog
+    # A host's PATH is often not the shell's.
+    program = shutil.which("turnstream", path=Path(sys.executable).parent) or "turnstream"
+    home = f"--home={settings.home.absolute()}"
+    options = {"agent-id": [agent_id or host], "catalog": [catalog], "url": [address] * (not local)}
+    arguments = [
+        "mcp",
+        *[host] * (host in HOSTS),
+        *["--per-project"] * (host in HOSTS and not exact),
+    ]
+    for name, values in {**options, "skills": skills, "servers": servers, "allow": allow}.items():
+        arguments += [f"--{name}={value}" for value in values]
     wiring = Wiring(
-        url=gateway_url(url or _own_url(settings)),
-        agent_id=agent_id,
+        project=folder,
+        url=address,
+        agent_id=agent_id or host,
         catalog=catalog,
-        has_token=bool(settings.token),
         deadline=prompt_deadline(settings),
-        # A host's PATH is often not the shell's.
-        program=shutil.which("turnstream", path=Path(sys.executable).parent) or "turnstream",
-        skill_folders=folders,
-        skill_names=[Path(entry.folder or entry.key).name for entry in entries],
-        server_files=files,
+        program=program,
+        arguments=[*arguments, home, *_changed_settings(settings)],
+        variables=[name for file in servers for name in variables_named(file)],
+        start=[program, "up", "--detach", "--resume", home] if local and settings.autostart else (),
     )
-    steps = [*STEPS[host](wiring), _about_token(settings), _about_savings(entries)]
-    if json:
-        print_json(Connection(host, wiring.url, agent_id, catalog, steps))
+    notes = [*NOTES[host], *[MOVED_SERVERS] * bool(servers), *_notes(host, settings, wiring, local)]
+    notes.append(await _about_savings(host, settings, skills))
+    if write:
+        connections = Connections(settings.home)
+        if host == "dsh":
+            changes = connections.connect_dsh(dsh_file(), dsh_rows(wiring))
+        else:
+            changes = connections.connect(FILES[host](wiring))
+        if local and running.find_launch(settings.home) is None:
+            running.remember_launch(settings.home, url=address)
+        steps = _changed(changes, "Nothing changed: it was connected in this way already.")
     else:
-        print("\n\n".join(map(_written, steps)))
+        steps = file_steps(host, wiring, has_token=bool(settings.token))
+        notes += ["Run this again with --write to have it merged for you."] * (host != "mcp")
+    steps += map(Step, notes)
+    if json:
+        print_json(Connection(host, address, wiring.agent_id, catalog, steps))
+    else:
+        # Prose is commented, so that DSH's whole output is one YAML file.
+        _print(steps, "" if write else "# ")
 
 
-def _own_url(settings: Settings) -> str:
-    running = find_running(settings.home) if settings.port == Settings.port else None
-    url = running.gateway_url if running else f"http://127.0.0.1:{settings.port}"
-    return url.replace("//0.0.0.0:", "//127.0.0.1:")
+def disconnect(host: Literal["dsh", "claude-code", "codex"], /, *, project: Flag = False) -> None:
+    """Take out of a host's files what `connect` put there. Your sessions and catalogues stay.
+
+    Parameters
+    ----------
+    project
+        Disconnect the project in this folder, which was connected with --project.
+    """
+    connections = Connections(load_settings().home)
+    wiring = Wiring(project=_project(host, project))
+    if host == "dsh":
+        changes = connections.disconnect_dsh(dsh_file())
+    else:
+        changes = connections.disconnect(FILES[host](wiring))
+    whose = "this project" if project else "this user"
+    steps = _changed(changes, f"Nothing changed: {host} was not connected for {whose}.")
+    _print([*steps, *map(Step, _about_project(host, wiring))], "")
 
 
-def _about_token(settings: Settings) -> Step:
-    if settings.token:
-        return Step("Export TURNSTREAM_TOKEN where the host runs.")
-    return Step("If the gateway has a token, export TURNSTREAM_TOKEN and run this again.")
+def _project(host: str, wanted: bool) -> Path | None:
+    if wanted and host not in HOSTS:
+        raise InvalidInput(f"{host} has no configuration for one project; leave out --project")
+    return Path.cwd() if wanted else None
 
 
-def _about_savings(entries: Sequence[Entry]) -> Step:
-    if not entries:
-        return Step("No skills were found here. Name a folder of them with --skills.")
-    tokens = savings(entries)
-    net = f"a net saving of {tokens.saved:,}" if tokens.saved else "so there is no saving yet"
-    return Step(
-        f"Estimate: listing {counted(len(entries), 'skill')} in full takes {tokens.native:,} "
-        f"tokens of each prompt. What turnstream adds takes up to {tokens.routed:,}, {net}."
+def _gateway(settings: Settings, url: str | None) -> tuple[str, bool]:
+    """Its address, and whether it is the `up` of this home, which a host may start."""
+    known = running.find_running(settings.home) or running.find_launch(settings.home)
+    own = known.gateway_url if known else None
+    if url is None and (own is None or settings.port != Settings.port):
+        url = f"http://127.0.0.1:{settings.port}"
+        return url, url == own or not (own or settings.redis_url)
+    address = url or str(own)
+    return address, address == own
+
+
+def _catalog(host: str, address: str) -> str:
+    if host not in HOSTS:
+        return DEFAULT_CATALOG
+    # People who share a gateway must not replace each other's skills.
+    shared = not is_loopback(urlsplit(address).hostname or "")
+    return f"{host}@{getpass.getuser()}.{socket.gethostname()}" if shared else host
+
+
+def _changed_settings(settings: Settings) -> Iterator[str]:
+    for name in (each.name for each in fields(HostSettings)):
+        if (value := getattr(settings, name)) != getattr(HostSettings, name):
+            yield f"--{name.replace('_', '-')}={str(value).lower() if value is False else value}"
+
+
+def _notes(host: str, settings: Settings, wiring: Wiring, local: bool) -> Iterator[str]:
+    launch = running.find_launch(settings.home)
+    if not (local and host in HOSTS):
+        yield "If the gateway has a token, export TURNSTREAM_TOKEN here and where the host runs."
+    if local and launch and launch.skills and host in HOSTS:
+        yield "This host gets the skills of `up --skills` only if you name them here with --skills."
+    yield from _about_project(host, wiring)
+    if host != "mcp":
+        yield f"To undo, run `turnstream disconnect {host}{' --project' * bool(wiring.project)}`."
+
+
+def _about_project(host: str, wiring: Wiring) -> Iterator[str]:
+    if host in FILES and wiring.project is None and Path.cwd() != Path.home():
+        with suppress(InvalidInput):
+            files = FILES[host](Wiring(project=Path.cwd()))
+            if any(has_ours(Change.of(path).document()) for path in files):
+                remove = f"`turnstream disconnect {host} --project` removes it"
+                yield f"This project has a connection of its own; {remove}."
+
+
+async def _about_savings(host: str, settings: Settings, folders: Sequence[Path]) -> str:
+    if host in HOSTS:
+        setup = Setup(host=host, own_folders=True, project=Path.cwd(), skills=folders, catalog=host)
+        push = (await read_offer(settings, setup, find_skills(setup), {})).push
+        assert push and push.prompt_tokens
+        count, tokens = len(push.skills), push.prompt_tokens
+    else:
+        usual = [Path(".dsh"), Path(".agents"), dsh_file().parent, Path.home() / ".agents"]
+        usual = [root / "skills" for root in usual if host == "dsh" and (root / "skills").is_dir()]
+        entries = (await read_local(folders or usual)).entries.values()
+        count, tokens = len(entries), savings(entries)
+    if not count:
+        return "No skills were found here yet."
+    net = f"a saving of {tokens.saved:,}" if tokens.saved else "so there is no saving yet"
+    return (
+        f"Estimate: listing the {counted(count, 'skill')} here takes {tokens.native:,} tokens of "
+        f"each request. Routed, they take about {tokens.routed:,}, {net}."
     )
 
 
-def _written(step: Step) -> str:
-    """Prose is commented, so that DSH's whole output is one YAML file."""
-    lines = textwrap.wrap(step.says, 96, break_on_hyphens=False, break_long_words=False)
-    lines += [f"In {step.file}:"] if step.file else []
-    return "\n".join([*(f"# {line}" for line in lines), *filter(None, [step.text])])
+def _changed(changes: Sequence[Change], otherwise: str) -> list[Step]:
+    steps = [Step("", shown(c.path), "\n".join(map(plain, c.lines))) for c in changes]
+    return steps or [Step(otherwise)]
+
+
+def _print(steps: Sequence[Step], mark: str) -> None:
+    paragraphs = []
+    for step in steps:
+        lines = textwrap.wrap(step.says, 96, break_on_hyphens=False, break_long_words=False)
+        lines += [f"In {step.file}:"] if step.file else []
+        paragraphs.append("\n".join([*(mark + line for line in lines), *filter(None, [step.text])]))
+    print("\n\n".join(paragraphs))

@@ -13,8 +13,8 @@ from turnstream.cli.logs import configure_logs
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.errors import InvalidInput
 from turnstream.hosts.bridge import NESTED_VARIABLE
-from turnstream.hosts.inventory import Setup
 from turnstream.hosts.link import Link
+from turnstream.hosts.offer import Setup
 from turnstream.hosts.skills import HOSTS
 from turnstream.hosts.stdio import serve
 from turnstream.log import running

@@ -13,8 +13,9 @@ from turnstream.contract.hosts import HookEvent, HookReply
 from turnstream.contract.skills import Load
 from turnstream.hosts.codex import built_in_folder
 from turnstream.hosts.hooks import Turn, hook_reply, prompt_deadline, typed_names
-from turnstream.hosts.inventory import Inventory, Offer, Setup
+from turnstream.hosts.inventory import Inventory
 from turnstream.hosts.link import Link
+from turnstream.hosts.offer import Offer, Setup
 from turnstream.hosts.savings import remember_window
 from turnstream.log.publish import new_id
 from turnstream.settings import Settings

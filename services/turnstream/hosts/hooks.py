@@ -12,6 +12,9 @@ from turnstream.contract.prompt import PromptResult
 from turnstream.intent.policy import policy_of
 from turnstream.settings import Settings
 
+# The stdio server's tool for hooks. It is never listed, so the model cannot call it.
+HOOK_TOOL = "host_event"
+
 # Hosts refuse context of 10,000 UTF-16 units, and a character may take two.
 _MOST_CHARACTERS = 4900
 _MOST_TYPED = 20

@@ -18,8 +18,10 @@ from turnstream.hosts import tools
 from turnstream.hosts.background import BackgroundTasks
 from turnstream.hosts.bridge import Call
 from turnstream.hosts.conversation import Conversation, HostEvent
-from turnstream.hosts.inventory import Inventory, Offer, Setup
+from turnstream.hosts.hooks import HOOK_TOOL
+from turnstream.hosts.inventory import Inventory
 from turnstream.hosts.link import Link
+from turnstream.hosts.offer import Offer, Setup
 from turnstream.log.publish import new_id
 from turnstream.settings import Settings
 
@@ -35,7 +37,7 @@ async def serve(settings: Settings, link: Link, setup: Setup) -> None:
     server = tools.mcp_server(
         [tools.SEARCH, tools.LOAD, *([tools.CALL] if setup.servers else [])],
         router.answer,
-        unlisted=[tools.HOOK] if setup.host else [],
+        unlisted=[HOOK_TOOL] if setup.host else [],
         instructions=tools.INSTRUCTIONS,
     )
     server.middleware.append(router.watch)
@@ -68,7 +70,7 @@ class Router:
     async def answer(
         self, context: tools.Context, tool: str, arguments: tools.Arguments
     ) -> tools.Answer:
-        if tool == tools.HOOK:
+        if tool == HOOK_TOOL:
             return await self._hook(arguments)
         self._link.wake()
         offer = await self._inventory.current()

@@ -76,8 +76,6 @@ CALL = types.Tool(
     },
     _meta=_ALWAYS_LOADED,
 )
-# The host's hooks call it. It is never listed, so the model cannot.
-HOOK = "host_event"
 INSTRUCTIONS = (
     "The descriptions of installed skills are kept out of your prompt. Before a specialised task, "
     "find a skill with capability_search."

@@ -1,0 +1,1 @@
+"""Writing turnstream into a host's own files, and taking it out again."""
