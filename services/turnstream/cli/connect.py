@@ -1,38 +1,29 @@
 """Connecting a host, and disconnecting it."""
 
-import getpass
-import shutil
-import socket
-import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Literal
-from urllib.parse import urlsplit
 
 from cyclopts import Parameter
 
 from turnstream.cli.common import Json, counted, plain, print_json
 from turnstream.cli.host_options import Flag, Paths, check_ids, existing, gateway_url
-from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.hosts import Connection, Step
 from turnstream.hosts.connect.changes import Change, Connections
 from turnstream.hosts.connect.configuration import FILES, Wiring, dsh_file, dsh_rows
 from turnstream.hosts.connect.entries import has_ours
 from turnstream.hosts.connect.steps import MOVED_SERVERS, NOTES, file_steps, shown
-from turnstream.hosts.hooks import prompt_deadline
+from turnstream.hosts.connect.wiring import wire
 from turnstream.hosts.offer import Setup, find_skills, read_offer
-from turnstream.hosts.skills import HOSTS, project_catalog
+from turnstream.hosts.skills import HOSTS
 from turnstream.log import running
-from turnstream.network import is_loopback
 from turnstream.settings import Settings, load_settings
-from turnstream.settings.hosts import HostSettings
 from turnstream.skills.catalog.listing import savings
 from turnstream.skills.catalog.sources import read_local
-from turnstream.skills.catalog.sources.mcp_config import read_servers, variables_named
+from turnstream.skills.catalog.sources.mcp_config import read_servers
 
 Host = Literal["dsh", "claude-code", "codex", "mcp"]
 
@@ -81,35 +72,9 @@ async def connect(
     skills, servers = existing("--skills", skills), existing("--servers", servers)
     for file in servers:
         read_servers(file)
-    address, local = _gateway(settings, url and gateway_url(url))
-    # A project's extra sources are as much its own as a catalogue that was named for it.
-    exact = folder is not None and bool(catalog or skills or servers)
-    if catalog is None:
-        catalog = _catalog(host, address)
-        catalog = project_catalog(catalog, folder) if folder and exact else catalog
-    # A host's PATH is often not the shell's.
-    program = shutil.which("turnstream", path=Path(sys.executable).parent) or "turnstream"
-    home = f"--home={settings.home.absolute()}"
-    options = {"agent-id": [agent_id or host], "catalog": [catalog], "url": [address] * (not local)}
-    arguments = [
-        "mcp",
-        *[host] * (host in HOSTS),
-        *["--per-project"] * (host in HOSTS and not exact),
-    ]
-    for name, values in {**options, "skills": skills, "servers": servers, "allow": allow}.items():
-        arguments += [f"--{name}={value}" for value in values]
-    wiring = Wiring(
-        project=folder,
-        url=address,
-        agent_id=agent_id or host,
-        catalog=catalog,
-        deadline=prompt_deadline(settings),
-        program=program,
-        arguments=[*arguments, home, *_changed_settings(settings)],
-        variables=[name for file in servers for name in variables_named(file)],
-        start=[program, "up", "--detach", "--resume", home] if local and settings.autostart else (),
-    )
-    notes = [*NOTES[host], *[MOVED_SERVERS] * bool(servers), *_notes(host, settings, wiring, local)]
+    sources = {"skills": skills, "servers": servers, "allow": allow}
+    wiring = wire(host, settings, folder, url and gateway_url(url), agent_id, catalog, sources)
+    notes = [*NOTES[host], *[MOVED_SERVERS] * bool(servers), *_notes(host, settings, wiring)]
     notes.append(await _about_savings(host, settings, skills))
     if write:
         connections = Connections(settings.home)
@@ -117,15 +82,15 @@ async def connect(
             changes = connections.connect_dsh(dsh_file(), dsh_rows(wiring))
         else:
             changes = connections.connect(FILES[host](wiring))
-        if local and running.find_launch(settings.home) is None:
-            running.remember_launch(settings.home, url=address)
+        if wiring.local and running.find_launch(settings.home) is None:
+            running.remember_launch(settings.home, url=wiring.url)
         steps = _changed(changes, "Nothing changed: it was connected in this way already.")
     else:
         steps = file_steps(host, wiring, has_token=bool(settings.token))
         notes += ["Run this again with --write to have it merged for you."] * (host != "mcp")
     steps += map(Step, notes)
     if json:
-        print_json(Connection(host, address, wiring.agent_id, catalog, steps))
+        print_json(Connection(host, wiring.url, wiring.agent_id, wiring.catalog, steps))
     else:
         # Prose is commented, so that DSH's whole output is one YAML file.
         _print(steps, "" if write else "# ")
@@ -156,36 +121,11 @@ def _project(host: str, wanted: bool) -> Path | None:
     return Path.cwd() if wanted else None
 
 
-def _gateway(settings: Settings, url: str | None) -> tuple[str, bool]:
-    """Its address, and whether it is the `up` of this home, which a host may start."""
-    known = running.find_running(settings.home) or running.find_launch(settings.home)
-    own = known.gateway_url if known else None
-    if url is None and (own is None or settings.port != Settings.port):
-        url = f"http://127.0.0.1:{settings.port}"
-        return url, url == own or not (own or settings.redis_url)
-    address = url or str(own)
-    return address, address == own
-
-
-def _catalog(host: str, address: str) -> str:
-    if host not in HOSTS:
-        return DEFAULT_CATALOG
-    # People who share a gateway must not replace each other's skills.
-    shared = not is_loopback(urlsplit(address).hostname or "")
-    return f"{host}@{getpass.getuser()}.{socket.gethostname()}" if shared else host
-
-
-def _changed_settings(settings: Settings) -> Iterator[str]:
-    for name in (each.name for each in fields(HostSettings)):
-        if (value := getattr(settings, name)) != getattr(HostSettings, name):
-            yield f"--{name.replace('_', '-')}={str(value).lower() if value is False else value}"
-
-
-def _notes(host: str, settings: Settings, wiring: Wiring, local: bool) -> Iterator[str]:
+def _notes(host: str, settings: Settings, wiring: Wiring) -> Iterator[str]:
     launch = running.find_launch(settings.home)
-    if not (local and host in HOSTS):
+    if not (wiring.local and host in HOSTS):
         yield "If the gateway has a token, export TURNSTREAM_TOKEN here and where the host runs."
-    if local and launch and launch.skills and host in HOSTS:
+    if wiring.local and launch and launch.skills and host in HOSTS:
         yield "This host gets the skills of `up --skills` only if you name them here with --skills."
     yield from _about_project(host, wiring)
     if host != "mcp":

@@ -14,11 +14,14 @@ from turnstream.cli.children import Child
 from turnstream.cli.common import console
 from turnstream.cli.detach import READY, keep_log_short
 from turnstream.cli.private_redis import private_redis
+from turnstream.cli.serve import keep_tidy
 from turnstream.client import Client
 from turnstream.contract.errors import Conflict, InvalidInput, Unavailable
+from turnstream.contract.relay import RELAY
 from turnstream.gateway.server import bind, serve
 from turnstream.log import running
 from turnstream.network import url_of
+from turnstream.relay.receivers import receiver_names
 from turnstream.settings import PREFIX, Settings
 from turnstream.skills.catalog.sources import source_name
 
@@ -29,7 +32,7 @@ _STARTING_SECONDS = 30
 async def run_stack(
     settings: Settings, skills: Sequence[Path], intents: Path | None, stop: asyncio.Event
 ) -> None:
-    names = list(registry.services(settings))
+    names = [*registry.services(settings), *([RELAY] if receiver_names(settings) else [])]
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(bind(settings))
         lock = await stack.enter_async_context(_locked(settings.home))
@@ -47,6 +50,7 @@ async def run_stack(
         stack.callback(running.withdraw, settings.home)
         await client.log.leases.expect_workers(_STARTING_SECONDS)
         await stack.enter_async_context(_workers(settings, url, names))
+        stack.callback(asyncio.create_task(keep_tidy(client)).cancel)
 
         if intents:
             await client.sync_intents(intents)

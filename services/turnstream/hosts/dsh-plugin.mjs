@@ -1,5 +1,8 @@
-// turnstream for DeepSeek Harness. `turnstream connect dsh` prints the row that loads it.
+// turnstream for DeepSeek Harness. `turnstream connect dsh --write` adds the row that loads it.
 // One file that imports no package, since DSH loads it from outside any node_modules.
+
+import { spawn } from "node:child_process";
+import { readdir } from "node:fs/promises";
 
 export const name = "turnstream";
 
@@ -8,14 +11,20 @@ const DEFAULTS = {
   token: process.env.TURNSTREAM_TOKEN,
   agentId: "dsh",
   catalog: "default",
+  perProject: false,
+  path: "stream",
+  scoreUser: true,
   promptTimeoutMs: 500,
   startTimeoutMs: 1000,
   toolTimeoutMs: 3000,
   queueLimit: 1000,
 };
 const DELIVERY_TIMEOUT_MS = 30_000;
+const NETWORK_MS = 200;
+const RESTART_MS = 60_000;
 const EXIT_GRACE_MS = 1000;
 const QUEUE_CHARACTERS = 16_000_000;
+const LONGEST_ID = 256;
 const MCP_TOOL = /^mcp__(.+?)__(.+)$/;
 
 const STRING = { type: "string" };
@@ -45,13 +54,36 @@ export function apply(ctx, given) {
   const call = gatewayAt(config);
   const queue = new Queue(config.queueLimit, warn);
   ctx.effect(() => () => queue.close());
-  const link = { config, warn, call, queue };
+  // By session: what it is shown, and its current turn.
+  const routed = new Map();
+  const turns = new WeakMap();
+  const about = (agent) => ({
+    session_id: idOf(agent),
+    turn: turns.get(agent?.session),
+    agent_id: config.agentId,
+    catalog: routed.get(agent?.session)?.catalog ?? config.catalog,
+  });
+  const link = { config, warn, call, queue, about, routed, wake: starter(config, warn) };
+  ctx.on("session/event", (session, { type, data }) => {
+    if (type === "turn/start") turns.set(session, data.turn);
+  });
 
   publishTurns(ctx, link);
   forwardForks(ctx, link);
-  const routed = new Map();
-  suggestSkills(ctx, link, (agent) => routed.get(agent)?.active !== false);
-  ctx.inject(["tools", "skills", "systemPrompt"], (ctx) => routeSkills(ctx, link, routed));
+  suggestSkills(ctx, link);
+  ctx.inject(["tools", "skills", "systemPrompt"], (ctx) => routeSkills(ctx, link));
+}
+
+/** Starts the `up` on this machine when an error shows that nothing listens. */
+function starter({ start }, warn) {
+  let notBefore = 0;
+  return (error) => {
+    if (!start || error.cause?.code !== "ECONNREFUSED" || Date.now() < notBefore) return;
+    notBefore = Date.now() + RESTART_MS;
+    spawn(start[0], start.slice(1), { detached: true, stdio: "ignore" })
+      .on("error", (error) => warn("could not be started", error))
+      .unref();
+  };
 }
 
 /** An error's `refused` is its HTTP status when sending the same again cannot succeed. */
@@ -132,7 +164,7 @@ class Queue {
   }
 }
 
-function publishTurns(ctx, { call, queue }) {
+function publishTurns(ctx, { config, call, queue }) {
   const replies = new WeakMap();
   ctx.on("session/event", (session, { type, seq, data }) => {
     const text = type === "assistant/message" && textOf(data.message);
@@ -145,7 +177,7 @@ function publishTurns(ctx, { call, queue }) {
     const reply = replies.get(agent.session);
     replies.delete(agent.session);
     if (reply?.turn !== turn || isSubagent(agent.session)) return;
-    const body = { ...reply, session_id: idOf(agent) };
+    const body = { ...reply, session_id: idOf(agent), agent_id: config.agentId };
     const send = () => {
       // A fork that waits behind this turn must find its record.
       const wait = queue.jobs.some((job) => job.parent === body.session_id);
@@ -175,20 +207,23 @@ function forwardForks(ctx, { call, queue }) {
   });
 }
 
-function suggestSkills(ctx, { config, warn, call }, mayAdd) {
-  const query = new URLSearchParams({ agent_id: config.agentId, catalog: config.catalog });
-  const ask = async (agent, messages) => {
+function suggestSkills(ctx, { config, warn, call, about, routed, wake }) {
+  const { path, scoreUser: score, promptTimeoutMs: patience } = config;
+  const timeout_ms = Math.ceil(Math.max(patience - NETWORK_MS, patience / 2));
+  const ask = async (agent, messages, turn) => {
     const said = messages.filter((message) => message.source?.kind === "user");
-    const prompt = said.map(textOf).join("\n");
-    if (!prompt.trim() || isSubagent(agent.session)) return;
-    const event = { hook_event_name: "UserPromptSubmit", session_id: idOf(agent), prompt_id: said[0].id };
-    const answer = await call(`/v1/hooks/dsh?${query}`, { ...event, prompt }, config.promptTimeoutMs);
-    return answer.hookSpecificOutput?.additionalContext;
+    const text = said.map(textOf).join("\n");
+    if (!text.trim() || isSubagent(agent.session)) return;
+    const body = { ...about(agent), turn, event_id: said[0].id, text, path, score, timeout_ms };
+    return (await call("/v1/prompt", body, patience)).context;
   };
-  ctx.on("agent/pre-step", async ({ agent, messages }, next) => {
-    const asked = ask(agent, messages).catch((error) => warn("no skills were suggested", error));
+  ctx.on("agent/pre-step", async ({ agent, messages, turn }, next) => {
+    const asked = ask(agent, messages, turn).catch((error) => {
+      warn("no skills were suggested", error);
+      wake(error);
+    });
     const decision = await next();
-    const text = decision.kind === "enter" && mayAdd(agent) && (await asked);
+    const text = decision.kind === "enter" && routed.get(agent.session)?.active !== false && (await asked);
     if (!text) return decision;
     const content = [{ type: "text", text }];
     const context = { id: crypto.randomUUID(), role: "user", content, source: { kind: `plugin:${name}` } };
@@ -200,21 +235,21 @@ function suggestSkills(ctx, { config, warn, call }, mayAdd) {
  * Hiding DSH's `skill` tool from an agent also stops DSH listing every skill to it, while `/name`
  * goes on working. A session that turnstream cannot serve simply gets that tool back.
  */
-function routeSkills(ctx, link, routed) {
-  const { config, warn, call, queue } = link;
+function routeSkills(ctx, link) {
+  const { config, warn, call, queue, about, routed, wake } = link;
   const push = registryPusher(link);
-  const about = (agent) => ({ session_id: idOf(agent), agent_id: config.agentId, catalog: config.catalog });
 
   const show = (agent, changes) => {
-    const session = Object.assign(routed.get(agent) ?? {}, changes);
+    const session = Object.assign(routed.get(agent.session) ?? {}, changes);
     session.lift?.();
     const hidden = session.active ? ["skill", ...session.cold] : Object.keys(TOOLS);
     const deny = hidden.filter((tool) => ctx.tools.get(tool, agent));
-    session.lift = deny.length && routed.has(agent) ? agent.ctx.tools.restrict({ deny }) : undefined;
+    session.lift = deny.length && routed.has(agent.session) ? agent.ctx.tools.restrict({ deny }) : undefined;
   };
   const giveUp = (agent, error) => {
     warn("this session uses DSH's own list of skills", error);
     show(agent, { active: false });
+    wake(error);
   };
 
   // Not pushed at once: the registry also changes, to nothing, as DSH shuts down.
@@ -222,16 +257,21 @@ function routeSkills(ctx, link, routed) {
   ctx.on("skills/change", () => void (changed = true));
   const refresh = async (agent) => {
     changed = false;
-    await push(await registryOf(ctx, agent), routed.get(agent).tools);
+    const registry = await registryOf(ctx, agent, config);
+    const session = routed.get(agent.session);
+    await push(registry, session.tools);
+    session.catalog = registry.catalog;
   };
 
   const start = async (agent) => {
     const tools = ctx.tools.schemas(agent).filter((tool) => MCP_TOOL.test(tool.name));
-    routed.set(agent, { tools });
-    const pushed = push(await registryOf(ctx, agent), tools);
+    routed.set(agent.session, { tools });
+    const registry = await registryOf(ctx, agent, config);
+    const { catalog } = Object.assign(routed.get(agent.session), { catalog: registry.catalog });
+    const pushed = push(registry, tools);
     changed = false;
     await Promise.race([pushed, pause(config.startTimeoutMs)]);
-    const { agentId: agent_id, catalog, profile } = config;
+    const { agentId: agent_id, profile } = config;
     const plan = await call("/v1/plan", { agent_id, catalog, profile, mounted: [] }, config.startTimeoutMs);
     const names = tools.map((tool) => tool.name);
     const cold = names.filter((tool) => !plan.warm.includes(tool));
@@ -243,26 +283,27 @@ function routeSkills(ctx, link, routed) {
   };
   ctx.on("system-prompt/assemble", async (_, context, next) => {
     const { agent } = context;
-    if (changed && routed.has(agent)) refresh(agent).catch((error) => warn("skills not pushed", error));
-    if (!agent || routed.has(agent)) return next();
+    if (changed && routed.has(agent?.session)) refresh(agent).catch((error) => warn("skills not pushed", error));
+    if (!agent || routed.has(agent.session)) return next();
     await start(agent).catch((error) => giveUp(agent, error));
     // This assembly was gathered before any tool was hidden.
     return ctx.systemPrompt.assemble(context);
   });
   // Through a variable, since DSH reads `{{` in a section as a template.
   ctx.systemPrompt.variable("turnstream_skills", ({ agent }) =>
-    routed.get(agent)?.active ? routed.get(agent).listing : "",
+    routed.get(agent?.session)?.active ? routed.get(agent.session).listing : "",
   );
   ctx.systemPrompt.section({ name, order: 500, text: "{{turnstream_skills}}" });
-  ctx.on("agent/disposed", ({ agent }) => void routed.delete(agent));
+  ctx.on("agent/disposed", ({ agent }) => void routed.delete(agent.session));
   ctx.effect(() => () => routed.forEach((session) => session.lift?.()));
 
   for (const [tool, { description, ...parameters }] of Object.entries(TOOLS)) {
     const execute = async (args, { agent }) => {
       const path = tool.replace("capability_", "/v1/");
+      const chosen = Object.fromEntries(Object.keys(parameters.properties).map((key) => [key, args[key]]));
       try {
-        const { text, key } = await call(path, { ...args, ...about(agent) }, config.toolTimeoutMs);
-        const cold = routed.get(agent)?.cold;
+        const { text, key } = await call(path, { ...chosen, ...about(agent) }, config.toolTimeoutMs);
+        const cold = routed.get(agent?.session)?.cold;
         if (cold?.includes(key)) show(agent, { cold: cold.filter((other) => other !== key) });
         return text;
       } catch (error) {
@@ -295,13 +336,15 @@ function routeSkills(ctx, link, routed) {
   });
 }
 
-/** Pushes what every workspace seen so far offers, so that one session takes nothing from another. */
+/** Pushes what all of a catalogue's workspaces offer, so that one session takes nothing from another. */
 function registryPusher({ config, call }) {
-  const workspaces = new Map();
+  const catalogs = new Map();
   let last = Promise.resolve();
 
-  const push = async ({ cwd, offered }, schemas) => {
-    workspaces.delete(cwd);
+  const push = async ({ cwd, catalog, offered }, schemas) => {
+    catalogs.forEach((workspaces) => workspaces.delete(cwd));
+    const workspaces = catalogs.get(catalog) ?? new Map();
+    catalogs.set(catalog, workspaces);
     workspaces.set(cwd, offered);
     const skills = new Map([...workspaces.values()].flat().map((skill) => [skill.name, skill]));
     const tools = Object.create(null);
@@ -310,16 +353,19 @@ function registryPusher({ config, call }) {
       (tools[server] ??= []).push({ name: tool, description, inputSchema: parameters });
     }
     const source = `dsh:${config.agentId}`;
-    await call("/v1/catalog", { catalog: config.catalog, source, skills: [...skills.values()], tools });
+    await call("/v1/catalog", { catalog, source, skills: [...skills.values()], tools });
   };
   return (registry, schemas) => (last = last.catch(() => {}).then(() => push(registry, schemas)));
 }
 
-async function registryOf(ctx, agent) {
+async function registryOf(ctx, agent, { catalog, perProject }) {
   const view = { cwd: agent.session.header.cwd, scope: agent };
   const listed = (await ctx.skills.list(view)).filter((skill) => skill.invocation.modelInvocable);
   const read = await Promise.all(listed.map((skill) => ctx.skills.get(skill.name, view)));
-  return { cwd: view.cwd, offered: await Promise.all(read.filter(Boolean).map(describe)) };
+  if (perProject && listed.some((skill) => skill.source.startsWith("project"))) {
+    catalog = `${catalog}:${view.cwd}`.slice(-LONGEST_ID);
+  }
+  return { cwd: view.cwd, catalog, offered: await Promise.all(read.filter(Boolean).map(describe)) };
 }
 
 async function describe({ name, description, whenToUse, content, resourceBase, path }) {
@@ -331,7 +377,6 @@ async function describe({ name, description, whenToUse, content, resourceBase, p
 }
 
 async function filesIn(folder, depth) {
-  const { readdir } = await import("node:fs/promises");
   const files = [];
   for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
     if (/^(\.|node_modules$|__pycache__$)/.test(entry.name)) continue;

@@ -43,29 +43,25 @@ function inThePage(gateway, tokenPath) {
   let script;
   let retryAt = 0;
 
-  const follow = async () => {
+  const follow = () => {
     // DSH keeps the open session here, and tells only its own bundled plugins when it changes.
     const open = JSON.parse(localStorage.getItem("dsh.sessions.current"))?.sessionId;
-    if (Date.now() < retryAt) return;
-    if (!script?.isConnected) {
+    if (!script?.isConnected && Date.now() >= retryAt) {
       script = Object.assign(document.createElement("script"), { src: `${gateway}/widget.js` });
-      script.onerror = () => (script.remove(), wait());
+      script.onerror = () => (script.remove(), (retryAt = Date.now() + 5000));
       document.head.append(script);
     }
     if (open === following) return;
     following = open;
     monitor.removeAttribute("session");
-    if (!open) return;
-    const address = `${tokenPath}?${new URLSearchParams({ session: open })}`;
-    const minted = await fetch(address, { method: "POST" }).then((reply) => reply.json()).catch(wait);
-    if (!minted || open !== following) return;
-    monitor.setAttribute("token", minted.token);
-    monitor.setAttribute("session", open);
+    if (open) mint(open).then(() => open === following && monitor.setAttribute("session", open));
   };
-  const wait = () => {
-    following = undefined;
-    retryAt = Date.now() + 5000;
+  // A failure needs no retry here: the widget asks again until it has a token that works.
+  const mint = async (session) => {
+    const address = `${tokenPath}?${new URLSearchParams({ session })}`;
+    const minted = await fetch(address, { method: "POST" }).then((reply) => reply.json()).catch(() => null);
+    if (minted && session === following) monitor.setAttribute("token", minted.token);
   };
-  monitor.addEventListener("token-needed", wait);
+  monitor.addEventListener("token-needed", ({ detail }) => mint(detail.session));
   setInterval(() => document.hidden || follow(), 300);
 }

@@ -2,8 +2,8 @@
 
 import math
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -32,6 +32,8 @@ class Wiring:
     project: Path | None = None
     """None connects the user, in every project."""
     url: str = ""
+    local: bool = False
+    """The gateway is the `up` of this home, which a host may start."""
     agent_id: str = ""
     catalog: str = ""
     deadline: float = 0
@@ -41,8 +43,8 @@ class Wiring:
     """Of the stdio server."""
     variables: Sequence[str] = ()
     """What the stdio server needs of the host's environment."""
-    start: Sequence[str] = ()
-    """The command that starts the local `up`, where there is one."""
+    plugin_options: Mapping[str, Any] = field(default_factory=dict)
+    """Further options of the DSH plugin."""
 
     def server(self) -> dict[str, Any]:
         return {"command": self.program, "args": list(self.arguments)}
@@ -121,7 +123,7 @@ def dsh_rows(wiring: Wiring) -> str:
         "catalog": wiring.catalog,
         "perProject": True,
         "promptTimeoutMs": round((wiring.deadline + _MARGIN_SECONDS) * 1000),
-        **({"start": list(wiring.start)} if wiring.start else {}),
+        **wiring.plugin_options,
     }
     widget = {"url": wiring.url}
     rows = [
