@@ -33,9 +33,11 @@ _add(
     app,
     "Run",
     ("up", "up:up", "Run the gateway, one worker of each kind and, if none is set, a Redis."),
+    ("down", "detach:down", "Stop what `up` runs."),
     ("worker", "serve:worker", "Run one replica of a service."),
     ("gateway", "serve:gateway", "Run one gateway."),
-    ("connect", "connect:connect", "Print the configuration that connects an agent host."),
+    ("connect", "connect:connect", "Connect an agent host, or print its configuration."),
+    ("disconnect", "connect:disconnect", "Take turnstream out of a host's configuration."),
     ("mcp", "mcp:mcp", "Serve skills and tools to one host, as an MCP server over stdio."),
 )
 _add(
