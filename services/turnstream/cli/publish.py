@@ -1,10 +1,10 @@
-"""Publishing turns from a file."""
+"""Publishing turns from a file, or from a host's transcripts."""
 
 import asyncio
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 from msgspec import Struct
@@ -31,7 +31,13 @@ class _Report(Struct):
 
 
 async def publish(
-    file: Annotated[Path, Parameter(allow_leading_hyphen=True)], /, *, json: Json = False
+    file: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
+    /,
+    *,
+    host: Annotated[Literal["claude-code", "codex"] | None, Parameter(name="--from")] = None,
+    agent_id: str | None = None,
+    catalog: str | None = None,
+    json: Json = False,
 ) -> None:
     """Publish turns, one JSON object a line: session_id, text, and optionally event_id, turn, role.
 
@@ -40,8 +46,23 @@ async def publish(
     Parameters
     ----------
     file
-        A JSON Lines file, or - for standard input.
+        A JSON Lines file, or - for standard input. With --from, a transcript or a folder of them.
+    host
+        Read this host's own transcripts instead, add what is new in them, and show the report.
+    agent_id
+        With --from: the agent that the sessions belong to. By default, the host's name.
+    catalog
+        With --from: the catalogue that learns from the skills used. By default, the host's.
     """
+    if host:
+        from turnstream.cli.publish_past import publish_past
+
+        await publish_past(host, file, agent_id or host, catalog, json)
+        return
+    if agent_id or catalog:
+        raise InvalidInput("--agent-id and --catalog go with --from; a line may have an `agent_id`")
+    if file is None:
+        raise InvalidInput("name a file of turns, or a host with --from claude-code or --from codex")
     report = _Report()
     async with Client() as client:
         for number, line in numbered_lines(file):
@@ -76,7 +97,7 @@ async def _publish_patiently(client: Client, turn: TurnStopped) -> None:
     """A long file may well outrun the workers."""
     for _ in range(_FULL_SECONDS):
         with suppress(InboxFull):
-            await client.log.publisher.publish("turns", turn)
+            await client.publish(turn)
             return
         await asyncio.sleep(1)
-    await client.log.publisher.publish("turns", turn)
+    await client.publish(turn)

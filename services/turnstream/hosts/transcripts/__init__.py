@@ -1,0 +1,1 @@
+"""A host's own transcripts, read and published as the turns that they were."""
