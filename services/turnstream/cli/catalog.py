@@ -153,7 +153,7 @@ async def check(*paths: Path, catalog: str = DEFAULT_CATALOG, json: Json = False
 async def remove(
     name: str | None = None, /, *, catalog: str | None = None, json: Json = False
 ) -> None:
-    """Remove one source of a catalogue, or a whole catalogue. No file is touched.
+    """Remove one source of a catalogue, or a whole catalogue with what it learned.
 
     Parameters
     ----------

@@ -62,7 +62,9 @@ async def publish(
     if agent_id or catalog:
         raise InvalidInput("--agent-id and --catalog go with --from; a line may have an `agent_id`")
     if file is None:
-        raise InvalidInput("name a file of turns, or a host with --from claude-code or --from codex")
+        raise InvalidInput(
+            "name a file of turns, or a host with --from claude-code or --from codex"
+        )
     report = _Report()
     async with Client() as client:
         for number, line in numbered_lines(file):

@@ -1,7 +1,6 @@
 """`publish --from`: a host's past transcripts, and then the report on them."""
 
 import asyncio
-import sys
 import time
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from turnstream.client import Client
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import Event
+from turnstream.contract.trouble import MAX_REPORT_DAYS
 from turnstream.hosts.transcripts.files import HostName, find_transcripts
 from turnstream.hosts.transcripts.publishing import Published, Publisher
 
@@ -22,7 +22,6 @@ _MOST_WAITING = 200
 _PATIENCE_SECONDS = 60.0
 _SHOWN = 10
 _DAY_MS = 86_400_000
-_MOST_DAYS = 366
 
 
 async def publish_past(
@@ -46,9 +45,11 @@ async def publish_past(
         if more := len(done.problems[_SHOWN:]):
             errors.print(f"warning: {counted(more, 'more file')} had problems; --json lists all")
         if done.earliest is None:
-            raise InvalidInput(f"no conversation of {host} is in those files; check --from and PATH")
+            raise InvalidInput(
+                f"no conversation of {host} is in those files; check --from and PATH"
+            )
         days = int(time.time() * 1000) // _DAY_MS - done.earliest // _DAY_MS + 1
-        days = max(7, min(days, _MOST_DAYS))
+        days = max(7, min(days, MAX_REPORT_DAYS))
         report = await client.report(days, agent_id=agent_id) if pace.has_workers else None
     if json:
         print_json({**structs.asdict(done), "report": report})
@@ -76,7 +77,7 @@ class _Pace:
             await self.wait(_MOST_WAITING)
 
     async def wait(self, most: int) -> None:
-        """Until `most` events wait, or none that is ours. It gives up on workers that do nothing."""
+        """Until `most` events wait, or none that is ours, unless the workers do nothing."""
         began = moved = time.monotonic()
         before = None
         while self.has_workers:
@@ -94,7 +95,8 @@ class _Pace:
 
 async def _show_progress(done: Published, total: int) -> None:
     def line() -> str:
-        return f"read {done.transcripts:,} of {counted(total, 'transcript')}: {counted(done.turns, 'new turn')}"
+        read = f"read {done.transcripts:,} of {counted(total, 'transcript')}"
+        return f"{read}: {counted(done.turns, 'new turn')}"
 
     if errors.is_terminal:
         with errors.status(line()) as status:
@@ -119,5 +121,7 @@ def _print_summary(done: Published) -> None:
     if names := done.unknown_skills:
         listed = ", ".join(names[:_SHOWN]) + ", …" * (len(names) > _SHOWN)
         advice = "sync them or name their --catalog, and run this again"
-        console.print(plain(f"not learned, since no catalogue has them: {listed}; {advice}"), soft_wrap=True)
+        console.print(
+            plain(f"not learned, since no catalogue has them: {listed}; {advice}"), soft_wrap=True
+        )
     console.print()

@@ -1,5 +1,6 @@
 """Filling catalogues, and looking into them."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from os import PathLike
@@ -24,6 +25,7 @@ from turnstream.skills.catalog import reports, sync
 from turnstream.skills.catalog.sources.reading import OnItem
 from turnstream.skills.catalog.sources.watching import follow
 from turnstream.skills.catalog.storage import Storage
+from turnstream.skills.state.counters import saved_table
 
 AnyPath = str | PathLike[str]
 
@@ -63,7 +65,11 @@ class CatalogClient(SkillsClient):
         return await sync.sync_push(Storage(self.log), push)
 
     async def remove_catalog(self, catalog: str, *, source: str | None = None) -> SyncReport:
-        """Remove one source, or else the whole catalogue. Counts of use stay with the sessions."""
+        """Remove one source, or else the whole catalogue. The latter takes what it learned."""
+        if source is None:
+            await Storage(self.log).existing(catalog)
+            # First, so that a removal that is interrupted can be made again.
+            await self.forget_learned(catalog)
         return await sync.remove(Storage(self.log), catalog, source)
 
     async def catalogs(self) -> CatalogNames:
@@ -115,7 +121,12 @@ class CatalogClient(SkillsClient):
 
     async def check_catalog(self, catalog: str = DEFAULT_CATALOG) -> CatalogCheck:
         """Why each file was skipped or shadowed, and the prompt tokens that routing saves."""
-        return reports.check(catalog, (await Storage(self.log).existing(catalog)).sources)
+        sources = (await Storage(self.log).existing(catalog)).sources
+        checked = await asyncio.to_thread(reports.check, catalog, sources)
+        saved = await self.log.counters.read(saved_table(catalog))
+        return structs.replace(
+            checked, routed_prompts=saved[b"prompts"], tokens_saved=saved[b"tokens"]
+        )
 
 
 def _paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:

@@ -106,5 +106,8 @@ def _is_typed(row: Row) -> bool:
 
 
 def _typed(content: object) -> str:
-    parts = (text[found.end() :] if (found := _REMINDERS.match(text)) else text for text in texts(content))
+    parts = (
+        text[found.end() :] if (found := _REMINDERS.match(text)) else text
+        for text in texts(content)
+    )
     return "\n".join(part for part in parts if part and not _INJECTED.match(part))

@@ -85,7 +85,9 @@ def _entries(row_type: str, payload: Row, time: int) -> Iterator[_Entry]:
     elif row_type == "response_item" and kind.endswith("_call"):
         yield _Entry("tool", time)
         # Codex has no tool for skills: its model reads the file.
-        command = f"{item.get('name')} {item.get('arguments') or item.get('input') or item.get('action')}"
+        command = (
+            f"{item.get('name')} {item.get('arguments') or item.get('input') or item.get('action')}"
+        )
         if _READS.search(command) and not re.search(r"apply_patch|<<", command):
             yield from (_Entry("skill", time, name) for name in _SKILL_FOLDER.findall(command))
 

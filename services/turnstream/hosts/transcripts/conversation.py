@@ -102,7 +102,9 @@ def blocks(content: object) -> list[Row]:
 
 def texts(content: object) -> list[str]:
     """Reasoning, images and tools' results are other types of block."""
-    wanted = (block for block in blocks(content) if string(block.get("type")).lower().endswith("text"))
+    wanted = (
+        block for block in blocks(content) if string(block.get("type")).lower().endswith("text")
+    )
     return [text for block in wanted if (text := string(block.get("text")))]
 
 
