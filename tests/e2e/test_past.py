@@ -17,7 +17,12 @@ async def test_the_past_is_scored_at_its_own_times_teaches_the_search_and_is_rep
     stack, tmp_path
 ):
     name = secrets.token_hex(4)
-    rows = [t.user(REQUEST), *t.skill_call("slow-query"), *t.skill_call("pdf"), t.assistant("Done.")]
+    rows = [
+        t.user(REQUEST),
+        *t.skill_call("slow-query"),
+        *t.skill_call("pdf"),
+        t.assistant("Done."),
+    ]
     rows += [t.user("This is useless, you broke it again. I give up."), t.assistant("Sorry.")]
     path = t.save(tmp_path / f"project/{name}.jsonl", rows, START)
     before = path.read_bytes(), path.stat().st_mtime_ns

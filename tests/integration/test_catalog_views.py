@@ -3,13 +3,15 @@
 import pytest
 
 from tests.support.router import router, settled
-from tests.support.running import gateway
+from tests.support.running import eventually, gateway
 from tests.support.skill_files import EXAMPLES
 from turnstream.contract.catalog import Push, PushedSkill, Savings, Tool
 from turnstream.contract.errors import InvalidInput, NotFound
 
 SKILLS = (
-    PushedSkill("slow-query", "Tune a slow PostgreSQL query.", body="# Go", resources={"a.sql": "1"}),
+    PushedSkill(
+        "slow-query", "Tune a slow PostgreSQL query.", body="# Go", resources={"a.sql": "1"}
+    ),
     PushedSkill("tune-sql", "Speed up a slow SQL query."),
     PushedSkill("周报", "写本周的工作总结。"),
 )
@@ -46,13 +48,19 @@ async def test_an_author_sees_what_is_unused_or_confused_and_removal_takes_it_al
         await client.use("drop", ok=False, **asked)
 
         async def get(route, **query):
-            return (await http.get(f"/v1/catalog{route}", params={"catalog": "shop", **query})).json()
+            return (
+                await http.get(f"/v1/catalog{route}", params={"catalog": "shop", **query})
+            ).json()
 
         item, tool = await get("/item", key="slow-query"), await get("/item", key="mcp__desk__drop")
         assert (item["source"], item["files"], item["brief"][-4:]) == ("laptop", ["a.sql"], "# Go")
         assert (tool["arguments"], tool["destructive"]) == (SCHEMA, True)
         worst = (await get("/confusions"))["pairs"][0]
-        assert (worst["key"], worst["other"], worst["loaded_instead"]) == ("slow-query", "tune-sql", 1)
+        assert (worst["key"], worst["other"], worst["loaded_instead"]) == (
+            "slow-query",
+            "tune-sql",
+            1,
+        )
         assert worst["likeness"] > 0.5
         assert item["confusions"][0] == worst
         page = await get("", only="never_loaded")
@@ -67,12 +75,18 @@ async def test_an_author_sees_what_is_unused_or_confused_and_removal_takes_it_al
         await client.push_catalog(PUSH)
         await settled(client, service)
         assert (await get(""))["never_loaded"] == 4
-        again = await client.search("my PostgreSQL query is slow", catalog="shop")
-        assert not any(match.why.get("learned") for match in again.matches)
+
+        async def has_forgotten():
+            again = await client.search("my PostgreSQL query is slow", catalog="shop")
+            return not any(match.why.get("learned") for match in again.matches)
+
+        await eventually(has_forgotten)
 
 
 async def test_a_hosts_own_figure_stands_for_what_it_pushed(client):
-    await client.push_catalog(Push(source="host", skills=SKILLS, prompt_tokens=Savings(900, 400, 500)))
+    await client.push_catalog(
+        Push(source="host", skills=SKILLS, prompt_tokens=Savings(900, 400, 500))
+    )
     checked = await client.check_catalog()
     assert (checked.prompt_tokens, checked.for_host) == (Savings(900, 400, 500), True)
     await client.sync_catalog(EXAMPLES)

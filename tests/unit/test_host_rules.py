@@ -70,5 +70,8 @@ async def test_a_check_names_broken_files_first_then_hidden_folders_and_warns_of
     checked = check("default", [(await read_path(tmp_path)).source()])
     broken, hidden = checked.skipped
     assert broken.kind == "unreadable"
-    assert (hidden.origin, "holds 2 skills" in hidden.reason) == (f"{tmp_path}/skills/.curated", True)
+    assert (hidden.origin, "holds 2 skills" in hidden.reason) == (
+        f"{tmp_path}/skills/.curated",
+        True,
+    )
     assert [notice.origin for notice in checked.warnings] == [str(cut)]

@@ -51,7 +51,9 @@ def test_codex_gives_only_the_variables_named_and_dsh_withholds_credentials(tmp_
 
 
 def test_paths_and_an_env_file_are_filled_in(tmp_path):
-    write(tmp_path / ".env", '\ufeffexport A="x\\ny" # c\r\n# B=1\r\nC = p#1 # c\r\nK=old\r\nD=\'$x\'')
+    write(
+        tmp_path / ".env", "\ufeffexport A=\"x\\ny\" # c\r\n# B=1\r\nC = p#1 # c\r\nK=old\r\nD='$x'"
+    )
     args = ["~/notes", "${workspaceFolderBasename}", "echo $HOME"]
     env = {"K": "new", "HTTPS_PROXY": None}
     table = {"command": "run", "args": args, "env": env, "envFile": "${workspaceFolder}/.env"}
@@ -67,7 +69,10 @@ def test_paths_and_an_env_file_are_filled_in(tmp_path):
 def test_a_plugins_server_runs_in_the_project_unless_it_names_a_file_beside_it(tmp_path):
     write(tmp_path / ".claude-plugin/plugin.json", "{}")
     write(tmp_path / "server.py", "")
-    rooted, beside = {"command": "${CLAUDE_PLUGIN_ROOT}/run"}, {"command": "x", "args": ["server.py"]}
+    rooted, beside = (
+        {"command": "${CLAUDE_PLUGIN_ROOT}/run"},
+        {"command": "x", "args": ["server.py"]},
+    )
     first, second = read(tmp_path / ".mcp.json", {"a": rooted, "b": beside}).usable
     assert (first.command, first.cwd, second.cwd) == (f"{tmp_path}/run", Path.cwd(), tmp_path)
 
@@ -93,7 +98,10 @@ def test_claude_codes_own_file_gives_the_users_servers_and_this_projects(tmp_pat
     projects = {str(tmp_path): here, "/other": {"mcpServers": {"theirs": RUN}}}
     document = {"mcpServers": {"both": RUN, "mine": RUN, "off": RUN}, "projects": projects}
     servers = read(tmp_path / ".claude.json", document)
-    assert [(each.name, each.command) for each in servers.usable] == [("both", "near"), ("mine", "run")]
+    assert [(each.name, each.command) for each in servers.usable] == [
+        ("both", "near"),
+        ("mine", "run"),
+    ]
     assert list(servers.disabled) == ["off", "theirs"]
 
 

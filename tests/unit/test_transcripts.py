@@ -89,7 +89,10 @@ def test_codex_gives_each_message_once_and_the_skills_that_were_read(tmp_path, f
 
 
 def test_a_codex_subagent_is_no_conversation(tmp_path):
-    rows = [t.codex_meta("s", source={"subagent": "review"}), *t.codex_turn("t", "Review.", "Fine.")]
+    rows = [
+        t.codex_meta("s", source={"subagent": "review"}),
+        *t.codex_turn("t", "Review.", "Fine."),
+    ]
     assert read("codex", t.save(tmp_path / "rollout.jsonl", rows, START)) == []
 
 
