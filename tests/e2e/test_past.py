@@ -36,7 +36,7 @@ async def test_the_past_is_scored_at_its_own_times_teaches_the_search_and_is_rep
     assert "published 4 turns and 1 skill use of 1 session" in result.stdout
     assert "no catalogue has them: pdf" in result.stdout
     assert f"{t.stamp(START)[:10]} " in result.stdout
-    assert "troubled: 1" in result.stdout
+    assert "1 session in the last 2" in result.stdout
     turns = [record for record in records if record["type"] == "turn_scored"]
     assert [turn["occurred"] // 1000 - START for turn in turns] == [0, 7, 8, 9]
     assert [turn["text_hash"] == 0 for turn in turns] == [True, False] * 2

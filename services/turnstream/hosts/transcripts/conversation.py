@@ -1,5 +1,6 @@
 """What is taken from a transcript, whichever host wrote it."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -12,6 +13,11 @@ Row = dict[str, Any]
 Kind = Literal["user", "assistant", "skill"]
 
 _MOST_CHARACTERS = MAX_TEXT_BYTES // 4
+_ASSENT = re.compile(
+    r"(?:\W|ok|okay|y|yes|yep|yeah|sure|please|go ahead|go on|go|do it|continue|proceed|try again"
+    r"|retry|[好行对對是嗯的吧啊请請]|可以|继续|繼續|开始|開始|没问题|沒問題)+",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ class Conversation:
         if text.strip():
             self.steps.append(Step("user", place, self._turn or place.row_id, _storable(text)))
             # After "yes, go ahead", a skill is used for what was asked before.
-            if request is not None or not is_closing(text):
+            if request is not None or not (is_closing(text) or _is_assent(text)):
                 self._request = _storable(text if request is None else request)
 
     def assistant_said(self, place: Place, text: str) -> None:
@@ -106,6 +112,10 @@ def texts(content: object) -> list[str]:
         block for block in blocks(content) if string(block.get("type")).lower().endswith("text")
     )
     return [text for block in wanted if (text := string(block.get("text")))]
+
+
+def _is_assent(text: str) -> bool:
+    return len(text) < 40 and _ASSENT.fullmatch(text) is not None
 
 
 def _storable(text: str) -> str:

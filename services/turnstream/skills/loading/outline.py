@@ -15,7 +15,9 @@ _TITLE_CHARACTERS = 400
 _PROSE_LINES, _PARAGRAPH_CHARACTERS = 400, 8000
 
 _LIST_MARK = r"(?:[-*+]|\d{1,9}[.)])[ \t]++"
-_FENCE = rf"[ \t>]*+(?:{_LIST_MARK})?(?P<fence>`{{3,}}+(?=[^`\n]*+$)|~{{3,}}+)(?P<info>.*)"
+_FENCE = (
+    rf"(?P<lead>[ \t>]*+(?:{_LIST_MARK})?)(?P<fence>`{{3,}}+(?=[^`\n]*+$)|~{{3,}}+)(?P<info>.*)"
+)
 _LANDMARK = re.compile(
     rf"^(?:{_FENCE}| {{0,3}}(?P<hashes>#{{1,6}})(?P<title>[ \t].*)?| {{0,3}}(?P<rule>=++|-++) *+)$",
     re.MULTILINE,
@@ -83,11 +85,14 @@ def _headings(text: str) -> Iterator[tuple[int, str, int, int]]:
 
 
 def _fence_after(mark: re.Match[str], fence: str) -> str:
-    """The fence that is open after this line, or nothing."""
+    """The fence that is open after this line, with its indentation, or nothing."""
+    if not mark["fence"]:
+        return fence
     if not fence:
-        return mark["fence"] or ""
-    closes = (mark["fence"] or "").startswith(fence) and not mark["info"].strip()
-    return "" if closes else fence
+        return " " * len(mark["lead"]) + mark["fence"]
+    is_nested = len(mark["lead"]) > fence.count(" ") + 3
+    closes = mark["fence"].startswith(fence.lstrip()) and not mark["info"].strip()
+    return "" if closes and not is_nested else fence
 
 
 def _paragraphs(lines: Iterator[str]) -> Iterator[str]:
