@@ -43,7 +43,7 @@ _add(
 _add(
     app,
     "Services",
-    ("publish", "publish:publish", "Publish turns from a JSON Lines file."),
+    ("publish", "publish:publish", "Publish turns from a file, or a host's past transcripts."),
     ("search", "skills:search", "Find the skills and MCP tools that fit a query."),
     ("load", "skills:load", "Read a skill, or an MCP tool's arguments."),
     ("catalog", "catalog:app", "Sync, list, check and remove catalogues of skills and tools."),
