@@ -97,8 +97,9 @@ async def test_webhooks_are_signed_chosen_by_type_and_hold_nothing_of_the_text(c
 async def test_a_retry_keeps_its_id_and_order_and_obeys_retry_after(client, settings, as_date):
     def answer(request):
         wait = formatdate(time() + 1.6, usegmt=True) if as_date else "0.6"
-        elsewhere = (307, {"Location": f"{other.url}/"})
-        return [503, elsewhere, (429, {"Retry-After": wait}), 200][min(len(flaky.requests), 3)]
+        elsewhere = (307, {"Location": f"{other.url}/"}, b"")
+        steps = [503, elsewhere, (429, {"Retry-After": wait}, b"")]
+        return steps[len(flaky.requests)] if len(flaky.requests) < 3 else 200
 
     await say(client, "a", "b")
     with Receiver(answer) as flaky, Receiver() as other:

@@ -1,4 +1,4 @@
-"""An HTTP server on loopback that stands for a webhook's receiver or an OTLP collector."""
+"""An HTTP server on loopback that stands for a webhook's receiver, a collector or a model."""
 
 import asyncio
 import json
@@ -30,7 +30,7 @@ class Received:
 
 
 class Receiver:
-    """`answer` takes a request, and gives a status, a status with headers, or HANG."""
+    """`answer` takes a request, and gives a status, a status with headers and a body, or HANG."""
 
     def __init__(self, answer=lambda request: 200):
         self.answer, self.requests, self._stopping = answer, [], threading.Event()
@@ -44,16 +44,19 @@ class Receiver:
                 headers = {name.lower(): value for name, value in self.headers.items()}
                 request = Received(self.path, headers, body, time.monotonic())
                 reply = receiver.answer(request)
-                request.status, headers = reply if isinstance(reply, tuple) else (reply, {})
+                request.status, headers, body = (
+                    reply if isinstance(reply, tuple) else (reply, {}, b"")
+                )
                 receiver.requests.append(request)
                 if reply is HANG:
                     receiver._stopping.wait()
                     self.close_connection = True
                     return
                 self.send_response(request.status)
-                for name, value in {"Content-Length": "0", **headers}.items():
+                for name, value in {"Content-Length": len(body), **headers}.items():
                     self.send_header(name, value)
                 self.end_headers()
+                self.wfile.write(body)
 
             def handle(self):
                 with suppress(ConnectionError):

@@ -10,6 +10,7 @@ from turnstream.client.health import HealthClient
 from turnstream.client.hosts import HostsClient
 from turnstream.client.models import ModelsClient
 from turnstream.client.prompt import PromptClient
+from turnstream.client.records import RecordsClient
 from turnstream.client.turns import TurnsClient
 
 
@@ -22,6 +23,7 @@ class Client(
     ConsoleClient,
     HostsClient,
     HealthClient,
+    RecordsClient,
     AdminClient,
 ):
     """Use it as `async with Client() as client`. Nothing connects until the first call."""
