@@ -12,6 +12,9 @@ x-turnstream: &turnstream
     TURNSTREAM_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env, to letters and digits}@redis:6379
     TURNSTREAM_TOKEN: ${TURNSTREAM_TOKEN:?set it in .env}
     TURNSTREAM_ALLOWED_HOSTS: gateway,${GATEWAY_NAMES:-}
+    TURNSTREAM_RETENTION_DAYS: ${RETENTION_DAYS:-30}
+    # With no value here, it is passed on only if it is set.
+    HF_ENDPOINT:
   depends_on:
     redis: {condition: service_healthy}
   restart: unless-stopped
@@ -43,6 +46,11 @@ services:
   intent:
     <<: *turnstream
     command: [worker, intent]
+
+  # It idles until settings.env names a webhook or an OTLP endpoint.
+  relay:
+    <<: *turnstream
+    command: [worker, relay]
 
   redis:
     image: redis:7.4

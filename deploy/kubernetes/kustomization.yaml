@@ -24,4 +24,5 @@ configMapGenerator:
   - name: settings
     literals:
       - TURNSTREAM_PARTITIONS=16
+      - TURNSTREAM_RETENTION_DAYS=30
       - TURNSTREAM_ALLOWED_HOSTS=gateway,gateway.turnstream,gateway.turnstream.svc,gateway.turnstream.svc.cluster.local

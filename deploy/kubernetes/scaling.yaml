@@ -1,6 +1,10 @@
-# KEDA reads each inbox's backlog (turnstream_backlog_events) from the gateway's status, so scaling
-# needs no Prometheus. `targetValue` is waiting events for each replica. A replica beyond the
-# number of partitions would have nothing to do.
+# KEDA reads the gateway's status, so scaling needs no Prometheus. It takes the largest number of
+# replicas that any trigger asks for. A replica beyond the number of partitions would be idle.
+#
+# - backlog: `targetValue` is waiting events for each replica.
+# - pressure: replicas that have lately refused or degraded requests, which keeps a backlog short.
+#   When all of them have, a target of 0.5 doubles them.
+# - cpu: keeps them once the other two are back at zero. It needs the metrics server.
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication
 metadata:
@@ -42,6 +46,16 @@ spec:
         authMode: bearer
         valueLocation: backlog.queries
         targetValue: "20"
+    - type: metrics-api
+      authenticationRef: {name: gateway}
+      metadata:
+        url: http://gateway.turnstream.svc:8400/v1/status
+        authMode: bearer
+        valueLocation: pressure.queries
+        targetValue: "0.5"
+    - type: cpu
+      metricType: AverageValue
+      metadata: {value: 700m}
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -59,3 +73,13 @@ spec:
         authMode: bearer
         valueLocation: backlog.intents
         targetValue: "50"
+    - type: metrics-api
+      authenticationRef: {name: gateway}
+      metadata:
+        url: http://gateway.turnstream.svc:8400/v1/status
+        authMode: bearer
+        valueLocation: pressure.intents
+        targetValue: "0.5"
+    - type: cpu
+      metricType: AverageValue
+      metadata: {value: 700m}

@@ -82,3 +82,28 @@ spec:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 5
             timeoutSeconds: 5
+---
+# It idles until the Secret names a webhook or an OTLP endpoint. It is not scaled by its backlog,
+# since more replicas would not help a receiver that is down.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: relay
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app.kubernetes.io/name: turnstream, app.kubernetes.io/component: relay}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: turnstream, app.kubernetes.io/component: relay}
+    spec:
+      containers:
+        - name: turnstream
+          args: [worker, relay]
+          resources:
+            requests: {cpu: 100m, memory: 256Mi}
+            limits: {cpu: "1", memory: 512Mi}
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5

@@ -156,3 +156,79 @@ tests:
             exp_annotations:
               summary: No gateway is scraped, so the alerts about the log cannot fire
               runbook: docs/monitoring.md#turnstreamgatewaymissing
+
+  - name: degraded answers alert when they last, and a burst of refusals does not
+    interval: 1m
+    input_series:
+      - {series: 'turnstream_overloaded_total{inbox="queries"}', values: 0 0 50x30}
+      - {series: 'turnstream_degraded_total{service="skills"}', values: 0x10 60+60x20}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: TurnstreamOverloaded, exp_alerts: []}
+      - eval_time: 18m
+        alertname: TurnstreamOverloaded
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Requests are being refused, or answered by words or rules alone
+              runbook: docs/monitoring.md#turnstreamoverloaded
+
+  - name: the share of troubled sessions is taken over all workers, and alerts once it is high
+    interval: 1m
+    input_series:
+      - {series: 'turnstream_sessions_total{instance="a"}', values: 0+4x240}
+      - {series: 'turnstream_sessions_total{instance="b"}', values: 0+6x240}
+      - {series: 'turnstream_troubled_sessions_total{instance="a"}', values: 0+1x120 123+3x119}
+    alert_rule_test:
+      - {eval_time: 2h, alertname: TurnstreamSessionsTroubled, exp_alerts: []}
+      - eval_time: 4h
+        alertname: TurnstreamSessionsTroubled
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: 30% of the last hour's sessions became troubled
+              runbook: docs/monitoring.md#turnstreamsessionstroubled
+
+  - name: a handful of sessions does not alert, even if all are troubled
+    interval: 1m
+    input_series:
+      - {series: turnstream_sessions_total, values: 0+0.1x120}
+      - {series: turnstream_troubled_sessions_total, values: 0+0.1x120}
+    alert_rule_test:
+      - {eval_time: 2h, alertname: TurnstreamSessionsTroubled, exp_alerts: []}
+
+  - name: a receiver that stays behind alerts, and one that catches up does not
+    interval: 1m
+    input_series:
+      - {series: 'turnstream_relay_behind_seconds{receiver="pager"}', values: 0+60x30}
+      - {series: 'turnstream_relay_behind_seconds{receiver="otlp"}', values: 0+60x12 0x17}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: TurnstreamReceiverBehind, exp_alerts: []}
+      - eval_time: 20m
+        alertname: TurnstreamReceiverBehind
+        exp_alerts:
+          - exp_labels: {severity: warning, receiver: pager}
+            exp_annotations:
+              summary: The receiver pager is 20m 0s behind the feed
+              runbook: docs/monitoring.md#turnstreamreceiverbehind
+
+  - name: memory that will last under a week alerts with its days, unlike flat or unlimited memory
+    interval: 5m
+    input_series:
+      # 288 steps a day: 28,800 bytes.
+      - {series: 'turnstream_redis_memory_used_bytes{node="growing"}', values: 0+100x48}
+      - {series: 'turnstream_redis_memory_limit_bytes{node="growing"}', values: 147600x48}
+      - {series: 'turnstream_redis_memory_used_bytes{node="roomy"}', values: 0+100x48}
+      - {series: 'turnstream_redis_memory_limit_bytes{node="roomy"}', values: 900000x48}
+      - {series: 'turnstream_redis_memory_used_bytes{node="flat"}', values: 800x48}
+      - {series: 'turnstream_redis_memory_limit_bytes{node="flat"}', values: 1000x48}
+      - {series: 'turnstream_redis_memory_used_bytes{node="unlimited"}', values: 0+100x48}
+      - {series: 'turnstream_redis_memory_limit_bytes{node="unlimited"}', values: 0x48}
+    alert_rule_test:
+      - {eval_time: 30m, alertname: TurnstreamRedisFillingUp, exp_alerts: []}
+      - eval_time: 3h
+        alertname: TurnstreamRedisFillingUp
+        exp_alerts:
+          - exp_labels: {severity: warning, node: growing}
+            exp_annotations:
+              summary: Redis at growing will be full in 5.0 days at this rate
+              runbook: docs/monitoring.md#turnstreamredisfillingup

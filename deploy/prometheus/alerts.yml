@@ -17,6 +17,16 @@ groups:
           summary: A full inbox is refusing events
           runbook: docs/monitoring.md#turnstreaminboxrefusing
 
+      - alert: TurnstreamOverloaded
+        expr: >-
+          (sum(rate(turnstream_overloaded_total[2m])) or vector(0))
+          + (sum(rate(turnstream_degraded_total[2m])) or vector(0)) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Requests are being refused, or answered by words or rules alone
+          runbook: docs/monitoring.md#turnstreamoverloaded
+
       - alert: TurnstreamPartitionUnowned
         expr: max by (service) (turnstream_partitions_unowned) > 0
         for: 1m
@@ -31,6 +41,25 @@ groups:
         annotations:
           summary: "{{ $value }} of the events in {{ $labels.inbox }} could not be handled"
           runbook: docs/monitoring.md#turnstreamdeadletters
+
+      # A few sessions say nothing of a share, so there must be 20.
+      - alert: TurnstreamSessionsTroubled
+        expr: >-
+          sum(increase(turnstream_troubled_sessions_total[1h]))
+          / (sum(increase(turnstream_sessions_total[1h])) >= 20) > 0.2
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the last hour's sessions became troubled"
+          runbook: docs/monitoring.md#turnstreamsessionstroubled
+
+      - alert: TurnstreamReceiverBehind
+        expr: max by (receiver) (turnstream_relay_behind_seconds) > 600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The receiver {{ $labels.receiver }} is {{ $value | humanizeDuration }} behind the feed
+          runbook: docs/monitoring.md#turnstreamreceiverbehind
 
       - alert: TurnstreamBreakerOpen
         expr: max(turnstream_intent_breaker_open) == 1
@@ -65,6 +94,18 @@ groups:
         annotations:
           summary: Redis at {{ $labels.node }} uses {{ $value | humanizePercentage }} of its maxmemory
           runbook: docs/monitoring.md#turnstreamredisnearlyfull
+
+      # The growth of a whole day, so that a busy hour is not taken for the trend.
+      - alert: TurnstreamRedisFillingUp
+        expr: >-
+          ((max by (node) (turnstream_redis_memory_limit_bytes) > 0)
+          - max by (node) (turnstream_redis_memory_used_bytes))
+          / (deriv(max by (node) (turnstream_redis_memory_used_bytes)[1d:5m]) > 0) / 86400 < 7
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Redis at {{ $labels.node }} will be full in {{ $value | printf "%.1f" }} days at this rate
+          runbook: docs/monitoring.md#turnstreamredisfillingup
 
       - alert: TurnstreamRedisDown
         expr: min(turnstream_redis_up) == 0

@@ -9,7 +9,7 @@ scrape_configs:
   # A compose service's name has one A record for each replica, however many there are.
   - job_name: turnstream
     dns_sd_configs:
-      - names: [gateway, emotion, skills, intent]
+      - names: [gateway, emotion, skills, intent, relay]
         type: A
         port: 8400
         refresh_interval: 15s

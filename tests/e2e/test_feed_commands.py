@@ -64,8 +64,8 @@ def test_no_cell_of_a_csv_file_is_a_formula(write):
 
 def test_duckdb_can_query_the_parquet_file(write):
     file, session = write("day.parquet")
-    query = """SELECT session_id, dominant, count(*), avg(scores_pleasant) > 0.5, epoch_ms(min(timestamp))
-        FROM read_parquet(?) WHERE role = 'user' GROUP BY ALL"""
+    query = """SELECT session_id, dominant, count(*), avg(scores_pleasant) > 0.5,
+        epoch_ms(min(timestamp)) FROM read_parquet(?) WHERE role = 'user' GROUP BY ALL"""
     assert duckdb.execute(query, [str(file)]).fetchall() == [
         (session, "pleasant", 7, True, LONG_AGO)
     ]

@@ -1,5 +1,6 @@
 """The dashboards and alerts, against a real Prometheus that scrapes a live stack."""
 
+import asyncio
 import json
 import math
 import re
@@ -16,6 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.conftest import EXAMPLES
 from tests.support.llm import Say, ScriptedLlm
 from tests.support.prometheus import DEPLOY, prometheus
+from tests.support.receiver import SECRET, Receiver
 from tests.support.running import PATIENCE, eventually, up
 from turnstream.settings import Settings
 
@@ -31,14 +33,21 @@ def stack(tmp_path_factory):
     shadowed = {"intent_mode": "llm", "llm_model": f"{USERS_OWN}model", "intent_shadow_rate": 1}
     with (
         ScriptedLlm(Say('{"intent": "coding"}')) as llm,
-        up(settings, "--skills", EXAMPLES / "skills", llm_base_url=llm.url, **shadowed) as stack,
+        Receiver() as receiver,
     ):
-        yield stack
+        webhooks = json.dumps([{"url": receiver.url, "secret": SECRET, "on": ["*"]}])
+        more = {"llm_base_url": llm.url, "webhooks": webhooks, **shadowed}
+        with up(settings, "--skills", EXAMPLES / "skills", **more) as stack:
+            yield stack
 
 
 @pytest.fixture(scope="module")
 def urls(stack):
-    replicas = stack.http.get("/v1/status").json()["replicas"]
+    def with_the_relay():
+        replicas = stack.http.get("/v1/status").json()["replicas"]
+        return any(each["service"] == "relay" for each in replicas) and replicas
+
+    replicas = asyncio.run(eventually(with_the_relay))
     return {"gateway": stack.url} | {each["service"]: each["address"] for each in replicas}
 
 
@@ -58,6 +67,7 @@ def converse(stack):
 
     for role in ("user", "assistant"):
         post("/v1/turns?wait=true", text="I am so sad.", role=role, event_id=name + role)
+    post("/v1/turns?wait=true", text="I want to talk to a human.", role="user")
     found = post("/v1/search", query="my postgres query is slow", agent_id=name)
     post("/v1/load", name=found["matches"][0]["name"], search_id=found["search_id"])
     post("/v1/search", query=name, catalog=name)
@@ -68,7 +78,7 @@ def converse(stack):
 def answer(api, query):
     """The series that hold a number. A query that Prometheus rejects fails the test."""
     with suppress(httpx.ConnectError):
-        reply = api.get("/query", params={"query": query.replace("$__rate_interval", "1m")})
+        reply = api.get("/query", params={"query": re.sub(r"\$__\w+", "1m", query)})
         if reply.status_code != 503:
             assert reply.status_code == 200, reply.text
             return [

@@ -21,7 +21,8 @@ from tests.support.running import command, eventually, process
 from turnstream.gateway.app import create_app
 from turnstream.settings import PREFIX, Settings, load_settings
 
-ROLES = ("gateway", "emotion", "skills", "intent")
+SCALED = ("emotion", "skills", "intent")
+ROLES = ("gateway", *SCALED, "relay")
 PASSWORD, TOKEN = "0123abcd", "4567ef"
 DOCKERFILE = (DEPLOY.parent / "Dockerfile").read_text().replace("\\\n", " ")
 IMAGE_VARIABLES = dict(re.findall(r"(TURNSTREAM_\w+)=(\S+)", DOCKERFILE))
@@ -68,14 +69,21 @@ def pod_of(manifests, name, kind="Deployment"):
     return manifests[kind, name]["spec"]["template"]["spec"]
 
 
-def trigger_of(manifests, role):
-    (trigger,) = manifests["ScaledObject", role]["spec"]["triggers"]
-    return trigger["metadata"]
+def status_triggers(manifests):
+    triggers = (t for role in SCALED for t in manifests["ScaledObject", role]["spec"]["triggers"])
+    return [trigger["metadata"] for trigger in triggers if trigger["type"] == "metrics-api"]
+
+
+def without_unset(variables):
+    return {name: value for name, value in variables.items() if value is not None}
 
 
 @pytest.fixture
 def compose(services):
-    roles = {role: (services[role]["command"], services[role]["environment"]) for role in ROLES}
+    roles = {
+        role: (services[role]["command"], without_unset(services[role]["environment"]))
+        for role in ROLES
+    }
     probes = {role: re.findall(r"'GET', '(\S+)'", DOCKERFILE) for role in ROLES}
     hosts = ["localhost:8400", "gateway:8400", "172.18.0.5:8400"]
     return Rendered(services["redis"]["command"], roles, hosts, probes)
@@ -87,7 +95,7 @@ def kubernetes(manifests):
     (redis,) = pod_of(manifests, "redis", "StatefulSet")["containers"]
     arguments = [word.replace(f"$({redis['env'][0]['name']})", PASSWORD) for word in redis["args"]]
     hosts = ["10.1.2.3:8400", "gateway.turnstream:8400"]
-    hosts += [httpx.URL(trigger_of(manifests, role)["url"]).netloc.decode() for role in ROLES[1:]]
+    hosts += [httpx.URL(trigger["url"]).netloc.decode() for trigger in status_triggers(manifests)]
     rendered = Rendered(arguments, {}, hosts)
     for role in ROLES:
         (container,) = pod_of(manifests, role)["containers"]
@@ -108,6 +116,7 @@ async def test_the_gateway_answers_to_the_names_that_reach_it(rendered, monkeypa
         monkeypatch.setenv(name, value)
     settings = load_settings()
     assert (settings.host, settings.port, settings.worker_port) == ("0.0.0.0", 8400, 8400)
+    assert settings.retention_days == 30
     transport = httpx.ASGITransport(create_app(settings, asyncio.Event()))
     async with httpx.AsyncClient(transport=transport) as http:
         for host in rendered.gateway_hosts:
@@ -136,14 +145,14 @@ async def test_what_is_rendered_runs_and_stops_cleanly(rendered, manifests, tmp_
             for path in (*rendered.probes[role], "/metrics"):
                 assert http.get(f"http://127.0.0.1:{port}{path}").status_code == 200
             assert healthcheck(port) == 0
-        for role, inbox in zip(ROLES[1:], ("turns", "queries", "intents"), strict=True):
-            trigger = trigger_of(manifests, role)
+        for trigger in status_triggers(manifests):
             url = httpx.URL(trigger["url"]).copy_with(host="127.0.0.1", port=ports["gateway"])
             status = http.get(url, headers={"Authorization": f"Bearer {TOKEN}"}).json()
-            assert (trigger["valueLocation"], status["backlog"][inbox]) == (f"backlog.{inbox}", 0)
+            figure, inbox = trigger["valueLocation"].split(".")
+            assert status[figure][inbox] == 0
         redis.kill()
         assert healthcheck(ports["gateway"]) == 1
-    assert [each.returncode for each in started] == [0, 0, 0, 0]
+    assert [each.returncode for each in started] == [0] * len(ROLES)
 
 
 def healthcheck(port):
@@ -198,7 +207,7 @@ def test_each_deployment_is_probed_bounded_and_protected(manifests, role):
     assert manifests["PodDisruptionBudget", role]["spec"]["selector"] == spec["selector"]
 
 
-@pytest.mark.parametrize("role", ROLES[1:])
+@pytest.mark.parametrize("role", SCALED)
 def test_keda_alone_sets_the_replicas_and_never_past_the_partitions(manifests, kubernetes, role):
     scaled = manifests["ScaledObject", role]["spec"]
     assert scaled["scaleTargetRef"]["name"] == role

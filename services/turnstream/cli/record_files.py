@@ -67,7 +67,14 @@ def _parquet(output: BinaryIO, columns: Columns) -> Iterator[Write]:
         rows.clear()
 
     def write(row: Row) -> None:
-        rows.append(row)
+        # A column of text may be given a number, as `turn` is.
+        rows.append(
+            {
+                name: str(value) if columns[name] is str else value
+                for name, value in row.items()
+                if value is not None
+            }
+        )
         if len(rows) == _ROWS_IN_A_GROUP:
             flush()
 

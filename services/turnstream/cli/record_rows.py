@@ -27,8 +27,8 @@ class Table:
         for spec in specs:
             for kind in spec.records:
                 for name, column in self._columns_of(inspect.type_info(kind), ""):
-                    same = self.columns.get(name, column) is column or name in _FIRST
-                    self.columns[name] = self.columns.get(name, column) if same else str
+                    if name not in _FIRST:
+                        self.columns[name] = _wider(self.columns.get(name, column), column)
         self.columns[_OTHER] = str
 
     def _columns_of(self, struct: Any, prefix: str) -> Iterator[tuple[str, type]]:
@@ -48,7 +48,7 @@ class Table:
         for name, value in self._cells(shareable(record)):
             if name not in self.columns or name in (*row, _OTHER):
                 other[name] = value
-            elif self.columns[name] is str and value is not None and not isinstance(value, str):
+            elif isinstance(value, list | dict):
                 row[name] = encode(value).decode()
             else:
                 row[name] = value
@@ -60,6 +60,12 @@ class Table:
                 yield from ((f"{name}_{inner}", cell) for inner, cell in shareable(value).items())
             elif not (name in self._nested and value is None):
                 yield name, value
+
+
+def _wider(one: type, other: type) -> type:
+    if one is other:
+        return one
+    return float if {one, other} == {int, float} else str
 
 
 def _without_null(kind: Any) -> Any:
