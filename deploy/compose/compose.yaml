@@ -60,6 +60,9 @@ services:
       - "yes"
       - --appendfsync
       - always
+      # With the preamble, a rewrite would copy erased text that still lies in a stream's node.
+      - --aof-use-rdb-preamble
+      - "no"
       - --save
       - ""
       - --maxmemory

@@ -28,6 +28,9 @@ spec:
             - "yes"
             - --appendfsync
             - always
+            # With the preamble, a rewrite would copy erased text that still lies in a stream's node.
+            - --aof-use-rdb-preamble
+            - "no"
             - --save
             - ""
             - --maxmemory

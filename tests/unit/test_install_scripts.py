@@ -1,4 +1,4 @@
-"""`scripts/need` and the Dockerfile's model step, with stand-ins for the programs that they call."""
+"""`scripts/need` and the Dockerfile's model step, with stand-ins for the programs they call."""
 
 import re
 import shutil
