@@ -56,6 +56,8 @@ _add(
     "The log",
     ("status", "status:status", "Show the backlog and the workers."),
     ("report", "report:report", "Sum up recent days: volume, and where sessions went badly."),
+    ("tail", "tail:tail", "Show every session's records as they are committed."),
+    ("records", "records:records", "Write a range of time as JSON Lines, CSV or Parquet."),
     ("doctor", "doctor:doctor", "Check Redis, the workers, the models and the intent gates."),
     ("session", "session:app", "List, show, fork and erase sessions."),
     ("forget", "forget:app", "Remove an agent's profile, or what the skill router has learned."),
