@@ -10,17 +10,21 @@ import pytest
 
 import turnstream
 from tests.support.acl import documented_rule
+from tests.support.maintenance import NotesClient
+from tests.support.notes import NotesService
 from tests.support.redis_server import RedisServer, free_port
-from tests.support.running import command
+from tests.support.running import command, working
 from turnstream import Client
 from turnstream.cli.doctor import diagnose
 from turnstream.log.admin.checkup import check_redis
+from turnstream.log.admin.findings import judge
+from turnstream.log.admin.growth import SAMPLES
 from turnstream.log.admin.permissions import needed_rules
 
 
 @pytest.fixture
 def server(tmp_path):
-    with RedisServer(tmp_path, durable=True) as server:
+    with RedisServer(tmp_path, "--aof-use-rdb-preamble", "no", durable=True) as server:
         server.redis.execute_command("ACL", "SETUSER", *documented_rule("secret"))
         yield server
 
@@ -131,3 +135,49 @@ def test_the_manual_doctor_and_the_source_agree_on_the_commands():
     used = {f"+{name.lower()}" for file in files for name in calls.findall(file.read_text())}
     assert len(used) > 30
     assert used <= needed
+
+
+def judged(server, settings, without=(), **changes):
+    info = {name: value for name, value in server.redis.info().items() if name not in without}
+    return {each.check: each for each in judge(info | changes, "there", settings)}
+
+
+def test_an_info_with_no_maxmemory_or_persistence_is_no_problem(server, settings):
+    hidden = ("maxmemory", "maxmemory_policy", "aof_enabled", "aof_last_write_status", "role")
+    assert "problem" not in {each.level for each in judged(server, settings, hidden).values()}
+
+
+def test_a_full_disk_is_named(server, settings):
+    for status in ("aof_last_write_status", "rdb_last_bgsave_status"):
+        assert "disk is full" in judged(server, settings, **{status: "err"})["persistence"].message
+
+
+async def test_a_managed_redis_is_asked_for_no_setting_that_it_hides(settings, tmp_path):
+    (tmp_path / "managed").mkdir()
+    with RedisServer(tmp_path / "managed", "--rename-command", "CONFIG", "") as managed:
+        findings = await check_redis(replace(settings, redis_url=managed.url))
+    assert [each for each in findings if each.level == "problem"] == []
+    assert "appendonly" not in str(findings)
+
+
+async def test_workers_whose_fold_settings_differ_are_a_problem(settings):
+    async with (
+        NotesClient(settings=settings) as client,
+        working(NotesService, settings),
+        working(NotesService, replace(settings, trouble_fade=0.123)),
+    ):
+        findings = (await diagnose(client)).findings
+    assert any(f.level == "problem" and "fold records differently" in f.message for f in findings)
+
+
+async def test_the_days_that_remain_follow_from_the_growth_of_memory(server, settings):
+    async with Client(settings=settings) as client:
+        await client.tidy()
+        key, now = client.log.store.keys.shared(SAMPLES), await client.log.store.now_ms()
+        ((_, sample),) = server.redis.xrange(key)
+        ((node, used),) = json.loads(sample[b"used"]).items()
+        server.redis.delete(key)
+        server.redis.xadd(key, {"used": json.dumps({node: used - 10**9})}, f"{now - 43_200_000}-0")
+        server.redis.config_set("maxmemory", used + 6 * 10**9)
+        (finding,) = [f for f in (await diagnose(client)).findings if f.check == "days left"]
+    assert (finding.level, finding.message[:15]) == ("warning", "3.0 days remain")

@@ -1,22 +1,10 @@
 """A counter that was emptied on purpose stays so, whatever is done afterwards."""
 
-import asyncio
-
 import pytest
 
-from tests.integration.test_looking_after_data import NotesClient
-from tests.support.notes import NotesService, drained, note
-from tests.support.running import eventually, working
+from tests.support.maintenance import NotesClient, commit, restored, sound
 
 ALL = b"\xff\x00all"
-
-
-async def commit(client, *notes):
-    for session_id, number in notes:
-        await note(client, session_id, number)
-    async with working(NotesService, client.settings):
-        await eventually(lambda: drained(client))
-    await asyncio.sleep(0.002)
 
 
 @pytest.fixture
@@ -48,3 +36,12 @@ async def test_what_no_session_counted_can_be_forgotten_alone(client):
     await client.log.counters.forget(["notes"], loose_only=True)
     assert (await client.rebuild()).differences == []
     assert await client.log.counters.read("notes") == {ALL: 2, b"sum": 11}
+
+
+async def test_an_import_does_not_count_forgotten_records_again(client, tmp_path):
+    await client.log.counters.forget(["notes"])
+    await commit(client, ("a", 1000))
+    async with restored(client, tmp_path, partitions=3) as (empty, backup):
+        await empty.import_from(backup)
+        assert await empty.log.counters.read("notes") == {ALL: 1, b"sum": 1000}
+        assert await sound(empty)

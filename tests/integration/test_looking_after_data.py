@@ -6,18 +6,14 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support.maintenance import NotesClient
 from tests.support.notes import SPEC, Note, NotesService, drained, note, noted
 from tests.support.running import eventually, working
-from turnstream import Client
 from turnstream.contract.errors import Conflict, InvalidInput, NotFound, Unavailable
 from turnstream.contract.log import Stream
 from turnstream.log.admin import erase, staging
 
 ODD_ID = "a/b:{3}*[中]\n"
-
-
-class NotesClient(Client):
-    specs = (SPEC,)
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ async def export(file: FileOrDash = _STANDARD, /, *, json: Json = False) -> None
         Where to; - is standard output.
     """
     async with Client() as client:
-        with _replacing(file) as output:
+        with replacing(file) as output:
             totals = await client.export_to(output)
     if json and file != _STANDARD:
         print_json(totals)
@@ -65,7 +65,7 @@ async def export(file: FileOrDash = _STANDARD, /, *, json: Json = False) -> None
 
 
 @contextmanager
-def _replacing(file: Path) -> Iterator[BinaryIO]:
+def replacing(file: Path) -> Iterator[BinaryIO]:
     """A failed export leaves the last good one in place."""
     if file == _STANDARD:
         yield sys.stdout.buffer

@@ -49,7 +49,7 @@ async def diagnose(client: Client) -> Diagnosis:
     private = client.settings.home / "redis"
     if private.is_dir() and (trouble := disk_trouble(private)):
         findings.append(Finding("disk", "problem", trouble))
-    if any(finding.check == "permissions" and finding.level == "ok" for finding in findings):
+    if any(each.check == "permissions" and each.level != "problem" for each in findings):
         try:
             status = await client.status()
             store = client.log.store

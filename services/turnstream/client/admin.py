@@ -19,6 +19,7 @@ from turnstream.log.admin.status import read_status
 from turnstream.log.admin.tidy import tidy
 from turnstream.log.admin.waiting import expire_requests
 from turnstream.log.publish import new_id
+from turnstream.relay.status import with_receivers
 from turnstream.skills.state.counters import expired
 from turnstream.skills.state.forgetting import agent_tables
 
@@ -27,7 +28,8 @@ _ERASED = ("records", "waiting_events", "dead_letters")
 
 class AdminClient(SessionsClient):
     async def status(self) -> Status:
-        return await read_status(self.log, self.specs)
+        status = await read_status(self.log, self.specs)
+        return await with_receivers(status, self.log, self.settings)
 
     async def dead_letters(self) -> list[DeadLetter]:
         """Oldest first."""

@@ -58,11 +58,12 @@ class DeadLine(_Line, frozen=True, tag="dead"):
 
 
 class BaseLine(_Line, frozen=True, tag="base"):
-    """What a stream's records up to `id` added up to, before retention removed them."""
+    """What a stream's records from `first` to `id` added up to, before retention removed them."""
 
     kind: Literal["session", "agent"]
     stream: Id
     id: _RecordId
+    first: _RecordId
     states: dict[str, Any]
     summary: bytes
     counts: list[tuple[str, bytes, int]]

@@ -9,7 +9,7 @@ from redis.exceptions import NoPermissionError, RedisError, ResponseError
 from turnstream.contract.errors import TurnstreamError
 from turnstream.log import connection
 from turnstream.log.admin.findings import Finding, judge
-from turnstream.log.admin.permissions import missing_rules
+from turnstream.log.admin.permissions import RELAY_RULES, missing_rules
 from turnstream.log.keys import Keys
 from turnstream.log.running import locate_redis
 from turnstream.log.store import CALL_SECONDS, require_recent
@@ -48,7 +48,7 @@ async def _check_node(
         cluster = bool(info.get("cluster_enabled"))
         missing = await missing_rules(node, Keys(namespace), cluster=cluster)
         info |= await _configuration(node)
-        members = await _members(node) if cluster and not missing else []
+        members = await _members(node) if cluster and set(missing) <= RELAY_RULES else []
         findings = [*judge(info, connection.address_of(node), settings), _permissions(missing)]
         return findings, members
 
@@ -83,4 +83,6 @@ def _permissions(missing: list[str]) -> Finding:
     if not missing:
         return Finding("permissions", "ok", "every needed command is allowed")
     advice = f"add `{' '.join(missing)}` to this user's ACL (docs/deployment.md has the whole rule)"
+    if set(missing) <= RELAY_RULES:
+        return Finding("permissions", "warning", f"the relay cannot run as this user; {advice}")
     return Finding("permissions", "problem", f"Redis denies a needed permission; {advice}")

@@ -122,7 +122,8 @@ class _Export:
         self.totals.records += stored.length
         if base.cut:
             states = {service: msgspec.Raw(state) for service, state in base.states.items()}
-            yield archive.BaseLine(kind, name, base.cut.decode(), states, base.summary, base.counts)
+            ids = base.cut.decode(), base.first.decode()
+            yield archive.BaseLine(kind, name, *ids, states, base.summary, base.counts)
         async for page in entries_of(self._store, stored):
             for entry_id, fields in page:
                 counts = None

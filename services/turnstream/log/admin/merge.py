@@ -73,9 +73,9 @@ def _unmergeable(
     """Records cannot be put before a base, and two bases cannot be added up."""
     cut = position(base.cut or b"0-0")
     if stored.base.cut:
-        own_cut = position(stored.base.cut)
-        newer = cut > own_cut or any(position(entry_id) > own_cut for entry_id, _ in missing)
-        return "clashed" if newer else "kept"
+        ids = [*filter(None, (base.first, base.cut)), *(entry_id for entry_id, _ in missing)]
+        first, last = position(stored.base.first), position(stored.base.cut)
+        return "kept" if all(first <= position(each) <= last for each in ids) else "clashed"
     if live and position(live[0][0]) <= cut:
         return "clashed" if missing else "kept"
     return None if missing or base.cut else "kept"
@@ -87,7 +87,7 @@ def _event(entry: Entry) -> tuple[bytes, str]:
 
 def _base(line: archive.BaseLine) -> Base:
     states = {service: encode(state) for service, state in line.states.items()}
-    return Base(line.id.encode(), states, line.summary, line.counts)
+    return Base(line.id.encode(), states, line.summary, line.counts, line.first.encode())
 
 
 def _entry(line: archive.RecordLine) -> Entry:

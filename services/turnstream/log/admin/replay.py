@@ -131,7 +131,8 @@ class Replay:
         old = self._stored.base
         states = old.states | {name: encode(state) for name, state in self.states.items()}
         counts = [(table, field, by) for (table, field), by in tally.items() if by]
-        return Base(self.last_id or old.cut, states, summary.pack(self.summary), counts)
+        first = old.first or self._stored.first_page[0][0]
+        return Base(self.last_id or old.cut, states, summary.pack(self.summary), counts, first)
 
 
 def _move(entry_id: bytes, count: Count) -> Move:

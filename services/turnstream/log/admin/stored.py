@@ -31,11 +31,14 @@ class Base(Struct, frozen=True):
     """By service, as JSON."""
     summary: bytes = b""
     counts: Counts = []
+    first: bytes = b""
+    """The id of the first of them, by which an import knows a copy of the same stream."""
 
     def write(self, change: Change, key: str) -> None:
         states = (part for name, state in self.states.items() for part in (f"state:{name}", state))
         counts = msgspec.msgpack.encode(self.counts)
-        change.add("HSET", key, "cut", self.cut, "summary", self.summary, "counts", counts, *states)
+        change.add("HSET", key, "first", self.first, "cut", self.cut, "summary", self.summary)
+        change.add("HSET", key, "counts", counts, *states)
 
 
 class Stored(Struct, frozen=True):
@@ -152,7 +155,7 @@ def _stored(keys: PartitionKeys, stream: Stream, *replies: Any) -> Stored:
 
 
 def _base(fields: dict[bytes, bytes]) -> Base:
-    cut, packed = fields.pop(b"cut"), fields.pop(b"summary")
+    first, cut, packed = map(fields.pop, (b"first", b"cut", b"summary"))
     counts = msgspec.msgpack.decode(fields.pop(b"counts"), type=Counts)
     states = {name.decode().removeprefix("state:"): state for name, state in fields.items()}
-    return Base(cut, states, packed, counts)
+    return Base(cut, states, packed, counts, first)
