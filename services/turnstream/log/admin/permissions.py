@@ -9,6 +9,10 @@ from turnstream.log.keys import Keys
 from turnstream.log.script import lua
 
 # Each is a whole call, since Redis judges a command together with its keys and channel.
+_NEEDED_BY_RELAY = (
+    *("XGROUP|CREATE key 1 0", "XREADGROUP GROUP 1 1 STREAMS key 0", "XINFO|GROUPS key"),
+    *("XACK key 1 1", "XPENDING key 1", "XCLAIM key 1 1 0 1"),
+)
 _NEEDED = (
     *("PING", "INFO", "TIME", "WAIT 1 1", "SCAN 0", "EVAL 1 0", "EVALSHA 1 0"),
     *("SUBSCRIBE channel", "PUBLISH channel 1"),
@@ -21,8 +25,7 @@ _NEEDED = (
     *("ZADD key 1 1", "ZREM key 1", "ZSCORE key 1", "ZRANGE key 0 1", "ZRANGEBYSCORE key 0 1"),
     *("XADD key * 1 1", "XDEL key 1", "XTRIM key MAXLEN 1", "XLEN key"),
     *("XRANGE key - +", "XREVRANGE key + -", "XREAD STREAMS key 0", "XINFO|STREAM key"),
-    *("XGROUP|CREATE key 1 0", "XREADGROUP GROUP 1 1 STREAMS key 0", "XINFO|GROUPS key"),
-    *("XACK key 1 1", "XPENDING key 1", "XCLAIM key 1 1 0 1"),
+    *_NEEDED_BY_RELAY,
 )
 _NEEDED_BY_CLUSTER = ("CLUSTER|SLOTS", "COMMAND", "ASKING")
 _ALLOWED = lua("check_permissions")
@@ -64,3 +67,6 @@ def _filled(call: str, places: dict[str, str]) -> str:
 
 def _rule(call: str) -> str:
     return f"+{call.split()[0].lower()}"
+
+
+RELAY_RULES = frozenset(map(_rule, _NEEDED_BY_RELAY))
