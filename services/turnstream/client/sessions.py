@@ -1,4 +1,4 @@
-"""Finding, reading, forking and erasing sessions; the report and the feed."""
+"""Finding, reading and erasing sessions; the report and the feed."""
 
 import asyncio
 
@@ -7,13 +7,11 @@ import msgspec
 from turnstream.client.base import BaseClient
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import FeedPage, Order, RecordPage, SessionSummary, Stream
-from turnstream.contract.session import Erased, Forked, SessionList, SessionView
+from turnstream.contract.session import Erased, SessionList, SessionView
 from turnstream.contract.trouble import Report
 from turnstream.intent import fold as intent
 from turnstream.log.admin.erase import erase
-from turnstream.log.admin.fork import fork
 from turnstream.log.directory import Filter
-from turnstream.log.publish import new_id
 from turnstream.log.report import read_report
 from turnstream.log.streams import no_such_session
 from turnstream.log.summary import TROUBLED
@@ -106,14 +104,10 @@ class SessionsClient(BaseClient):
         """
         return await self.log.feed.read(after, limit, wait)
 
-    async def fork(
-        self, session_id: str, child_id: str | None = None, *, at: str | None = None
-    ) -> Forked:
-        """Start a session with a copy of this one's records, up to and including `at`."""
-        child_id = new_id() if child_id is None else child_id
-        check_id("session_id", session_id)
-        check_id("child_id", child_id)
-        return await fork(self.log, session_id, child_id, at)
+    async def counters(self, table: str) -> dict[str, int]:
+        """A table that a service's `counts` moves, summed over all sessions."""
+        counted = await self.log.counters.read(table)
+        return {field.decode(errors="backslashreplace"): n for field, n in counted.items()}
 
     async def erase(self, session_id: str) -> Erased:
         """Remove all that is kept of a session. Erasing one that does not exist is no error."""
