@@ -6,8 +6,9 @@ from typing import Any, Union
 
 import msgspec
 
-from turnstream.client import Client
+from turnstream import registry
 from turnstream.contract.codec import encode
+from turnstream.gateway import asyncapi
 from turnstream.gateway.app import create_routes
 from turnstream.gateway.openapi import describe
 from turnstream.log.admin import archive
@@ -15,11 +16,12 @@ from turnstream.settings import Settings
 
 
 def schema_files() -> dict[str, bytes]:
-    specs = Client(settings=Settings()).specs
+    specs = registry.specs(Settings())
     shapes: dict[str, Any] = {f"inbox-{spec.inbox}": spec.event_type for spec in specs}
     shapes["records"] = Union[tuple(kind for spec in specs for kind in spec.records)]  # noqa: UP007
     shapes["export"] = archive.Line
     documents = {f"{name}.schema.json": msgspec.json.schema(kind) for name, kind in shapes.items()}
+    documents["asyncapi.json"] = asyncapi.describe(specs)
     documents["openapi.json"] = describe(create_routes(Settings()))
     return {name: msgspec.json.format(encode(each)) + b"\n" for name, each in documents.items()}
 
