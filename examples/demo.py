@@ -1,4 +1,4 @@
-"""A short conversation through all three services, and then a restart. `make demo` runs it."""
+"""Two short conversations, a restart, and finding the one that went badly. `make demo` runs it."""
 
 import asyncio
 import subprocess
@@ -12,12 +12,18 @@ from turnstream import Client
 
 TURNSTREAM = [sys.executable, "-m", "turnstream"]
 SKILLS = Path(__file__).with_name("skills")
-CONVERSATION = [
+GOOD = [
     ("My postgres query is slow, can you debug it?", "I ran EXPLAIN. The query scans every row."),
     ("Add an index, then.", "I'm so sorry, I dropped the wrong index. That was my mistake."),
     ("能恢复吗？", "我很担心，备份可能已经过期了。"),
     ("再试一次", "太好了，索引恢复了，查询快了四十倍！"),
     ("帮我写一份这周的周报", "周报写好了。很高兴能帮上忙，谢谢你的耐心！"),
+]
+BAD = [
+    ("Write the release notes for 2.0", "Here are the release notes."),
+    ("Half of the changes are still missing.", "Sorry, my mistake. I have added them."),
+    ("还是不对，都第三次了", "抱歉，我又弄错了。"),
+    ("Never mind, I'll write them myself.", "Understood."),
 ]
 
 
@@ -33,18 +39,22 @@ def running(home: str) -> Iterator[None]:
             up.terminate()
 
 
-async def converse(home: str) -> None:
+async def converse(home: str, session_id: str, turns: list[tuple[str, str]]) -> None:
+    print(f"\n--- session {session_id} ---")
     async with Client(home=home) as client:
-        for prompt, reply in CONVERSATION:
+        for turn, (prompt, reply) in enumerate(turns, 1):
             print(f"\nuser:       {prompt}")
-            routed = await client.intent(prompt, session_id="demo")
-            if routed.intent:
-                print(f"  intent:   {routed.intent} ({routed.confidence:.2f}, by {routed.engine})")
-            found = await client.search(prompt, session_id="demo")
-            for match in [match for match in found.matches if match.fits][:1]:
-                loaded = await client.load(match.name, session_id="demo")
+            routed = await client.prompt(session_id, prompt, turn=turn, timeout=30)
+            if (found := routed.intent).intent:
+                how = "as a follow-up" if found.follow_up else f"by {found.engine}"
+                print(f"  intent:   {found.intent} ({found.confidence:.2f}, {how})")
+            for match in routed.suggestions[:1]:
+                loaded = await client.load(match.name, session_id=session_id, turn=turn)
                 print(f"  skill:    {match.name} (loaded, {loaded.tokens} tokens)")
-            scored = await client.score_turn("demo", reply)
+            scored = await client.score_turn(session_id, reply, turn=turn)
+            for record in (await client.records(session_id)).records:
+                if record["turn"] == turn and record.get("signal"):
+                    print(f"  signal:   {record['signal']}")
             print(f"assistant:  {reply}")
             print(f"  emotion:  {scored.dominant} ({scored.scores[scored.dominant]:.2f})")
 
@@ -63,15 +73,22 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         print("Starting Redis, the gateway and three workers...", flush=True)
         with running(home):
-            asyncio.run(converse(home))
+            asyncio.run(converse(home, "demo", GOOD))
             before = asyncio.run(show(home))
+            asyncio.run(converse(home, "notes", BAD))
         print("\nEverything has stopped. Starting the workers again...", flush=True)
         with running(home):
             after = asyncio.run(show(home))
-    if after != before:
-        sys.exit("\nThe session differs after the restart.")
-    print("\nThe same mood, rebuilt from the session's stream.")
-    print("To keep it running: .venv/bin/turnstream up --skills examples/skills")
+            if after != before:
+                sys.exit("\nThe session differs after the restart.")
+            print("\nThe same mood, rebuilt from the session's stream.")
+            print(
+                "\nWhich conversations went badly? turnstream session list --troubled\n", flush=True
+            )
+            subprocess.run(
+                [*TURNSTREAM, "session", "list", "--troubled", "--home", home], check=True
+            )
+    print("\nTo keep it running: .venv/bin/turnstream up --skills examples/skills")
 
 
 if __name__ == "__main__":
