@@ -8,6 +8,7 @@ import uvloop
 from tests.benchmarks.speed import (
     emotion_rows,
     intent_rows,
+    load_rows,
     log_rows,
     report,
     skills_rows,
@@ -27,6 +28,8 @@ MEASURES = {
         tier_rows.rule_engine,
         tier_rows.from_examples,
         intent_rows.hanging_llm,
+        load_rows.overload,
+        load_rows.finding,
         log_rows.first_read,
         emotion_rows.size,
         log_rows.many_sessions,
