@@ -62,7 +62,7 @@ _add(
     ("session", "session:app", "List, show, fork and erase sessions."),
     ("forget", "forget:app", "Remove an agent's profile, or what the skill router has learned."),
     ("dead", "dead:app", "List, retry and drop the events that could not be handled."),
-    ("rebuild", "archive:rebuild", "Recreate counters and snapshots from the records."),
+    ("rebuild", "archive:rebuild", "Recreate counters, summaries and snapshots from the records."),
     ("export", "archive:export", "Write everything out as JSON Lines."),
     ("import", "archive:import_", "Read an export in."),
 )

@@ -7,7 +7,7 @@ import random
 import signal
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Literal
+from typing import Protocol
 
 import uvloop
 
@@ -15,6 +15,8 @@ from turnstream import registry
 from turnstream.cli.logs import configure_logs
 from turnstream.client import Client
 from turnstream.contract.errors import InvalidInput, Unavailable
+from turnstream.contract.log import Health
+from turnstream.contract.relay import RELAY
 from turnstream.log.running import locate_redis
 from turnstream.log.service import Service
 from turnstream.network import url_of
@@ -22,9 +24,17 @@ from turnstream.settings import Settings, load_settings
 
 logger = logging.getLogger(__name__)
 
-ServiceName = Literal["emotion", "skills", "intent"]
-
 _TIDY_SECONDS = 60
+
+
+class Replica(Protocol):
+    """A service's worker, or the relay."""
+
+    address: str | None
+
+    def readiness(self) -> Health: ...
+
+    async def run(self, stop: asyncio.Event) -> None: ...
 
 
 def run_until_signal(main: Callable[[asyncio.Event], Awaitable[None]]) -> None:
@@ -52,21 +62,33 @@ def worker(service: str, /) -> None:
     settings = load_settings()
     configure_logs(service, settings.log_level)
     services = registry.services(settings)
-    if service not in services:
-        raise InvalidInput(f"there is no service {service!r}; choose from {', '.join(services)}")
-    kind = services[service].worker
+    if service not in (names := [*services, RELAY]):
+        raise InvalidInput(f"there is no service {service!r}; choose from {', '.join(names)}")
     client = Client(settings=settings)
-    run_until_signal(lambda stop: run_worker(kind(settings, client.log), client, stop))
+
+    async def serve(stop: asyncio.Event) -> None:
+        if service == RELAY:
+            from turnstream.relay.worker import Relay
+
+            await _run_replica(Relay(settings, client.log, client.specs), client, stop)
+        else:
+            await run_worker(services[service].worker(settings, client.log), client, stop)
+
+    run_until_signal(serve)
 
 
 async def run_worker(service: Service, client: Client, stop: asyncio.Event) -> None:
-    from turnstream.log.worker.probes import serving_probes
     from turnstream.log.worker.replica import Worker
+
+    await _run_replica(Worker(service, client.settings, client.log), client, stop)
+
+
+async def _run_replica(replica: Replica, client: Client, stop: asyncio.Event) -> None:
+    from turnstream.log.worker.probes import serving_probes
 
     settings = client.settings
     async with client:
         await _refuse_wrong_redis(client)
-        replica = Worker(service, settings, client.log)
         with serving_probes(settings.host, settings.worker_port, replica.readiness) as url:
             replica.address = url
             tidying = asyncio.create_task(keep_tidy(client))
@@ -87,11 +109,10 @@ async def keep_tidy(client: Client) -> None:
     while True:
         try:
             with suppress(Unavailable):
-                await client.log.feed.trim()
                 await client.tidy()
         except Exception:
             logger.exception("expiring old data failed")
-        seconds = min(_TIDY_SECONDS, max(client.settings.feed_hours * 3600 / 4, 0.25))
+        seconds = min(_TIDY_SECONDS, max(client.log.feed.kept_ms / 4000, 0.25))
         await asyncio.sleep(seconds * random.uniform(0.8, 1.2))
 
 

@@ -8,8 +8,10 @@ from cyclopts import App, Parameter
 from turnstream.cli.common import Json, console, counted, plain, print_json, print_table, when
 from turnstream.cli.mood import print_mood
 from turnstream.client import Client
+from turnstream.contract.admin import ErasedUser
 from turnstream.contract.codec import encode
 from turnstream.contract.console import DAY_SECONDS
+from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import MAX_PAGE
 from turnstream.contract.log import RecordPage, SessionSummary
 from turnstream.contract.session import SessionList
@@ -194,15 +196,32 @@ async def token(session_id: str, /, *, seconds: int = DAY_SECONDS, json: Json = 
 
 
 @app.command
-async def erase(session_id: str, /, *, json: Json = False) -> None:
-    """Remove all that is kept of a session, for good."""
+async def erase(
+    session_id: str | None = None,
+    /,
+    *,
+    user: Annotated[str | None, Parameter(alias="--user-id")] = None,
+    json: Json = False,
+) -> None:
+    """Remove all that is kept of a session, or of all of one user's sessions, for good.
+
+    Parameters
+    ----------
+    user
+        The `user_id` that the host sent with its events.
+    """
+    if (session_id is None) == (user is None):
+        raise InvalidInput("name one session, or else pass --user")
     async with Client() as client:
-        erased = await client.erase(session_id)
+        erased = await (client.erase(str(session_id)) if user is None else client.erase_user(user))
     if json:
         print_json(erased)
     else:
+        sessions = (
+            f"{counted(erased.sessions, 'session')}: " if isinstance(erased, ErasedUser) else ""
+        )
         console.print(
-            f"erased {counted(erased.records, 'record')}, "
+            f"erased {sessions}{counted(erased.records, 'record')}, "
             f"{counted(erased.waiting_events, 'waiting event')} and "
             f"{counted(erased.dead_letters, 'dead letter')}"
         )

@@ -26,7 +26,7 @@ OUTAGES = (
     exceptions.ClusterError,
     exceptions.RedisClusterException,
 )
-_OUTAGE_REPLIES = ("BUSY", "MISCONF", "NOREPLICAS", "UNBLOCKED", "PAUSED", "OOM", "ACL failure")
+_OUTAGE_REPLIES = ("BUSY ", "MISCONF", "NOREPLICAS", "UNBLOCKED", "PAUSED", "OOM", "ACL failure")
 _SLOT_MOVED_UNDER_SCRIPT = "Script attempted to access a non local key"
 _SILENT_NODE_SECONDS = 4
 

@@ -38,7 +38,7 @@ def shown(entry: Entry) -> dict[str, Any]:
 class Feed:
     def __init__(self, store: Store, hours: float) -> None:
         self._store = store
-        self._kept_ms = int(hours * 3600 * 1000)
+        self.kept_ms = int(hours * 3600 * 1000)
 
     async def read(self, after: str | None, limit: int, wait: float) -> FeedPage:
         check_limit(limit)
@@ -67,7 +67,7 @@ class Feed:
     async def trim(self) -> None:
         await self._store.connect()
         for keys in self._store.partitions:
-            await self._store.run(_TRIM, [keys.feed, keys.feed_trimmed], self._kept_ms)
+            await self._store.run(_TRIM, [keys.feed, keys.feed_trimmed], self.kept_ms)
 
     async def _next(self, positions: list[Position | None], limit: int) -> list[Entry]:
         """Moves `positions` past what it returns."""

@@ -102,11 +102,6 @@ class PartitionKeys:
         """The sessions that have an `erasing` stream."""
         return f"{self.prefix}erasures"
 
-    @property
-    def paused(self) -> str:
-        """Exists while a rebuild needs the partition to hold still."""
-        return f"{self.prefix}paused"
-
 
 @dataclass(frozen=True)
 class Keys:

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
 
 from msgspec import structs
@@ -46,6 +46,7 @@ class Publisher:
         self._store = store
         self._settings = settings
         self._replies = Replies(store)
+        self._withdrawing: set[asyncio.Task[None]] = set()
         self._admission = Admission()
 
     async def publish(self, inbox: Inbox, event: Event, *, also: Sequence[Inbox] = ()) -> str:
@@ -79,11 +80,13 @@ class Publisher:
         queueing = self._admission.waiting() if limited else nullcontext()
         with self._replies.ticket() as (ticket, waiter), queueing:
             route = ("reply_to", self._replies.address, "ticket", ticket)
-            await self.add(inbox, event.stream.id, data, *route, also=also)
+            entry_id = await self.add(inbox, event.stream.id, data, *route, also=also)
             try:
                 async with asyncio.timeout(seconds):
                     answer = await waiter
             except TimeoutError:
+                if isinstance(event, Request):
+                    self._withdraw(inbox, event.stream.id, entry_id)
                 fate = "dropped" if isinstance(event, Request) else "kept for a worker"
                 raise NoAnswer(
                     f"no worker answered in {seconds:g} s, and the event is {fate}; "
@@ -97,22 +100,36 @@ class Publisher:
 
     async def add(
         self, inbox: Inbox, stream_id: str, data: bytes, *route: str, also: Sequence[Inbox] = ()
-    ) -> None:
+    ) -> bytes:
         """Store bytes as they are, in the partition of `stream_id`: in every inbox or in none."""
         await self._store.connect()
         inboxes, limit = [inbox, *also], self._settings.inbox_limit
         await self._store.register(inboxes)
         keys = list(map(self._store.partition_for(stream_id).inbox, inboxes))
         if self._settings.wait_replicas:
-            full = await self._add_replicated(keys, (limit, data, *route))
+            stored = await self._add_replicated(keys, (limit, data, *route))
         else:
-            full = await self._store.run(_PUBLISH, keys, limit, data, *route)
-        if full:
-            metrics.INBOX_REFUSALS.labels(inboxes[full - 1]).inc()
+            stored = await self._store.run(_PUBLISH, keys, limit, data, *route)
+        if isinstance(stored, int):
+            full = inboxes[stored - 1]
+            metrics.INBOX_REFUSALS.labels(full).inc()
             raise InboxFull(
-                f"the {inboxes[full - 1]} inbox is at its limit of {limit:,} events; "
+                f"the {full} inbox is at its limit of {limit:,} events; "
                 "try again shortly, or add workers"
             )
+        return bytes(stored)
+
+    def _withdraw(self, inbox: Inbox, stream_id: str, entry_id: bytes) -> None:
+        """With no worker running, its text would stay in Redis. The caller does not wait."""
+
+        async def delete() -> None:
+            with suppress(Unavailable):
+                key = self._store.partition_for(stream_id).inbox(inbox)
+                await self._store.call("XDEL", key, entry_id)
+
+        task = asyncio.create_task(delete())
+        self._withdrawing.add(task)
+        task.add_done_callback(self._withdrawing.discard)
 
     async def _add_replicated(self, keys: list[str], arguments: tuple[Any, ...]) -> Any:
         wanted = self._settings.wait_replicas
@@ -120,18 +137,19 @@ class Publisher:
         pipeline = (await self._store.node_for(keys[0])).pipeline(transaction=False)
         pipeline.eval(_PUBLISH.source, len(keys), *keys, *arguments)
         pipeline.wait(wanted, _REPLICA_WAIT_MS)
-        full, copies = await self._store.guard(pipeline.execute(raise_on_error=False))
-        if isinstance(full, Exception):
-            await self._store.guard(_raise(full))
-        if not full and copies < wanted:
+        stored, copies = await self._store.guard(pipeline.execute(raise_on_error=False))
+        if isinstance(stored, Exception):
+            await self._store.guard(_raise(stored))
+        if isinstance(stored, bytes) and copies < wanted:
             raise Unavailable(
                 f"only {copies} of {wanted} Redis replicas confirmed the event; "
                 "send it again with the same event_id",
                 code="not_replicated",
             )
-        return full
+        return stored
 
     async def close(self) -> None:
+        await asyncio.gather(*self._withdrawing)
         await self._replies.close()
 
 

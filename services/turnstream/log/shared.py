@@ -66,9 +66,6 @@ class SharedState:
         named = ((name.decode(), version.decode()) for name, version in stored.items())
         return {name: version for name, version in named if name.startswith(prefix)}
 
-    def watch(self, name: str) -> "Follower":
-        return self.follow(name)
-
     def follow(self, name: str) -> "Follower":
         """Of one document or, if `name` ends in `/`, of all that are under it."""
         return Follower(self, name)

@@ -81,7 +81,7 @@ class Store:
         self._settled_at, wanted = monotonic(), self.settings.partitions
         key = self.keys.shared("partitions")
         own = wanted or len(self.partitions) or DEFAULT_PARTITIONS
-        stored = int(await redis.eval(_SETTLE.source, 1, key, own))
+        stored = int(await redis.get(key) or await redis.eval(_SETTLE.source, 1, key, own))
         if wanted not in (None, stored):
             self._settled_at = 0.0
             raise Conflict(

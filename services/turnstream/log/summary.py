@@ -96,7 +96,8 @@ def share(summary: Summary) -> list[Count]:
 
 
 def share_moves(before: Summary, after: Summary) -> list[Count]:
-    if before.time // DAY_MS == after.time // DAY_MS and before.indexed == after.indexed:
+    same_day = before.time and before.time // DAY_MS == after.time // DAY_MS
+    if same_day and before.indexed == after.indexed:
         return []
     moves = Counter(share(after))
     moves.subtract(share(before))

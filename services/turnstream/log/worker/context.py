@@ -13,6 +13,7 @@ from turnstream.settings import Settings
 
 # As long as an autoscaler may go between two looks.
 _PRESSURE_SECONDS = 30.0
+_CLOCK_ERROR_MS = 50
 
 
 class Context:
@@ -45,6 +46,10 @@ class Context:
 
     def set_clock(self, redis_ms: int) -> None:
         self._clock_offset = redis_ms - monotonic() * 1000
+
+    def has_passed(self, deadline_ms: int | None) -> bool:
+        """Or is about to: a publisher starts its wait a little before Redis stamps the event."""
+        return deadline_ms is not None and self.now_ms() + _CLOCK_ERROR_MS > deadline_ms
 
     def now_ms(self) -> int:
         """By Redis's clock, which also made the inbox ids; never ahead of it."""

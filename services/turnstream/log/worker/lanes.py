@@ -135,10 +135,14 @@ class Lanes:
         run, ahead = await self._work_ahead(lane, first)
         result = await committing
         lane.summary = result.summary
+        if result.verdict == "gone" and self._context.has_passed(step.deadline_ms):
+            # Its publisher took it back, which says nothing against this reading.
+            result = replace(result, verdict="expired")
         if result.verdict == "broken":
             problem = TurnstreamError("a key that it would write to holds another kind of value")
             lane.stride = 1
-            return await self._commit(lane, self._handling.give_up(first.arrival, problem))
+            await self._commit(lane, self._handling.give_up(first.arrival, problem))
+            return
         if result.verdict in ("refused", "gone"):
             self._context.refused.inc()
             if result.verdict == "refused":

@@ -7,22 +7,19 @@ import secrets
 import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import fields
-from zlib import crc32
 
 from msgspec.structs import replace
 
 from turnstream import metrics
-from turnstream.contract.codec import encode
 from turnstream.contract.errors import TurnstreamError, Unavailable
 from turnstream.contract.log import Health, Replica
 from turnstream.log import Log
 from turnstream.log.leases import Phase, Share
 from turnstream.log.service import Service
+from turnstream.log.signature import fold_signature
 from turnstream.log.worker.context import Context
 from turnstream.log.worker.partition import Partition
 from turnstream.settings import Settings
-from turnstream.settings.trouble import TroubleSettings
 
 logger = logging.getLogger(__name__)
 
@@ -39,8 +36,7 @@ class Worker:
         self._phase: Phase = "starting"
         self._trouble = "starting"
         self._outage: str | None = "not yet connected to Redis"
-        weights = [getattr(settings, field.name) for field in fields(TroubleSettings)]
-        self._fold = f"{service.spec.session.signature}:{crc32(encode(weights)):08x}"
+        self._fold = fold_signature(service.spec, settings)
         self.id = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(3)}"
         self.address: str | None = None
 
