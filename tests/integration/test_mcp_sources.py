@@ -21,7 +21,7 @@ def config(folder, **servers):
     return write(folder / ".mcp.json", json.dumps({"mcpServers": servers}))
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def http_server():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -62,6 +62,17 @@ async def test_servers_give_every_page_of_their_tools_and_no_secret(
     later = (await read_path(path, source, server_timeout=0.5)).source()
     assert later.entries == source.entries[:3]
     assert "did not answer in time" in later.skipped[0].reason
+
+
+async def test_a_server_that_asks_for_oauth_is_named_and_fails_a_sync_of_it_alone(
+    client, tmp_path, http_server
+):
+    wrong = {"url": http_server, "headers": {"Authorization": "Bearer wrong"}}
+    path = config(tmp_path, a={"url": http_server}, b=wrong)
+    report = await client.sync_catalog(path)
+    assert report.failed_sources == (str(path),)
+    assert "needs an OAuth sign-in" in report.skipped[0].reason
+    assert "answered HTTP 401" in report.skipped[1].reason
 
 
 async def test_a_configuration_that_was_not_named_starts_nothing(tmp_path):

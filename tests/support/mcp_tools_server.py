@@ -41,7 +41,8 @@ def over_http(port):
 
     async def guarded(scope, receive, send):
         refused = scope["type"] == "http" and expected not in scope["headers"]
-        await (Response(status_code=401) if refused else app)(scope, receive, send)
+        challenge = Response(status_code=401, headers={"WWW-Authenticate": "Bearer"})
+        await (challenge if refused else app)(scope, receive, send)
 
     uvicorn.run(guarded, host="127.0.0.1", port=port, log_level="error")
 

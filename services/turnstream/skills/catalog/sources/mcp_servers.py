@@ -160,6 +160,8 @@ def failure_of(server: Server, failure: BaseException) -> str:
             cause = f"cannot be started ({error.strerror}); check its command and cwd"
         case _ if server.command:
             cause = "stopped or refused to answer; run its command yourself to see why"
+        case ConnectionClosedError():
+            cause = "closed the connection before it answered"
         case _:
             cause = "refused to answer; check its url and headers"
     return f"the server {server.name!r} {cause}"

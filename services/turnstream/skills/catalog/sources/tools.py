@@ -34,7 +34,9 @@ def read_tools(listed: Iterable[Any]) -> tuple[list[Tool], list[str]]:
             tool = msgspec.convert(written, Tool)
             size = len(encode(tool))
         except (msgspec.ValidationError, RecursionError) as error:
-            problems.append(f"tool {number} is not a tool: {error}")
+            name = written.get("name") if isinstance(written, dict) else None
+            named = f" ({name[:80]!r})" if isinstance(name, str) else ""
+            problems.append(f"tool {number}{named} is not valid: {error}")
         except UnicodeError:
             problems.append(f"tool {number} holds half of a surrogate pair")
         else:
