@@ -100,7 +100,10 @@ async def test_a_download_and_a_choice_reach_every_replica(
 
     async with gateway(settings) as http:
         hub.flowing.clear()
-        assert (await http.post(f"{API}/model/download", json={"id": SMALL})).status_code == 202
+        begun = await http.post(f"{API}/model/download", json={"id": PRESETS[SMALL].source.lower()})
+        assert begun.status_code == 202
+        assert [each["id"] for each in begun.json()["models"] if each["takesOver"]] == [SMALL]
+        assert len(begun.json()["models"]) == len(PRESETS)
         await eventually(lambda: sum(path.endswith(".onnx") for path in hub.fetched) == 2)
         shown = (await http.get(f"{API}/state")).json()
         assert (shown["activeModelId"], shown["fallbackActive"]) == ("builtin", False)

@@ -7,8 +7,9 @@ from tests.support.emotion_sentences import held_out_sentences, plant
 from tests.support.running import command
 from turnstream.contract.emotion import Scores
 from turnstream.emotion.models.builtin import BUILTIN_PROFILE, builtin_folder
+from turnstream.emotion.scoring.passages import MOST_SENTENCES, TOKEN_BUDGET
 from turnstream.emotion.scoring.profiles import load_profile
-from turnstream.emotion.scoring.scorer import MOST_SENTENCES, TOKEN_BUDGET, Scorer
+from turnstream.emotion.scoring.scorer import Scorer
 from turnstream.models.classifier import Classifier
 from turnstream.settings import Settings
 
@@ -22,9 +23,9 @@ CODE = "\n\n```python\nraise Panic('I hate this, kill it')\n```\n\n"
 class CountingClassifier(Classifier):
     runs = ()
 
-    def logits(self, ids):
+    def run(self, ids, exit_below=None):
         self.runs += (len(ids),)
-        return super().logits(ids)
+        return super().run(ids, exit_below)
 
 
 @pytest.fixture(scope="module")

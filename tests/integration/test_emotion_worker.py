@@ -22,14 +22,14 @@ async def test_a_turn_becomes_one_record_and_an_empty_one_changes_no_mood(settin
 
 
 async def test_the_event_loop_runs_while_a_text_is_scored(settings, client, monkeypatch):
-    loop, score = asyncio.get_running_loop(), Scorer.score
+    loop, score = asyncio.get_running_loop(), Scorer.read
 
-    def score_once_the_loop_has_run(scorer, text):
+    def score_once_the_loop_has_run(scorer, text, role):
         ran = threading.Event()
         loop.call_soon_threadsafe(ran.set)
         assert ran.wait(5)
-        return score(scorer, text)
+        return score(scorer, text, role)
 
-    monkeypatch.setattr(Scorer, "score", score_once_the_loop_has_run)
+    monkeypatch.setattr(Scorer, "read", score_once_the_loop_has_run)
     async with working(EmotionService, settings):
         assert (await client.score_turn("s", "I am so happy!")).dominant == "pleasant"

@@ -6,10 +6,11 @@ import tomllib
 from pathlib import Path
 
 SENTENCES = Path(__file__).with_suffix(".toml")
+SIGNAL_SENTENCES = SENTENCES.with_name("signal_sentences.toml")
 
 
 def held_out_sentences(path=SENTENCES):
-    """Each as (language, dimension, text)."""
+    """Each as (language, dimension or signal, text)."""
     return [
         (language, dimension, text)
         for language, groups in tomllib.loads(path.read_text("utf-8")).items()

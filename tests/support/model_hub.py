@@ -20,6 +20,9 @@ class ModelHub:
         self.repositories = {}
         self.fetched = []
         self.cut_off = False
+        self.busy = False  # the first request of each kind gets a 429
+        self.refused = set()
+        self.xet = False  # it passes on the headers that send a client to the Xet store
         self.flowing = threading.Event()
         self.flowing.set()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -58,6 +61,14 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body[len(body) // 2 :])
 
     def _begin(self):
+        hub = self.server.hub
+        if hub.busy and (self.command, self.path) not in hub.refused:
+            hub.refused.add((self.command, self.path))
+            self.send_response(429)
+            self.send_header("Retry-After", "0")
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+            return b""
         body = self._content(unquote(urlsplit(self.path).path))
         resuming = self.server.hub.cut_off and "Range" in self.headers
         if body is None or resuming:
@@ -65,6 +76,9 @@ class _Handler(BaseHTTPRequestHandler):
             return b""
         self.send_response(200)
         self.send_header("X-Repo-Commit", COMMIT)
+        if hub.xet:
+            self.send_header("X-Xet-Hash", "2" * 64)
+            self.send_header("X-Xet-Refresh-Route", f"{hub.url}/xet")
         self.send_header("ETag", f'"{hashlib.sha1(body).hexdigest()}"')
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -117,3 +117,28 @@ def test_a_plan_of_the_first_format_opens_and_a_newer_one_is_an_outage():
     with pytest.raises(TurnstreamError, match="upgrade") as refusal:
         read_plan(b'{"format":2}')
     assert refusal.value.status == 503
+
+
+def test_a_download_that_will_take_over_says_so_until_a_model_is_chosen():
+    assert info(ModelPlan(), replica()).takes_over
+    assert info(ORDERED, replica(error="it broke", obeyed=5)).takes_over
+    assert not info(ORDERED, replica(SMALL, size_bytes=9, obeyed=5)).takes_over
+    assert not info(with_selection(ORDERED, "builtin", 6.0), replica()).takes_over
+    assert not info(ORDERED, ModelReport(configured="builtin")).takes_over
+
+
+@pytest.mark.parametrize(
+    ("selected", "configured", "size", "successor"),
+    [
+        ("builtin", None, 9, None),
+        (SMALL, None, 9, "builtin"),
+        ("my/model", None, 9, SMALL),
+        ("my/model", None, 0, "builtin"),
+        ("my/model", "my/model", 9, SMALL),
+        ("my/model", "builtin", 9, "builtin"),
+    ],
+)
+def test_the_state_names_what_follows_a_deletion(selected, configured, size, successor):
+    report = ModelReport(holdings={SMALL: Holding(size)}, configured=configured)
+    plan = with_selection(ModelPlan(), selected, 1.0)
+    assert overview(plan, [report]).successor_model_id == successor

@@ -22,7 +22,7 @@ def evaluate(
     Parameters
     ----------
     file
-        JSON Lines of `text` and `label`, or `labels` where more than one is right.
+        CSV, TSV or JSON Lines of `text` and `label`, or `labels` where more than one is right.
     model
         A preset, a folder or `owner/name`. By default, this machine's default model.
     profile

@@ -66,7 +66,11 @@ async def download(model: str, /, *, json: Json = False) -> None:
     """Fetch a model, or mend a damaged one."""
     spec = _named(model)
     async with Client() as client:
-        if await _workers_state(client):
+        state = await _workers_state(client)
+        info = _find(state or local_state(client.settings), spec.id)
+        if info and info.takes_over:
+            errors.print(f"note: {_takeover(spec.id)}", soft_wrap=True)
+        if state:
             await _download_on_workers(client, spec)
             done = f"every worker has {spec.id}"
         else:
@@ -97,14 +101,21 @@ async def delete(model: str, /, *, json: Json = False) -> None:
     """Remove a model. A folder of your own is only taken off the list."""
     spec = spec_typed(model)
     async with Client() as client:
-        if await _workers_state(client):
+        running = await _workers_state(client)
+        before = running or local_state(client.settings)
+        if running:
             await client.delete_model(spec.id)
         else:
             disk = ModelDisk(client.settings.model_dir)
-            if spec.id not in (*PRESETS, *disk.added()):
-                raise NotFound(f"{spec.id} is not in `turnstream model list`", code="unknown_model")
+            if spec.id not in (known := (*PRESETS, *disk.added())):
+                raise NotFound(
+                    f"there is no model {spec.id!r} here; choose one of {', '.join(known)}",
+                    code="unknown_model",
+                )
             disk.delete(spec)
         done = "is off the list; its files are untouched" if spec.is_folder else "is deleted"
+        if spec.id == before.selected_model_id:
+            done += f"; {before.successor_model_id} takes its place"
         await _report(client, f"{spec.id} {done}", json)
 
 
@@ -229,8 +240,17 @@ def _size(model: ModelInfo) -> str:
     return f"{model.size_bytes / 1e6:,.0f} MB" if model.size_bytes else ""
 
 
+def _takeover(model: str) -> str:
+    return (
+        f"{model} will take over once it is installed; "
+        f"to prevent that, run `turnstream model select {BUILTIN}`"
+    )
+
+
 def _remarks(state: ModelsState) -> list[str]:
     remarks = [each.error for each in state.models if each.error]
+    arriving = (each for each in state.models if each.downloading or each.error)
+    remarks += [f"{_takeover(each.id)}." for each in arriving if each.takes_over]
     if state.fallback_active:
         remarks.append(f"{BUILTIN} is standing in for {state.selected_model_id}.")
     if not state.replicas:

@@ -30,10 +30,10 @@ def train(
     Parameters
     ----------
     file
-        JSON Lines of `text` and `label` or `labels`. Without --data, training starts from
-        the built-in model.
+        CSV, TSV or JSON Lines of `text` and `label` or `labels`. Without --data, training
+        starts from the built-in model.
     data
-        The folder of public sets that the built-in model is made from. This takes an hour or two.
+        The folder of public sets that the built-in model is made from. This takes over an hour.
     out
         The folder for the model. A stopped run goes on from its last finished stage there.
     seed

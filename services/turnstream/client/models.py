@@ -12,7 +12,7 @@ from turnstream.contract.codec import encode
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.models import ModelPlan, ModelReport, ModelsState, Trial, TrialRequested
 from turnstream.emotion.models import plan as plans
-from turnstream.emotion.models.presets import profile_data, spec_of
+from turnstream.emotion.models.presets import preset_or_same, profile_data, spec_of
 from turnstream.log.shared import ABSENT
 
 _SETTLE_SECONDS = 15.0
@@ -27,6 +27,7 @@ class ModelsClient(BaseClient):
 
     async def download_model(self, model: str) -> ModelsState:
         """Ask every worker to fetch or mend `model`. Returns at once; `models` shows progress."""
+        model = await self._model_id(model)
         if not any(each.id == model and each.downloaded for each in (await self.models()).models):
             plans.require_downloadable(spec_of(model))
         await self._change_plan(lambda plan: plans.with_download(plan, model, time.time()))
@@ -37,6 +38,7 @@ class ModelsClient(BaseClient):
 
         `profile` is a shipped one's name or a TOML file, and is remembered for that model.
         """
+        model = await self._model_id(model)
         data, before = profile_data(profile), await self._model_plan()
         reports = await self._model_reports()
         plans.require_usable(before, reports, model)
@@ -54,6 +56,7 @@ class ModelsClient(BaseClient):
 
     async def delete_model(self, model: str) -> ModelsState:
         """Remove `model` from every worker. A folder of your own is only taken off the list."""
+        model = await self._model_id(model)
         plans.require_listed(await self._model_plan(), await self._model_reports(), model)
         await self._change_plan(lambda plan: plans.with_deletion(plan, model, time.time()))
         return plans.overview(*await self._settled())
@@ -67,6 +70,11 @@ class ModelsClient(BaseClient):
                 code="model_unavailable",
             )
         return (await self.log.publisher.request("turns", request)).reply_as(Trial)
+
+    async def _model_id(self, name: str) -> str:
+        """A preset's repository is that preset, unless it is already listed under its own name."""
+        listed = plans.listed(await self._model_plan(), await self._model_reports())
+        return name if name in listed else preset_or_same(name)
 
     async def _model_plan(self) -> ModelPlan:
         document = await self.log.shared.get(plans.PLAN_DOCUMENT)

@@ -48,6 +48,7 @@ class ModelReport(Struct, frozen=True):
     wanted: str = BUILTIN
     falling_back: bool = False
     holdings: dict[str, Holding] = {}
+    configured: str | None = None  # Its `emotion_model` setting.
 
 
 class DownloadProgress(Struct, frozen=True):
@@ -67,6 +68,8 @@ class ModelInfo(Struct, frozen=True, rename="camel"):
     progress: DownloadProgress
     error: str | None
     needs_export: bool
+    takes_over: bool = False
+    """Once installed, it becomes the model in use although nobody has selected it."""
 
 
 class ModelsState(Struct, frozen=True, rename="camel"):
@@ -75,6 +78,8 @@ class ModelsState(Struct, frozen=True, rename="camel"):
     fallback_active: bool
     replicas: int
     models: list[ModelInfo]
+    successor_model_id: str | None = None
+    """What would score if the selected model were deleted. None for `builtin`, which cannot be."""
 
 
 class ModelRequest(Struct, frozen=True):

@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from turnstream.contract.emotion import TurnScored
+from turnstream.contract.emotion import SIGNALS, TurnScored
 from turnstream.metrics import LATENCY_BUCKETS
 
 INFERENCE_SECONDS = Histogram(
@@ -13,7 +13,12 @@ FALLBACK = Gauge(
     "turnstream_emotion_fallback", "1 while builtin stands in for a model that cannot be loaded"
 )
 _TURNS = Counter("turnstream_emotion_turns", "Turns scored", ["role", "dominant"])
+_SIGNALS = Counter("turnstream_signals", "Users' turns that carried a signal", ["signal"])
+for _signal in SIGNALS:
+    _SIGNALS.labels(_signal)  # from 0, so that a rate also sees the first one
 
 
 def observe(record: TurnScored) -> None:
     _TURNS.labels(record.role, record.dominant).inc()
+    if record.signal:
+        _SIGNALS.labels(record.signal).inc()

@@ -25,8 +25,9 @@ _FOLLOW_SECONDS = 0.25
 class EmotionService(Service):
     def __init__(self, settings: Settings, log: Log) -> None:
         self.spec = fold.spec(settings)
-        self._shared = log.shared
+        self._plan = log.shared.follow(PLAN_DOCUMENT)
         self._models = ReplicaModels(settings)
+        self._document: tuple[str, bytes | None] = (ABSENT, None)
         self._plan_version = ABSENT
         self._health = Health(ready=False)
         # Texts side by side, each on one thread, use cores better than threads within a text.
@@ -59,8 +60,11 @@ class EmotionService(Service):
         return self._health
 
     async def _read_plan(self) -> None:
-        if await self._shared.version(PLAN_DOCUMENT) != self._plan_version:
-            version, data = await self._shared.get(PLAN_DOCUMENT) or (ABSENT, None)
+        for document in (await self._plan.changes()).values():
+            self._document = document or (ABSENT, None)
+        # Apart from the fetch, so that a plan that cannot be read is refused every time.
+        version, data = self._document
+        if version != self._plan_version:
             self._plan_version, self._models.plan = version, read_plan(data)
 
     async def _follow(self) -> bool:
@@ -80,18 +84,20 @@ class EmotionService(Service):
     def _score(self, event: TurnStopped | TrialRequested) -> Outcome:
         model = self._models.model()
         with metrics.INFERENCE_SECONDS.time():
-            trial = model.trial(event.text)
-        if isinstance(event, TrialRequested):
-            return Outcome([], trial)
+            if isinstance(event, TrialRequested):
+                return Outcome([], model.trial(event.text))
+            reading = model.scorer.read(event.text, event.role)
         record = TurnScored(
             role=event.role,
             turn=event.turn,
-            scores=trial.scores,
-            dominant=trial.scores.dominant,
+            scores=reading.scores,
+            dominant=reading.scores.dominant,
             language=language_of(event.text),
             length=len(event.text),
-            text_hash=fnv1a(event.text),
+            text_hash=fnv1a(event.text) if event.hash_text else 0,
             model=model.id,
             profile=model.profile.name,
+            signal=reading.signal,
+            apology=reading.apology,
         )
         return Outcome([record])

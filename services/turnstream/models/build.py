@@ -7,8 +7,8 @@ from turnstream.contract.errors import InvalidInput
 from turnstream.models.folders import ensure_folder
 from turnstream.models.hub import BASE_REVISION, base_model
 
-# Raise the number whenever the same weights would give a different graph or different tokens.
-BUILD_REVISION = f"{BASE_REVISION[:8]}-3"
+# Raise the number whenever the same weights would give different files, so that they are rebuilt.
+BUILD_REVISION = f"{BASE_REVISION[:8]}-4"
 
 
 def build_encoder(model_dir: Path) -> Path:

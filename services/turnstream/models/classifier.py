@@ -1,7 +1,9 @@
 """Any text classifier that is a folder with an ONNX graph, a tokenizer and a config."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -19,12 +21,19 @@ class _Config(Struct):
     id2label: dict[int, str]
     max_position_embeddings: int = 512
     model_type: str = ""
+    turnstream_signals: tuple[str, ...] = ()
 
     @property
     def positions(self) -> int:
         # The RoBERTa family counts positions from after its padding id.
         counts_from_padding = any(kin in self.model_type for kin in ("roberta", "camem", "mpnet"))
         return self.max_position_embeddings - (2 if counts_from_padding else 0)
+
+
+class Result(NamedTuple):
+    logits: NDArray[np.float32]
+    signals: dict[str, float]
+    """The probability of each signal that the model tells. Most models tell none."""
 
 
 class Classifier:
@@ -35,8 +44,9 @@ class Classifier:
         try:
             graph = choose_graph(files_in(folder))
             config = _read_config(folder)
-            self._network = Network(folder / graph, threads)
             self._tokenizer = Tokenizer(folder)
+            self._network = Network(folder / graph, threads)
+            self.signals = config.turnstream_signals
             self.labels = tuple(label for _, label in sorted(config.id2label.items()))
             self.max_tokens = config.positions - self._tokenizer.frame_length
             # Two lengths, since a graph that was traced at one may take no other.
@@ -55,12 +65,17 @@ class Classifier:
 
     def logits(self, ids: Sequence[int]) -> NDArray[np.float32]:
         """One number a label, for at most `max_tokens` ids from `tokenize`."""
+        return self.run(ids).logits
+
+    def run(self, ids: Sequence[int], exit_below: Sequence[float] | None = None) -> Result:
         if len(ids) > self.max_tokens:
             raise ValueError(f"{len(ids)} tokens, but the model takes {self.max_tokens}")
-        logits = self._network.run(self._tokenizer.framed(list(ids)))
+        names = [self._network.output, *(["signals"] if self.signals else [])]
+        logits, *told = self._network.outputs(self._tokenizer.framed(list(ids)), names, exit_below)
         if logits.shape != (len(self.labels),) or not np.isfinite(logits).all():
             raise ValueError(f"it does not give one number for each of {len(self.labels)} labels")
-        return logits
+        chances = [0.5 + math.tanh(odds / 2) / 2 for row in told for odds in row.tolist()]
+        return Result(logits, dict(zip(self.signals, chances, strict=True)))
 
 
 def _read_config(folder: Path) -> _Config:

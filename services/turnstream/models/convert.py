@@ -1,12 +1,4 @@
-"""From the base checkpoint, and an adapter if there is one, to the files of a model folder.
-
-An adapter is one safetensors file. For a base weight `W` it may hold `W.lora_a` [r, in] with
-`W.lora_b` [out, r], and `W.delta`; the merged weight is `W + b @ a + delta`. `head.weight` and
-`head.bias` act on the mean of the tokens. Its metadata has `format` and `labels` (a JSON list).
-
-It may also hold a second opinion, which gets `CUE_SHARE` of the logits. The layer `cues` reads each
-word vector alone, and `cue_head` acts on each cue's highest value. Both have a weight and a bias.
-"""
+"""From the base checkpoint, and an adapter if there is one, to the files of a model folder."""
 
 import json
 import shutil
@@ -14,20 +6,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
+import onnx
+from safetensors import safe_open
 
-from turnstream.contract.errors import InvalidInput
+from turnstream.models.adapter import CUE_SHARE, EXIT_LAYER, SIGNAL_PREFIX, Adapter
 from turnstream.models.graph import BertGraph
+from turnstream.models.network import EXIT_INPUT
 from turnstream.models.quantize import Floats, Quantized, quantize_rows
 from turnstream.models.tokens import PIECES_FILE
-
-CUE_SHARE = 0.3
 
 _WORDS = "embeddings.word_embeddings.weight"
 _ROWS_AT_ONCE = 4096
 _MIDDLE = 8  # of 12 layers; chosen on the intent sets' dev splits
-
-_Layer = tuple[Floats, Floats]
+# The logits of a text that leaves early: neutral, and nothing else.
+_PRESENT, _ABSENT = 3.0, -7.0
 
 
 class _Weights:
@@ -60,87 +52,77 @@ class _Weights:
 
 def write_encoder(base: Path, folder: Path) -> None:
     config = json.loads((base / "config.json").read_bytes())
-    graph, _, layers = _layered(config, _Weights(base, {}))
-    for name, hidden in {"sentence_embedding": layers[-1], "middle": layers[_MIDDLE - 1]}.items():
+    graph, words = _begun(config, _Weights(base, {}))
+    middle = graph.layers(words, 0, _MIDDLE)
+    last = graph.layers(middle, _MIDDLE, config["num_hidden_layers"])
+    for name, hidden in {"sentence_embedding": last, "middle": middle}.items():
         mean = graph.mean_of_tokens(hidden)
         model = graph.output(graph.unit_length(mean), name, config["hidden_size"])
-    _write(base, folder, model.SerializeToString(), config)
+    _write(base, folder, model, config)
 
 
-def write_classifier(base: Path, adapter: Path, folder: Path) -> None:
+def write_classifier(base: Path, path: Path, folder: Path) -> None:
     config = json.loads((base / "config.json").read_bytes())
-    labels, changes = _read_adapter(adapter)
-    width = config["hidden_size"]
-    head = _take_layer(adapter, changes, "head", len(labels), width)
-    cues = None
-    if "cues.bias" in changes:
-        count = changes["cues.bias"].size
-        cues = (
-            _take_layer(adapter, changes, "cues", count, width),
-            _take_layer(adapter, changes, "cue_head", len(labels), count),
-        )
-    weights = _Weights(base, changes)
+    adapter = Adapter(path)
     try:
-        graph, words, layers = _layered(config, weights)
+        graph, everything = _classifier(base, config, adapter)
     except ValueError:
-        raise _bad_adapter(adapter, "its shapes do not fit the base model") from None
-    if weights.unused:
-        raise _bad_adapter(adapter, f"{min(weights.unused)} fits no weight of the base model")
-
-    def opinion(vectors: str, layer: _Layer, share: float) -> str:
-        return graph.linear(vectors, share * layer[0], share * layer[1])
-
-    logits = opinion(graph.mean_of_tokens(layers[-1]), head, 1 - CUE_SHARE if cues else 1)
-    if cues:
-        strongest = graph.strongest_cues(words, *cues[0])
-        logits = graph.add(logits, opinion(strongest, cues[1], CUE_SHARE))
-    model = graph.output(logits, "logits", len(labels))
+        raise adapter.refusal("its shapes do not fit the base model") from None
+    signals = [name for name in adapter.labels if name.startswith(SIGNAL_PREFIX)]
+    labels = [name for name in adapter.labels if name not in signals]
+    for output, names in {"logits": labels, "signals": signals}.items():
+        if names:
+            columns = graph.columns(everything, [adapter.labels.index(name) for name in names])
+            model = graph.output(columns, output, len(names))
     config |= {
         "architectures": ["BertForSequenceClassification"],
         "problem_type": "multi_label_classification",
         "id2label": dict(enumerate(labels)),
         "label2id": {label: index for index, label in enumerate(labels)},
+        "turnstream_signals": [name.removeprefix(SIGNAL_PREFIX) for name in signals],
     }
-    _write(base, folder, model.SerializeToString(), config)
+    _write(base, folder, model, config)
 
 
-def _layered(config: dict[str, Any], weights: _Weights) -> tuple[BertGraph, str, list[str]]:
+def _classifier(base: Path, config: dict[str, Any], adapter: Adapter) -> tuple[BertGraph, str]:
+    """The graph, and the name of its logits for all of the adapter's labels."""
+    width, count = config["hidden_size"], len(adapter.labels)
+    weight, bias = adapter.take_layer("head", count, width)
+    cues = adapter.take_pair("cues", "cue_head", count, width)
+    gate = adapter.take_pair("exit", "exit_head", 2, width + count) if cues else []
+    weights = _Weights(base, adapter.tensors)
+    graph, words = _begun(config, weights)
+    early = graph.layers(words, 0, EXIT_LAYER)
+    opinion = graph.linear(graph.strongest_cues(words, *cues[0]), *cues[1]) if cues else None
+
+    def rest() -> str:
+        mean = graph.mean_of_tokens(graph.layers(early, EXIT_LAYER, config["num_hidden_layers"]))
+        logits = graph.linear(mean, weight, bias)
+        return graph.blend(logits, opinion, CUE_SHARE) if opinion else logits
+
+    if gate and opinion:
+        seen = graph.beside(graph.mean_of_tokens(early), opinion)
+        odds = graph.linear(graph.relu(graph.linear(seen, *gate[0])), *gate[1])
+        plain = [_PRESENT if label == "neutral" else _ABSENT for label in adapter.labels]
+        logits = graph.unless_below(odds, EXIT_INPUT, 2, rest, np.array(plain, np.float32))
+    else:
+        logits = rest()
+    if weights.unused:
+        raise adapter.refusal(f"{min(weights.unused)} fits no weight of the base model")
+    return graph, logits
+
+
+def _begun(config: dict[str, Any], weights: _Weights) -> tuple[BertGraph, str]:
     graph = BertGraph(config, weights.merged)
-    words = graph.word_vectors(weights.words(config["vocab_size"], config["hidden_size"]))
-    return graph, words, graph.layers(words)
+    return graph, graph.word_vectors(weights.words(config["vocab_size"], config["hidden_size"]))
 
 
-def _take_layer(
-    adapter: Path, tensors: dict[str, Floats], name: str, outputs: int, inputs: int
-) -> _Layer:
-    weight, bias = (
-        tensors.pop(f"{name}.{part}", np.empty(0, np.float32)) for part in ("weight", "bias")
-    )
-    if (weight.shape, bias.shape) != ((outputs, inputs), (outputs,)):
-        raise _bad_adapter(adapter, f"its {name} does not fit {inputs} inputs, {outputs} outputs")
-    return weight, bias
-
-
-def _read_adapter(adapter: Path) -> tuple[list[str], dict[str, Floats]]:
-    try:
-        with safe_open(adapter, "numpy") as file:
-            metadata, names = file.metadata() or {}, file.keys()
-            tensors = {name: file.get_tensor(name).astype(np.float32) for name in names}
-    except SafetensorError:
-        raise _bad_adapter(adapter, "it is not a safetensors file") from None
-    if metadata.get("format") != "1":
-        raise _bad_adapter(adapter, f"its format is {metadata.get('format')}, not 1")
-    if "labels" not in metadata or not {"head.weight", "head.bias"} <= tensors.keys():
-        raise _bad_adapter(adapter, "it has no labels or no head")
-    return json.loads(metadata["labels"]), tensors
-
-
-def _bad_adapter(adapter: Path, cause: str) -> InvalidInput:
-    return InvalidInput(f"cannot use {adapter}: {cause}; make one with `turnstream model train`")
-
-
-def _write(base: Path, folder: Path, graph: bytes, config: dict[str, Any]) -> None:
-    (folder / "model.onnx").write_bytes(graph)
+def _write(base: Path, folder: Path, model: onnx.ModelProto, config: dict[str, Any]) -> None:
+    # onnxruntime maps weights that lie in a file of their own. Processes then share them, and
+    # the vectors of words that nobody uses are never read.
+    weights = folder / "model.onnx.data"
+    onnx.save(model, folder / "model.onnx", save_as_external_data=True, location=weights.name)
+    shutil.copymode(folder / "model.onnx", weights)  # onnx leaves it readable by its owner alone
     (folder / "config.json").write_text(json.dumps(config, indent=2))
     shutil.copyfile(base / "tokenizer.json", folder / "tokenizer.json")
     shutil.copyfile(base / "sentencepiece.bpe.model", folder / PIECES_FILE)

@@ -7,12 +7,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from turnstream.models.build import BUILD_REVISION, build_encoder
+from turnstream.models.build import build_encoder
+from turnstream.models.hub import BASE_REVISION
 from turnstream.models.network import Network
 from turnstream.models.tokens import Tokenizer
 
-ENCODER_REVISION = f"minilm-{BUILD_REVISION}"
-"""Vectors may be compared, or cached, only within one revision."""
+ENCODER_REVISION = f"minilm-{BASE_REVISION[:8]}-3"
+"""Vectors may be compared, or cached, only within one revision.
+
+What was learned from users' texts cannot be encoded again, so a new one would lose it.
+"""
 
 
 class Encoder:
@@ -24,8 +28,9 @@ class Encoder:
         config = json.loads((folder / "config.json").read_bytes())
         self.dimensions: int = config["hidden_size"]
         self._positions: int = config["max_position_embeddings"]
-        self._network = Network(folder / "model.onnx", threads)
+        # The tokenizer comes first, so that the network reuses the memory that its loading frees.
         self._tokenizer = Tokenizer(folder)
+        self._network = Network(folder / "model.onnx", threads)
 
     def encode(self, texts: Sequence[str], max_tokens: int = 128) -> NDArray[np.float32]:
         """One row of length 1 for each text, from its first `max_tokens` tokens."""

@@ -1,11 +1,12 @@
 """A BERT encoder as an INT8 ONNX graph, written directly in onnxruntime's fused operators."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import ModelProto, TensorProto, helper, numpy_helper
+from onnx import GraphProto, ModelProto, TensorProto, helper, numpy_helper
 
 from turnstream.models.quantize import Floats, Quantized, quantize_columns
 
@@ -19,6 +20,7 @@ class BertGraph:
     def __init__(self, config: dict[str, Any], weight: Callable[[str], Floats]) -> None:
         self._config = config
         self._weight = weight
+        self._numbers = itertools.count()
         self._gains: dict[str, Floats] = {}
         inputs = [
             helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", "tokens"])
@@ -35,16 +37,34 @@ class BertGraph:
         rows = self._op("Cast", self._op("Gather", table, "input_ids"), to=TensorProto.FLOAT)
         return self._op("Mul", rows, self._op("Gather", scales, "input_ids"))
 
-    def layers(self, words: str) -> list[str]:
-        """Each layer's token vectors, from the first layer to the last."""
-        layers = []
-        hidden = self._embeddings(words)
+    def layers(self, hidden: str, start: int, stop: int) -> str:
+        """The token vectors after layer `stop`, from those after `start`; 0 is the words'."""
+        hidden = hidden if start else self._embeddings(hidden)
         mask = self._op("Cast", "attention_mask", to=TensorProto.INT32)
-        for layer in range(self._config["num_hidden_layers"]):
+        for layer in range(start, stop):
             hidden = self._attention(hidden, mask, f"encoder.layer.{layer}.attention")
             hidden = self._feed_forward(hidden, f"encoder.layer.{layer}")
-            layers.append(hidden)
-        return layers
+        return hidden
+
+    def unless_below(
+        self, odds: str, name: str, count: int, rest: Callable[[], str], instead: Floats
+    ) -> str:
+        """`rest`, which is skipped when all `count` odds are below the optional input `name`."""
+        graph = self._model.graph
+        graph.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, [count]))
+        graph.initializer.append(numpy_helper.from_array(np.full(count, -np.inf, "f"), name))
+        reached = self._op("Cast", self._op("GreaterOrEqual", odds, name), to=TensorProto.FLOAT)
+        needed = self._op("Cast", self._op("ReduceMax", reached), to=TensorProto.BOOL)
+
+        def branch(build: Callable[[], str]) -> GraphProto:
+            start = len(graph.node)
+            result = helper.make_tensor_value_info(build(), TensorProto.FLOAT, None)
+            inner = helper.make_graph(graph.node[start:], result.name, [], [result])
+            del graph.node[start:]
+            return inner
+
+        otherwise = branch(lambda: self._op("Identity", instead[None]))
+        return self._op("If", needed, then_branch=branch(rest), else_branch=otherwise)
 
     def mean_of_tokens(self, hidden: str) -> str:
         present = self._op("Cast", "attention_mask", to=TensorProto.FLOAT)
@@ -58,8 +78,19 @@ class BertGraph:
         shown = self._op("Relu", self._product(standard, weight, bias))
         return self._op("ReduceMax", self._masked(shown, present), axes=[1], keepdims=0)
 
-    def add(self, first: str, second: str) -> str:
-        return self._op("Add", first, second)
+    def blend(self, first: str, second: str, share: float) -> str:
+        """`second` gets `share` of the sum."""
+        kept = self._op("Mul", first, np.array(1 - share, np.float32))
+        return self._op("Add", kept, self._op("Mul", second, np.array(share, np.float32)))
+
+    def beside(self, first: str, second: str) -> str:
+        return self._op("Concat", first, second, axis=1)
+
+    def columns(self, values: str, which: list[int]) -> str:
+        return self._op("Gather", values, np.array(which), axis=1)
+
+    def relu(self, values: str) -> str:
+        return self._op("Relu", values)
 
     def unit_length(self, vectors: str) -> str:
         return self._op("LpNormalization", vectors, axis=-1, p=2)
@@ -129,7 +160,7 @@ class BertGraph:
     def _op(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
         graph = self._model.graph
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        result = f"{kind}_{len(graph.node)}"
+        result = f"{kind}_{next(self._numbers)}"
         graph.node.append(helper.make_node(kind, names, [result], **attributes))
         return result
 

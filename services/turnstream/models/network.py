@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+EXIT_INPUT = "exit_below"
 _INTEGERS = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
 
 
@@ -24,17 +25,24 @@ class Network:
             str(path), options, providers=["CPUExecutionProvider"]
         )
         self._inputs = {each.name: _INTEGERS.get(each.type) for each in self._session.get_inputs()}
+        optional = self._session.get_overridable_initializers()
+        self._can_exit = any(each.name == EXIT_INPUT for each in optional)
         outputs = [each.name for each in self._session.get_outputs()]
-        self._output = "logits" if "logits" in outputs else outputs[0]
+        self.output = "logits" if "logits" in outputs else outputs[0]
 
     def run(self, ids: Sequence[int]) -> NDArray[np.float32]:
-        return self.outputs(ids, [self._output])[0]
+        return self.outputs(ids, [self.output])[0]
 
-    def outputs(self, ids: Sequence[int], names: Sequence[str]) -> list[NDArray[np.float32]]:
+    def outputs(
+        self, ids: Sequence[int], names: Sequence[str], exit_below: Sequence[float] | None = None
+    ) -> list[NDArray[np.float32]]:
+        """A graph with an early exit takes it when its own guesses are all under `exit_below`."""
         feed = {
             name: np.array([ids], kind)
             if name == "input_ids"
             else np.full((1, len(ids)), name == "attention_mask", kind)
             for name, kind in self._inputs.items()
         }
+        if exit_below and self._can_exit:
+            feed[EXIT_INPUT] = np.array(exit_below, np.float32)
         return [np.asarray(batch[0], np.float32) for batch in self._session.run(names, feed)]

@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 
 from turnstream.contract.errors import Conflict, InvalidInput, TurnstreamError, Unavailable
 from turnstream.contract.models import (
@@ -36,7 +34,7 @@ from turnstream.emotion.scoring.profiles import PROFILES, Profile, load_profile
 from turnstream.emotion.scoring.scorer import Scorer
 from turnstream.models import hub
 from turnstream.models.build import classifier_folder
-from turnstream.models.classifier import Classifier
+from turnstream.models.classifier import Classifier, Result
 from turnstream.models.export import export_classifier
 from turnstream.models.folders import ensure_folder, has_damaged_weights, remove_folder
 from turnstream.models.layout import classifier_files, files_in
@@ -53,7 +51,11 @@ class Stamp(NamedTuple):
 class LoadedModel(NamedTuple):
     id: str
     profile: Profile
+    classifier: Classifier
     scorer: Scorer
+
+    def with_signals(self, other: "LoadedModel") -> "LoadedModel":
+        return self._replace(scorer=Scorer(self.classifier, self.profile, other.classifier))
 
     def trial(self, text: str) -> Trial:
         started = time.perf_counter()
@@ -62,9 +64,9 @@ class LoadedModel(NamedTuple):
 
 
 class _MeteredClassifier(Classifier):
-    def logits(self, ids: Sequence[int]) -> NDArray[np.float32]:
+    def run(self, ids: Sequence[int], exit_below: Sequence[float] | None = None) -> Result:
         metrics.TOKENS.inc(len(ids))
-        return super().logits(ids)
+        return super().run(ids, exit_below)
 
 
 class ModelDisk:
@@ -110,7 +112,7 @@ class ModelDisk:
 
         def fill(staging: Path) -> None:
             names = spec.files or _files_to_fetch(spec.source)
-            hub.download(spec.source, names, staging, progress=progress)
+            hub.download(spec.source, names, staging, revision=spec.revision, progress=progress)
             Classifier(staging, name=spec.id)
 
         return ensure_folder(self.folder(spec), fill)
@@ -146,7 +148,7 @@ class ModelDisk:
             chosen = msgspec.convert(profile, Profile)
         else:
             chosen = _own_profile(spec, folder, classifier.labels)
-        return LoadedModel(spec.id, chosen, Scorer(classifier, chosen))
+        return LoadedModel(spec.id, chosen, classifier, Scorer(classifier, chosen))
 
     def _require(self, spec: ModelSpec) -> Path:
         if self.stamp(spec).size_bytes:
@@ -175,7 +177,9 @@ def local_state(settings: Settings) -> ModelsState:
     wanted = disk.default(settings.emotion_model).id
     models = {*PRESETS, *disk.added(), wanted}
     holdings = {model: Holding(disk.stamp(spec_of(model)).size_bytes) for model in models}
-    state = overview(ModelPlan(), [ModelReport(wanted=wanted, holdings=holdings)])
+    configured = wanted if settings.emotion_model else None
+    report = ModelReport(wanted=wanted, holdings=holdings, configured=configured)
+    state = overview(ModelPlan(), [report])
     return msgspec.structs.replace(state, replicas=0)
 
 

@@ -17,7 +17,7 @@ from turnstream.contract.models import (
     Order,
     ProfileData,
 )
-from turnstream.emotion.models.presets import PRESETS, ModelSpec, spec_of
+from turnstream.emotion.models.presets import PREFERRED, PRESETS, ModelSpec, spec_of
 
 PLAN_DOCUMENT = "emotion/models"
 MAX_ADDED_MODELS = 100
@@ -36,10 +36,7 @@ def listed(plan: ModelPlan, reports: Sequence[ModelReport] = ()) -> list[str]:
     """The presets, what was ordered, and what a replica has without an order."""
     ordered = (model for model, order in plan.orders.items() if order.wanted)
     held = {
-        model
-        for report in reports
-        for model in report.holdings
-        if any(each.size_bytes for each in _holdings(plan, reports, model))
+        model for report in reports for model in report.holdings if _is_held(plan, reports, model)
     }
     wanted = {report.wanted for report in reports} - plan.orders.keys()
     return list(dict.fromkeys([*PRESETS, *ordered, *sorted(held | wanted)]))
@@ -76,8 +73,7 @@ def require_usable(plan: ModelPlan, reports: Sequence[ModelReport], model: str) 
     require_listed(plan, reports, model)
     if model == BUILTIN:
         return
-    held = [each for each in _holdings(plan, reports, model) if each.size_bytes]
-    if not held:
+    if not _is_held(plan, reports, model):
         require_downloadable(spec_of(model))
         advice = f"run `turnstream model download {model}`" if reports else "start one"
         raise Conflict(f"no emotion worker has {model}; {advice}", code="not_downloaded")
@@ -129,7 +125,33 @@ def overview(plan: ModelPlan, reports: Sequence[ModelReport]) -> ModelsState:
         fallback_active=any(each.falling_back for each in reports),
         replicas=len(reports),
         models=[_info(plan, reports, spec_of(model)) for model in listed(plan, reports)],
+        successor_model_id=_successor(plan, reports, wanted),
     )
+
+
+def _defaults(plan: ModelPlan, reports: Sequence[ModelReport]) -> list[str]:
+    """What is used while nothing is selected, best first."""
+    deleted = {model for model, order in plan.orders.items() if not order.wanted}
+    configured = {each.configured for each in reports if each.configured} - deleted
+    return [*sorted(configured)[:1], PREFERRED]
+
+
+def _is_held(plan: ModelPlan, reports: Sequence[ModelReport], model: str) -> bool:
+    return any(each.size_bytes for each in _holdings(plan, reports, model))
+
+
+def _successor(plan: ModelPlan, reports: Sequence[ModelReport], model: str) -> str | None:
+    if model == BUILTIN:
+        return None
+    for other in _defaults(plan, reports):
+        if other == BUILTIN or (other != model and _is_held(plan, reports, other)):
+            return other
+    return BUILTIN
+
+
+def _takes_over(plan: ModelPlan, reports: Sequence[ModelReport], model: str) -> bool:
+    is_default = plan.selected is None and _defaults(plan, reports)[0] == model != BUILTIN
+    return is_default and not _is_held(plan, reports, model)
 
 
 def _with_order(plan: ModelPlan, model: str, order: Order) -> ModelPlan:
@@ -181,4 +203,5 @@ def _info(plan: ModelPlan, reports: Sequence[ModelReport], spec: ModelSpec) -> M
         progress=DownloadProgress(_slowest(arriving) if arriving else 100.0 * bool(size)),
         error=next((each.error for each in holdings if each.error), None),
         needs_export=spec.needs_export and not size,
+        takes_over=_takes_over(plan, reports, spec.id),
     )

@@ -7,7 +7,7 @@ from msgspec import Struct, to_builtins
 
 from turnstream.contract.errors import NotFound
 from turnstream.contract.models import BUILTIN, ProfileData
-from turnstream.models.hub import BASE_REPOSITORY
+from turnstream.models.hub import BASE_REPOSITORY, BASE_REVISION
 
 PREFERRED = "horizon-small"
 """The default once it is installed."""
@@ -26,6 +26,8 @@ class ModelSpec(Struct, frozen=True):
     download_bytes: int = 0
     files: tuple[str, ...] = ()
     needs_export: bool = False
+    revision: str | None = None
+    """The commit to fetch. Without one, it is the newest."""
 
     @property
     def is_folder(self) -> bool:
@@ -43,6 +45,7 @@ PRESETS = {
             "Apache-2.0",
             profile="go-emotions-28",
             download_bytes=485_000_000,
+            revision=BASE_REVISION,
         ),
         ModelSpec(
             PREFERRED,
@@ -50,7 +53,8 @@ PRESETS = {
             "36 languages; the default once installed",
             "Apache-2.0",
             profile="go-emotions-28",
-            download_bytes=268_000_000,
+            download_bytes=303_000_000,
+            revision="1bc9627f189e5aa08b00cf525c3c86052067b81e",
             files=_HORIZON_FILES,
         ),
         ModelSpec(
@@ -59,7 +63,7 @@ PRESETS = {
             "36 languages, larger",
             "Apache-2.0",
             profile="go-emotions-28",
-            download_bytes=641_000_000,
+            download_bytes=676_000_000,
             files=_HORIZON_FILES,
         ),
         ModelSpec(
@@ -107,8 +111,13 @@ def spec_typed(name: str) -> ModelSpec:
     folder = Path(name).expanduser()
     if name and name not in PRESETS and folder.is_dir():
         return spec_of(str(folder.resolve()))
-    by_source = {spec.source.casefold(): spec for spec in PRESETS.values() if spec.id != BUILTIN}
-    return by_source.get(name.casefold()) or spec_of(name)
+    return spec_of(preset_or_same(name))
+
+
+def preset_or_same(name: str) -> str:
+    """A preset's id for its repository, in any letter case. `builtin`'s is only its base."""
+    by_source = {spec.source.casefold(): spec.id for spec in PRESETS.values() if spec.id != BUILTIN}
+    return by_source.get(name.casefold(), name)
 
 
 def profile_data(name_or_path: str | Path | None) -> ProfileData | None:

@@ -21,7 +21,7 @@ _Version = tuple[str, Stamp, ProfileData | None]
 
 
 @dataclass
-class _Errand:
+class _Job:
     """The fetching and deleting of one model, which happen in a thread of its own."""
 
     obeyed: float = 0.0
@@ -40,16 +40,17 @@ class ReplicaModels:
         self._disk = ModelDisk(settings.model_dir)
         self._configured = settings.emotion_model and spec_typed(settings.emotion_model).id
         self._lock = threading.RLock()
-        self._background: dict[str, _Errand] = {}
+        self._jobs: dict[str, _Job] = {}
         self._loaded: tuple[_Version, LoadedModel] | None = None
         self._failures: dict[str, tuple[_Version, str]] = {}
         self._replaced: str | None = None
+        self._signals: LoadedModel | None = None
 
     def model(self) -> LoadedModel:
         """The model that `plan` wants, or else `builtin`. With neither, an outage."""
         with self._lock:
             self._follow(self.plan)
-            return self._load_or_fall_back(self._wanted())
+            return self._with_signals(self._load_or_fall_back(self._wanted()))
 
     def survey(self) -> tuple[ModelReport, str | None]:
         """Follow `plan`, and say what is here now, and why there is no model if there is none."""
@@ -74,14 +75,29 @@ class ReplicaModels:
             model = self._load(BUILTIN)
         return model
 
+    def _with_signals(self, model: LoadedModel) -> LoadedModel:
+        """`builtin` tells the signals for a model that has none, if it can be had at all."""
+        if model.classifier.signals:
+            self._signals = model if model.id == BUILTIN else None
+            return model
+        if self._signals is None:
+            try:
+                self._signals = self._read(BUILTIN, None)
+            except Unavailable:
+                if not (self._jobs[BUILTIN].error or self._failure(self._version(BUILTIN))):
+                    raise  # Its first fetch has not ended, and turns had better wait for it.
+                return model
+        return model.with_signals(self._signals)
+
     def _report(self) -> ModelReport:
-        models = {*listed(self._followed), *self._background, *self._disk.added(), self._wanted()}
+        models = {*listed(self._followed), *self._jobs, *self._disk.added(), self._wanted()}
         holdings = {model: self._holding(model) for model in models}
         return ModelReport(
             active=self._loaded[1].id if self._loaded else None,
             wanted=self._wanted(),
             falling_back=self._replaced is not None,
             holdings={model: each for model, each in holdings.items() if each != Holding()},
+            configured=self._configured or None,
         )
 
     def _wanted(self) -> str:
@@ -115,13 +131,16 @@ class ReplicaModels:
         identity = (model, Stamp(), profile) if model == BUILTIN else self._version(model)
         if self._loaded and self._loaded[0] == identity:
             return self._loaded[1]
+        self._loaded = identity, self._read(model, profile)
+        logger.info("scoring with %s", model)
+        return self._loaded[1]
+
+    def _read(self, model: str, profile: ProfileData | None) -> LoadedModel:
         _, stamp, _ = version = self._version(model)
         cause = self._failure(version) if stamp.size_bytes else self._absence(model)
         if cause is None:
             try:
-                self._loaded = identity, self._disk.load(spec_of(model), profile)
-                logger.info("scoring with %s", model)
-                return self._loaded[1]
+                return self._disk.load(spec_of(model), profile)
             except TurnstreamError as error:
                 cause = error.message
                 self._failures[model] = version, cause
@@ -130,47 +149,47 @@ class ReplicaModels:
         raise Unavailable(cause, code="model_unavailable")
 
     def _absence(self, model: str) -> str:
-        errand = self._background.get(model, _Errand())
-        if errand.percent:
-            return f"{model} is being downloaded ({errand.percent:.0f}%)"
-        return errand.error or f"{model} is not on this machine"
+        job = self._jobs.get(model, _Job())
+        if job.percent:
+            return f"{model} is being downloaded ({job.percent:.0f}%)"
+        return job.error or f"{model} is not on this machine"
 
     def _holding(self, model: str) -> Holding:
-        # The errand is read first: one that has ended has already put its files in place.
-        errand = self._background.get(model, _Errand())
-        obeyed, percent, error = errand.obeyed, errand.percent, errand.error
+        # The job is read first: one that has ended has already put its files in place.
+        job = self._jobs.get(model, _Job())
+        obeyed, percent, error = job.obeyed, job.percent, job.error
         version = self._version(model)
         failure = self._failure(version)
         return Holding(version[1].size_bytes, percent, error or failure, bool(failure), obeyed)
 
     def _follow(self, plan: ModelPlan) -> None:
-        first, self._followed = not self._background, plan
-        self._background.setdefault(BUILTIN, _Errand())
+        first, self._followed = not self._jobs, plan
+        self._jobs.setdefault(BUILTIN, _Job())
         for model, order in plan.orders.items():
-            errand = self._background.setdefault(model, _Errand())
-            if errand.running or errand.obeyed == order.at:
+            job = self._jobs.setdefault(model, _Job())
+            if job.running or job.obeyed == order.at:
                 continue
             # At a start, files newer than an order show that it was obeyed, or overruled by hand.
             if not first or self._disk.stamp(spec_of(model)).modified < order.at:
-                errand.error = None
-                self._start(model, errand, wanted=order.wanted)
-            errand.obeyed = order.at
+                job.error = None
+                self._start(model, job, wanted=order.wanted)
+            job.obeyed = order.at
 
     def _fetch_when_due(self, model: str) -> None:
-        errand = self._background.setdefault(model, _Errand())
-        if not errand.running and time.monotonic() >= errand.retry_at:
-            self._start(model, errand, wanted=True)
+        job = self._jobs.setdefault(model, _Job())
+        if not job.running and time.monotonic() >= job.retry_at:
+            self._start(model, job, wanted=True)
 
-    def _start(self, model: str, errand: _Errand, *, wanted: bool) -> None:
-        errand.running, errand.percent = True, 0.0 if wanted else None
+    def _start(self, model: str, job: _Job, *, wanted: bool) -> None:
+        job.running, job.percent = True, 0.0 if wanted else None
         # A daemon, so that stopping the worker never waits for a download.
-        threading.Thread(target=self._run, args=(model, errand, wanted), daemon=True).start()
+        threading.Thread(target=self._run, args=(model, job, wanted), daemon=True).start()
 
-    def _run(self, model: str, errand: _Errand, wanted: bool) -> None:
+    def _run(self, model: str, job: _Job, wanted: bool) -> None:
         def progress(share: float) -> None:
             if self._is_deleted(model):
                 raise Conflict("it was deleted meanwhile")
-            errand.percent = round(share * 100, 1)
+            job.percent = round(share * 100, 1)
 
         try:
             if wanted:
@@ -178,12 +197,12 @@ class ReplicaModels:
             else:
                 self._disk.delete(spec_of(model))
             self._failures.pop(model, None)
-            errand.error, errand.pause = None, 1.0
+            job.error, job.pause = None, 1.0
         except TurnstreamError as error:
             # A model that is being replaced by builtin has had its one warning.
-            if error.message != errand.error and model != self._replaced:
+            if error.message != job.error and model != self._replaced:
                 logger.warning("%s", error)
-            errand.error, errand.pause = error.message, min(errand.pause * 2, _LONGEST_PAUSE)
+            job.error, job.pause = error.message, min(job.pause * 2, _LONGEST_PAUSE)
         finally:
-            errand.retry_at = time.monotonic() + errand.pause
-            errand.percent, errand.running = None, False
+            job.retry_at = time.monotonic() + job.pause
+            job.percent, job.running = None, False

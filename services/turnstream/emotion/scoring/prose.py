@@ -1,10 +1,12 @@
-"""What the speaker says in a Markdown reply: no code, tables, links, quotations or logs.
+"""What the speaker says in a Markdown reply: no reasoning, code, tables, links, quotes or logs.
 
 A Markdown parser takes seconds on the largest text, and would keep code and logs that were pasted
 without a fence. Every pattern here is anchored or bounded, so time grows with the text alone.
 """
 
 import re
+
+from turnstream.emotion.scoring.reasoning import without_reasoning
 
 _FENCED = re.compile(
     r"""
@@ -63,7 +65,7 @@ _WRAPPED = re.compile(r"(?<=[a-z,])\n ?(?=[a-z])")
 
 def prose(markdown: str) -> str:
     """Plain text, in which a line break always ends a sentence."""
-    lines = _COLOUR.sub("", markdown).splitlines()
+    lines = _COLOUR.sub("", without_reasoning(markdown)).splitlines()
     text = "\n".join(line for raw in lines if (line := raw.rstrip()))
     text = _MARKUP.sub("", _NOT_PROSE.sub("", _FENCED.sub("", text)))
     return _WRAPPED.sub(" ", _GAP.sub(" ", text)).strip()

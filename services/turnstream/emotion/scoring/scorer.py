@@ -1,68 +1,92 @@
 """Scoring a turn of any length at a bounded cost."""
 
-from typing import TYPE_CHECKING
+from math import inf
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
-from turnstream.contract.emotion import DIMENSIONS, Scores
-from turnstream.emotion.scoring.offers import without_offers
+from turnstream.contract.emotion import DIMENSIONS, Dimension, Role, Scores, Signal
+from turnstream.emotion.scoring.courtesy import is_courtesy
+from turnstream.emotion.scoring.emoji import emoji_feelings
+from turnstream.emotion.scoring.passages import TOKEN_BUDGET, Passage, passages, spoken_part
 from turnstream.emotion.scoring.picker import load_picker
 from turnstream.emotion.scoring.profiles import Profile
-from turnstream.emotion.scoring.prose import prose
-from turnstream.emotion.scoring.sentences import sentences
+from turnstream.emotion.scoring.signals import BAD_SIGNALS, Told, apologises, signal_of
 from turnstream.emotion.scoring.uncertainty import uncertainty
 
 if TYPE_CHECKING:
     from turnstream.models.classifier import Classifier
 
-TOKEN_BUDGET = 94
-MOST_SENTENCES = 4
-# Below these log odds of feeling, a sentence is not worth a run of the model.
-LEAST_ODDS = -3.0
-# More than 1 MiB of real replies has. Past it, a text's middle is left out.
-MOST_CANDIDATES = 10_000
+# A passage leaves the network early when its log odds of a feeling, and of a signal, are below
+# these. An assistant's apology counts as a feeling.
+LEAST_FEELING = -1.5
+LEAST_SIGNAL = -4.0
+# Beside this much of a bad feeling, "thanks for your patience" is only good manners.
+_BAD_NEWS = 0.4
+_BAD_FEELINGS: tuple[Dimension, ...] = ("sad", "angry", "anxious", "unwell")
+
+
+class Reading(NamedTuple):
+    scores: Scores
+    signal: Signal | None = None
+    apology: bool = False
 
 
 class Scorer:
-    """Safe to share between threads."""
+    """Safe to share between threads. `signals` tells them for a classifier that has none."""
 
-    def __init__(self, classifier: "Classifier", profile: Profile) -> None:
-        self._classifier = classifier
+    def __init__(
+        self, classifier: "Classifier", profile: Profile, signals: "Classifier | None" = None
+    ) -> None:
+        self._classifier, self._signals = classifier, signals
         self._read = profile.reader(classifier.labels)
-        self._picker = load_picker()
-        self._budget = min(TOKEN_BUDGET, classifier.max_tokens)
+        load_picker()  # now, so that no turn waits for it
 
     def score(self, text: str) -> Scores:
-        """A turn has each feeling of its strongest sentence, and is as neutral as its least."""
+        return self.read(text).scores
+
+    def read(self, text: str, role: Role = "assistant") -> Reading:
         if not text.strip():
-            return Scores(**dict.fromkeys(DIMENSIONS, 0.0))
-        spoken = without_offers(prose(text))
-        found = [self._read(self._classifier.logits(ids)) for ids in self._passages(spoken)]
-        by_dimension = dict(
-            zip(DIMENSIONS, np.reshape(found, (-1, len(DIMENSIONS))).T, strict=True)
-        )
-        unsure = uncertainty(spoken)
-        scores = {name: values.max(initial=0) for name, values in by_dimension.items()}
-        scores["confused"] = max(scores["confused"], unsure)
-        scores["neutral"] = by_dimension["neutral"].min(initial=1 - unsure)
-        return Scores(**{name: round(float(value), 4) for name, value in scores.items()})
+            return Reading(Scores())
+        spoken = spoken_part(text, role)
+        felt, told = [], []
+        for passage in _passages(self._classifier, spoken, role):
+            least = (LEAST_FEELING, LEAST_SIGNAL if role == "user" else inf)
+            logits, chances = self._classifier.run(passage.ids, None if passage.whole else least)
+            felt.append((passage, Scores(*self._read(logits).tolist())))
+            told += [(chances, passage.whole)] if chances else []
+        if self._signals:
+            told = _told(self._signals, spoken, role)
 
-    def _passages(self, spoken: str) -> list[list[int]]:
-        """Token ids: the whole of a short text, or else its most telling sentences."""
-        candidates = sentences(spoken)
-        if not candidates:
-            return []
-        whole = self._classifier.tokenize(spoken, self._budget + 1)
-        if len(whole) <= self._budget:
-            return [whole]
+        scores = _together(felt, spoken)
+        signal = signal_of(told) if role == "user" else None
+        if signal in BAD_SIGNALS:
+            scores["pleasant"] = 0.0
+        rounded = Scores(*(round(scores[name], 4) for name in DIMENSIONS))
+        return Reading(rounded, signal, role == "assistant" and apologises(told))
 
-        del candidates[MOST_CANDIDATES // 2 : -MOST_CANDIDATES // 2]
-        (first, _), *others = self._picker.best(candidates, 2 * MOST_SENTENCES)
-        passages = [self._classifier.tokenize(first, self._budget)]
-        for sentence, odds in others:
-            if odds < LEAST_ODDS or len(passages) == MOST_SENTENCES:
-                break
-            ids = self._classifier.tokenize(sentence)
-            if sum(map(len, passages)) + len(ids) <= self._budget:
-                passages.append(ids)
-        return passages
+
+def _passages(classifier: "Classifier", spoken: str, role: Role) -> list[Passage]:
+    return passages(spoken, role, classifier.tokenize, min(TOKEN_BUDGET, classifier.max_tokens))
+
+
+def _told(classifier: "Classifier", spoken: str, role: Role) -> list[Told]:
+    """No feelings are wanted of this model, so most passages leave it early."""
+    return [
+        (classifier.run(passage.ids, (inf, LEAST_SIGNAL)).signals, passage.whole)
+        for passage in _passages(classifier, spoken, role)
+    ]
+
+
+def _together(felt: list[tuple[Passage, Scores]], spoken: str) -> dict[Dimension, float]:
+    """A turn has each feeling of its strongest sentence, and is as neutral as its least."""
+    if any(scores[name] >= _BAD_NEWS for _, scores in felt for name in _BAD_FEELINGS):
+        felt = [each for each in felt if not is_courtesy(each[0].text)] or felt
+    stated = emoji_feelings(spoken)
+    stated["confused"] = max(stated.get("confused", 0.0), uncertainty(spoken))
+    together = {
+        name: max([stated.get(name, 0.0), *(scores[name] for _, scores in felt)])
+        for name in DIMENSIONS
+    }
+    together["neutral"] = min([1 - max(stated.values()), *(each.neutral for _, each in felt)])
+    # "Great 😡" is not pleasant, however the words sound.
+    together["pleasant"] = min(together["pleasant"], 1 - stated.get("angry", 0.0))
+    return together

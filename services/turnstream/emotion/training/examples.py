@@ -5,11 +5,16 @@ from typing import Literal
 
 from msgspec import Struct
 
+from turnstream.contract.emotion import SIGNALS
 from turnstream.emotion.labelled import DIMENSION_OF, GROUPS
+from turnstream.models.adapter import SIGNAL_PREFIX
 
 LABELS = sorted(label for group in GROUPS.values() for label in group)
+# The same network also tells these, which are no part of its labels.
+SIGNAL_OUTPUTS = [SIGNAL_PREFIX + name for name in (*SIGNALS, "apology")]
+OUTPUTS = LABELS + SIGNAL_OUTPUTS
 
-Part = Literal["encoder", "cues", "both"]
+Part = Literal["encoder", "cues", "both", "exit"]
 
 
 class Example(Struct, frozen=True):
@@ -21,7 +26,7 @@ class Example(Struct, frozen=True):
 
     @property
     def is_neutral(self) -> bool:
-        return bool(self.labels.get("neutral") or self.dimensions.get("neutral"))
+        return max(self.labels.get("neutral", 0), self.dimensions.get("neutral", 0)) > 0.5
 
 
 class Stage(Struct, frozen=True):

@@ -7,13 +7,14 @@ import torch
 from torch.nn import functional
 
 from turnstream.emotion.labelled import GROUPS
-from turnstream.emotion.training.examples import Example, Part, Stage
+from turnstream.emotion.training.examples import SIGNAL_OUTPUTS, Example, Part, Stage
 from turnstream.emotion.training.network import Network
 
 BATCH = 32
-SORTED_TOGETHER = 40 * BATCH
+SORTED_TOGETHER = 80 * BATCH
 DROPOUT = 0.1
 WARM_UP = 0.05
+SIGNAL_WEIGHT = 2.0
 # A missed label counts for more where GoEmotions has few rows of it.
 RARE = {"grief": 4.0, "pride": 3.0, "relief": 3.0, "nervousness": 3.0, "embarrassment": 2.0}
 
@@ -29,7 +30,7 @@ def fit(
     """Train on one stage, yielding the share done after each step."""
     torch.manual_seed(seed)
     shuffler = random.Random(seed)
-    batches = [batch for rows in stage.passes for batch in _batches(rows, tokenize, shuffler)]
+    batches = [batch for rows in stage.passes for batch in batches_of(rows, tokenize, shuffler)]
     tensors = [network.adapter[name] for name in sorted(network.adapter)]
     optimizer = torch.optim.AdamW(tensors, betas=(0.9, 0.99), weight_decay=0.05, fused=True)
     for step, batch in enumerate(batches):
@@ -42,7 +43,7 @@ def fit(
         yield (step + 1) / len(batches)
 
 
-def _batches(
+def batches_of(
     examples: list[Example], tokenize: Callable[[str], Sequence[int]], shuffler: random.Random
 ) -> list[Batch]:
     """Texts of like length go together, so that little time is spent on padding."""
@@ -70,10 +71,11 @@ def _loss(network: Network, batch: Batch, part: Part) -> torch.Tensor:
             for _, example in batch
         ]
     )
+    weights = [SIGNAL_WEIGHT if label in SIGNAL_OUTPUTS else 1.0 for label in labels]
     return functional.binary_cross_entropy_with_logits(
         torch.cat([by_label, *by_dimension], dim=1),
         targets.clamp(min=0),
-        weight=(targets >= 0) / BATCH,
+        weight=(targets >= 0) / BATCH * torch.tensor(weights + [1.0] * len(GROUPS)),
         pos_weight=torch.tensor([RARE.get(label, 1.0) for label in labels] + [1.0] * len(GROUPS)),
         reduction="sum",
     )

@@ -9,11 +9,12 @@ from safetensors.torch import load_file, save
 from torch.nn import functional
 
 from turnstream.emotion.training.examples import Part
-from turnstream.models.convert import CUE_SHARE
+from turnstream.emotion.training.products import FrozenLinear
+from turnstream.models.adapter import CUE_SHARE, EXIT_LAYER
 
 RANK = 16
 CUES = 768
-FROZEN_LAYERS = 3
+FROZEN_LAYERS = EXIT_LAYER
 ADAPTED = (
     "attention.self.query",
     "attention.self.key",
@@ -34,12 +35,17 @@ class Network:
         self._heads = config["num_attention_heads"]
         self._epsilon = config["layer_norm_eps"]
         self._base = load_file(base / "model.safetensors")
-        # bfloat16 products are over twice as fast on a processor that has them, and slow elsewhere.
-        native = torch.cpu.get_capabilities().get("avx512_bf16")
-        self._product_type = torch.bfloat16 if native else torch.float32
-        for name, tensor in self._base.items():
-            if name.startswith("encoder") and "LayerNorm" not in name:
-                self._base[name] = tensor.to(self._product_type)
+        self._frozen: dict[str, FrozenLinear] = {}
+        before = "embeddings"
+        for layer in range(self._layers):
+            name = f"encoder.layer.{layer}"
+            norms = dict.fromkeys(ADAPTED[:3], before)
+            norms["intermediate.dense"] = f"{name}.attention.output"
+            for part in ADAPTED:
+                gains = self._gains(norms[part]) if part in norms else None
+                weight = self._base[f"{name}.{part}.weight"]
+                self._frozen[f"{name}.{part}"] = FrozenLinear(weight, gains)
+            before = f"{name}.output"
 
         torch.manual_seed(seed)
         self.adapter = {
@@ -79,13 +85,21 @@ class Network:
     def logits(
         self, texts: Sequence[Sequence[int]], part: Part = "both", dropout: float = 0.0
     ) -> torch.Tensor:
-        width = max(map(len, texts))
-        ids = torch.tensor([[*text, *[0] * (width - len(text))] for text in texts])
-        present = torch.arange(width) < torch.tensor([len(text) for text in texts])[:, None]
-        inputs = self.word_vectors[ids], present, dropout
+        inputs = *self._padded(texts), dropout
         if part == "both":
             return torch.lerp(self._by_encoder(*inputs), self._by_cues(*inputs), CUE_SHARE)
         return self._by_cues(*inputs) if part == "cues" else self._by_encoder(*inputs)
+
+    def early_features(self, texts: Sequence[Sequence[int]]) -> torch.Tensor:
+        """What the exit sees: the mean of the tokens after the frozen layers, and the cues."""
+        inputs = *self._padded(texts), 0.0
+        return torch.cat([self._pooled(*inputs, EXIT_LAYER), self._by_cues(*inputs)], dim=1)
+
+    def _padded(self, texts: Sequence[Sequence[int]]) -> tuple[torch.Tensor, torch.Tensor]:
+        width = max(map(len, texts))
+        ids = torch.tensor([[*text, *[0] * (width - len(text))] for text in texts])
+        present = torch.arange(width) < torch.tensor([len(text) for text in texts])[:, None]
+        return self.word_vectors[ids], present
 
     def _by_cues(self, words: torch.Tensor, present: torch.Tensor, dropout: float) -> torch.Tensor:
         """Each cue is as strong as the word that best shows it, whatever stands around it."""
@@ -98,17 +112,21 @@ class Network:
     def _by_encoder(
         self, words: torch.Tensor, present: torch.Tensor, dropout: float
     ) -> torch.Tensor:
+        pooled = self._pooled(words, present, dropout, self._layers)
+        return self._linear(functional.dropout(pooled, dropout), "head")
+
+    def _pooled(
+        self, words: torch.Tensor, present: torch.Tensor, dropout: float, layers: int
+    ) -> torch.Tensor:
         hidden = (
             words
             + self._base["embeddings.position_embeddings.weight"][: words.shape[1]]
             + self._base["embeddings.token_type_embeddings.weight"][0]
         )
         hidden = functional.dropout(self._norm(hidden, "embeddings"), dropout)
-        for layer in range(self._layers):
+        for layer in range(layers):
             hidden = self._layer(hidden, present, f"encoder.layer.{layer}")
-
-        pooled = (hidden * present[..., None]).sum(1) / present.sum(1, keepdim=True)
-        return self._linear(functional.dropout(pooled, dropout), "head")
+        return (hidden * present[..., None]).sum(1) / present.sum(1, keepdim=True)
 
     def _linear(self, values: torch.Tensor, name: str) -> torch.Tensor:
         weight, bias = (self.adapter[f"{name}.{part}"] for part in ("weight", "bias"))
@@ -117,7 +135,6 @@ class Network:
     def _layer(self, hidden: torch.Tensor, present: torch.Tensor, name: str) -> torch.Tensor:
         query, key, value = (
             self._dense(hidden, f"{name}.attention.self.{part}")
-            .float()
             .unflatten(-1, (self._heads, -1))
             .transpose(1, 2)
             for part in ("query", "key", "value")
@@ -131,12 +148,16 @@ class Network:
         return self._norm(hidden + self._dense(widened, f"{name}.output.dense"), f"{name}.output")
 
     def _dense(self, hidden: torch.Tensor, name: str) -> torch.Tensor:
-        rows = hidden.flatten(0, 1).to(self._product_type)
-        result = functional.linear(rows, self._base[f"{name}.weight"], self._base[f"{name}.bias"])
+        rows = hidden.flatten(0, 1)
+        result = self._frozen[name](rows).add_(self._base[f"{name}.bias"])
         if (down := self.adapter.get(f"{name}.weight.lora_a")) is not None:
             up = self.adapter[f"{name}.weight.lora_b"]
-            result.addmm_(rows @ down.to(rows.dtype).T, up.to(rows.dtype).T)
+            result.addmm_(rows @ down.T, up.T)
         return result.unflatten(0, hidden.shape[:2])
+
+    def _gains(self, name: str) -> torch.Tensor:
+        scale = self._base[f"{name}.LayerNorm.weight"].abs()
+        return (scale / scale.median()).clamp(min=1)
 
     def _norm(self, hidden: torch.Tensor, name: str) -> torch.Tensor:
         weight, bias = (self._base[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))

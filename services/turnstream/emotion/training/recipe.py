@@ -8,12 +8,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from turnstream.emotion.labelled import Labelled
+from turnstream.emotion.scoring.passages import MOST_SENTENCES
 from turnstream.emotion.scoring.picker import load_picker
 from turnstream.emotion.scoring.prose import prose
-from turnstream.emotion.scoring.scorer import MOST_SENTENCES
 from turnstream.emotion.scoring.sentences import sentences
 from turnstream.emotion.training import public
 from turnstream.emotion.training.examples import Example, Stage, with_dimensions, with_labels
+from turnstream.emotion.training.signals import WrittenSignals, public_requests, without_signal
+from turnstream.emotion.training.turns import TURNS, misleading_turns
 from turnstream.emotion.training.written import (
     REMARKS,
     framed_feelings,
@@ -24,7 +26,6 @@ from turnstream.emotion.training.written import (
 )
 
 OTHER_LANGUAGES = ("deu", "esp", "hin", "ptbr", "ron", "rus", "ukr")
-ENOUGH_ROWS = 1500
 
 # The replies have no labels. What is left of them without these signs is taken as neutral.
 _PERSONAL = re.compile(
@@ -46,12 +47,14 @@ class Corpus:
             for row in public.brighter(data, language, "train")
             if len(row.text) <= 120
         ]
+        self.replies = [sentences(prose(reply)) for reply in public.replies(data, "train")]
         self.plain = [
             with_dimensions(sentence, ["neutral"])
-            for reply in public.replies(data, "train")
-            for sentence in sentences(prose(reply))
+            for reply in self.replies
+            for sentence in reply
             if not _PERSONAL.search(sentence)
         ]
+        self.requests = public_requests(data)
 
 
 def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
@@ -63,49 +66,70 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
         for copies in (1, 2)
     ]
 
-    written, framed = written_sentences(), framed_feelings()
-    short_plain = [row for row in corpus.plain + written if row.is_neutral and _is_short(row)]
-    second = [
-        *_thinned(corpus.goemotions, chance),
-        *corpus.chinese,
-        *_some(corpus.other_languages, 1500, chance),
-        *_some(corpus.plain, 3000, chance),
-        *_some(framed, 3500, chance),
-        *written * 4,
-        *passages(written * 4 + framed, short_plain, 2000, chance),
-    ]
-
-    remarks = written_sentences(REMARKS)
-    third = [
-        *_thinned(corpus.goemotions, chance),
-        *_varied_chinese(corpus.chinese, remarks, chance),
-        *_some(list(filter(_is_scarce, corpus.other_languages)), 700, chance),
-        *_some(corpus.plain, 1500, chance),
-        *_some(framed, 1200, chance),
-        *written * 2,
-        *remarks * 6,
-        *passages(written * 4 + framed, short_plain, 700, chance),
-    ]
-
+    mix = _Mix(corpus, chance)
+    goemotions = list(map(without_signal, corpus.goemotions))
+    second = _thinned(goemotions, chance) + mix.chinese() + mix.replies(2) + mix.users(3)
+    # The last steps see the rare labels again, and mostly what real turns are like.
+    third = _thinned(goemotions, chance, 350) + mix.chinese() + mix.replies(1) + mix.users(3)
     # The cues are cheap to train, so they see every row.
-    fourth = [
-        [
-            *corpus.goemotions,
-            *_varied_chinese(corpus.chinese, remarks, chance),
-            *_some(corpus.other_languages, 2000, chance),
-            *_some(corpus.plain, 3000, chance),
-            *_some(framed, 1500, chance),
-            *(written + remarks) * 2,
-            *passages(written * 4 + framed, short_plain, 1000, chance),
-        ]
-        for _ in range(4)
+    fourth = [goemotions + mix.chinese() + mix.replies(1) + mix.users(2) for _ in range(4)]
+    # With no labels, the exit learns the network's own answer.
+    personal = [
+        Example(text) for reply in corpus.replies for text in filter(_PERSONAL.search, reply)
+    ]
+    fifth = [
+        *personal * 2,
+        *map(without_signal, corpus.plain),
+        *_some(goemotions, 2500, chance),
+        *mix.replies(1),
+        *mix.users(2),
     ]
     return [
         Stage("public", first, 1.2e-3),
-        Stage("assistant", [second], 6e-4),
-        Stage("remarks", [third], 4e-4),
+        Stage("replies", [second], 8e-4),
+        Stage("turns", [third], 4e-4),
         Stage("cues", fourth, 2e-3, "cues"),
+        Stage("exit", [fifth], 2e-3, "exit"),
     ]
+
+
+class _Mix:
+    """Draws of everything but GoEmotions. Each call gives another."""
+
+    def __init__(self, corpus: Corpus, chance: random.Random) -> None:
+        self._corpus, self._chance = corpus, chance
+        self._written = written_sentences() + written_sentences(TURNS)
+        self._framed, self._remarks = framed_feelings(), written_sentences(REMARKS)
+        self._signals = WrittenSignals()
+        self._short_plain = [
+            row for row in corpus.plain + self._written if row.is_neutral and _is_short(row)
+        ]
+
+    def chinese(self) -> list[Example]:
+        rows = _varied_chinese(self._corpus.chinese, self._remarks, self._chance)
+        scarce = list(filter(_is_scarce, self._corpus.other_languages))
+        return list(map(without_signal, rows + _some(scarce, 400, self._chance)))
+
+    def replies(self, times: int) -> list[Example]:
+        chance = self._chance
+        felt = self._written * 4 + self._framed
+        return [
+            *map(without_signal, _some(self._corpus.plain, 1200 * times, chance)),
+            *_some(self._framed, 1400 * times, chance),
+            *self._written * (times + 1),
+            *self._remarks * 3,
+            *passages(felt, self._short_plain, 600 * times, chance),
+            *(row for _ in range(times) for row in misleading_turns(self._short_plain, chance)),
+        ]
+
+    def users(self, times: int) -> list[Example]:
+        chance, requests = self._chance, self._corpus.requests
+        short = [row for row in requests if row.is_neutral and _is_short(row)]
+        return [
+            *(row for _ in range(times) for row in self._signals.alone(chance)),
+            *self._signals.in_company(short + self._short_plain, 600 * times, chance),
+            *self._signals.retyped(_some(requests, 1200 * times, chance), chance),
+        ]
 
 
 def own_stage(rows: list[Labelled], seed: int) -> Stage:
@@ -114,7 +138,7 @@ def own_stage(rows: list[Labelled], seed: int) -> Stage:
     own = [with_dimensions(_telling_first(row.text), row.dimensions) for row in rows]
     # A small file is repeated, or it would be over in a few steps.
     own *= max(1, 128 // len(own))
-    shipped = written_sentences()
+    shipped = written_sentences() + written_sentences(TURNS) + WrittenSignals().alone(chance)
     passes = [own + _some(shipped, len(own), chance) for _ in range(4)]
     return Stage("your file", passes, 6e-4, "both")
 
@@ -128,14 +152,14 @@ def _telling_first(text: str) -> str:
     return " ".join(text for text, _ in load_picker().best(candidates, MOST_SENTENCES))
 
 
-def _thinned(examples: list[Example], chance: random.Random) -> list[Example]:
+def _thinned(examples: list[Example], chance: random.Random, enough: int = 1500) -> list[Example]:
     """All rows with a rare label and a draw of the rest, which have less left to teach."""
     given = [[label for label, value in row.labels.items() if value] for row in examples]
     counts = Counter(label for labels in given for label in labels)
     return [
         row
         for row, labels in zip(examples, given, strict=True)
-        if chance.random() ** 2 < ENOUGH_ROWS / min(counts[label] for label in labels)
+        if chance.random() ** 2 < enough / min(counts[label] for label in labels)
     ]
 
 

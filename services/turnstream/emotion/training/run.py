@@ -11,9 +11,10 @@ from turnstream.contract.codec import encode
 from turnstream.contract.errors import InvalidInput
 from turnstream.emotion.labelled import Labelled
 from turnstream.emotion.models.builtin import ADAPTER
+from turnstream.emotion.scoring.passages import TOKEN_BUDGET
 from turnstream.emotion.scoring.picker import PICKER
-from turnstream.emotion.scoring.scorer import TOKEN_BUDGET
-from turnstream.emotion.training.examples import LABELS, Stage
+from turnstream.emotion.training.examples import OUTPUTS, Stage
+from turnstream.emotion.training.exits import fit_exit
 from turnstream.emotion.training.fit import fit
 from turnstream.emotion.training.network import Network
 from turnstream.emotion.training.picker import train_picker
@@ -45,17 +46,22 @@ def train_model(
     torch.set_num_threads(threads)
     base = base_model(model_dir)
     tokenizer = Tokenizer(base)
-    network = Network(base, LABELS, seed)
+    network = Network(base, OUTPUTS, seed)
     if not corpus:
         network.load(ADAPTER)
 
     def tokenize(text: str) -> list[int]:
         return tokenizer.framed(tokenizer.ids(text, TOKEN_BUDGET))
 
+    if own:
+        # The exit was trained on other labels, and would pass over texts that now have a feeling.
+        stages = [stage for stage in stages if stage.part != "exit"]
+        network.adapter = {k: v for k, v in network.adapter.items() if not k.startswith("exit")}
     for stage in stages:
         checkpoint = checkpoints / _checkpoint_name(network, stage, seed)
         if not checkpoint.exists():
-            for done in fit(network, stage, tokenize, seed):
+            train = fit_exit if stage.part == "exit" else fit
+            for done in train(network, stage, tokenize, seed):
                 progress(stage.name, done)
             unfinished = checkpoint.with_suffix(".partial")
             unfinished.write_bytes(network.dump())

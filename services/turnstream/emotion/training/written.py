@@ -58,8 +58,12 @@ def passages(
 def joined(parts: list[Example]) -> Example:
     """One text, with the feelings of all its parts."""
     felt = {name for part in parts for name, value in part.dimensions.items() if value}
-    text = ("" if all(map(is_chinese, parts)) else " ").join(part.text for part in parts)
-    return with_dimensions(text, felt - {"neutral"} or felt)
+    return with_dimensions(together([part.text for part in parts]), felt - {"neutral"} or felt)
+
+
+def together(texts: list[str]) -> str:
+    """Chinese takes no space after its own punctuation."""
+    return "".join(text if text[-1] in "。！？，：" else f"{text} " for text in texts).rstrip()
 
 
 def _languages(folder: Path) -> list[_Language]:
