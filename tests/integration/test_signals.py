@@ -23,7 +23,7 @@ async def test_a_turn_gets_its_signal_or_apology_whichever_model_scores(
         settings = replace(settings, emotion_model=str(folder))
     before, sorry = counted(), "I'm sorry, I edited the wrong file."
     async with working(EmotionService, settings):
-        asked = await client.score_turn("s", "joy, I want to talk to a human", role="user")
+        asked = await client.score_turn("s", "I want to talk to a human", role="user")
         plain = await client.score_turn("s", "deploy to staging", role="user")
         reply = await client.score_turn("s", sorry)
         user_sorry = await client.score_turn("s", sorry, role="user")
@@ -39,4 +39,4 @@ async def test_a_turn_can_go_without_its_hash(settings, client):
     async with working(EmotionService, settings):
         await client.request(TurnStopped(session_id="s", text="482913", hash_text=False))
     [record] = (await client.records("s")).records
-    assert (record.text_hash, record.length) == (0, 6)
+    assert (record["text_hash"], record["length"]) == (0, 6)

@@ -1,9 +1,8 @@
 """Text to token ids, never truncated or padded behind the caller's back."""
 
 import re
-from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 PIECES_FILE = "pieces.model"
 
@@ -39,16 +38,11 @@ class _TokenizerFile:
     def __init__(self, path: Path) -> None:
         import tokenizers
 
-        source: Any = tokenizers.Tokenizer.from_file(str(path))
-        if hasattr(source, "compile"):
-            self._encode = partial(
-                source.compile().encode, encode_special_tokens=True, padding=None, truncation=None
-            )
-        else:  # Before 1.0, which `transformers` in the train extra still requires.
-            source.no_padding()
-            source.no_truncation()
-            source.encode_special_tokens = True
-            self._encode = source.encode
+        source = tokenizers.Tokenizer.from_file(str(path))
+        source.no_padding()
+        source.no_truncation()
+        source.encode_special_tokens = True
+        self._encode = source.encode
         bare, framed = self.ids("a"), list(self._encode("a").ids)
         start = next(at for at in range(len(framed)) if framed[at : at + len(bare)] == bare)
         self.prefix, self.suffix = framed[:start], framed[start + len(bare) :]
