@@ -1,18 +1,16 @@
 """What `turnstream connect` prints works as pasted, and so do the example hosts."""
 
-import asyncio
 import json
 import os
 import subprocess
 import sys
 import tomllib
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.support.running import PATIENCE, environment, eventually, gateway
+from tests.support.running import PATIENCE, environment
 from tests.support.skill_files import EXAMPLES, write_skill
 from turnstream.cli.connect import connect
 from turnstream.contract.errors import InvalidInput
@@ -49,73 +47,43 @@ def test_dshs_whole_output_is_a_patch_that_names_the_running_gateway(stack):
 
 @pytest.mark.parametrize("host", ["dsh", "claude-code", "codex", "mcp"])
 async def test_each_host_is_told_the_cost_and_the_undoing_and_never_the_token(
-    printed, monkeypatch, host
+    printed, monkeypatch, tmp_path, host
 ):
     monkeypatch.setenv("TURNSTREAM_TOKEN", "sesame")
-    output = await printed(host, agent_id="ada", catalog="team", skills=[EXAMPLES])
+    options = {"agent_id": "ada", "catalog": "team", "url": "https://gateway.example"}
+    output = await printed(host, skills=[EXAMPLES], **options)
     prose = output.replace("\n# ", " ")
     for needed in ("ada", "team", "The cost", "To undo", "Estimate", "TURNSTREAM_TOKEN"):
         assert needed in prose
     assert "sesame" not in output
+    assert list(tmp_path.iterdir()) == []
 
 
-async def test_claude_code_hides_exactly_the_skills_that_its_server_syncs(printed, tmp_path):
-    write_skill(tmp_path / ".claude/skills", "of-the-project")
-    write_skill(tmp_path / "user/.claude/skills", "周报")
-    files = files_of(await printed("claude-code", json=True))
-    assert list(json.loads(files[".claude/settings.json"])["skillOverrides"]) == [
-        "of-the-project",
-        "周报",
-    ]
-    arguments = json.loads(files[".mcp.json"])["mcpServers"]["turnstream"]["args"]
-    assert arguments[-2:] == [
-        f"--skills={tmp_path / root}/skills" for root in (".claude", "user/.claude")
-    ]
-
-
-async def test_codexs_command_publishes_a_turn_and_succeeds_silently_in_an_outage(
-    stack, printed, monkeypatch
-):
-    monkeypatch.setenv("TURNSTREAM_TOKEN", "sesame")
-
-    def run_hook(**payload):
-        done = subprocess.run(
-            hooks[payload["hook_event_name"]][0]["hooks"][0]["command"],
-            shell=True,
-            input=json.dumps({"session_id": "codex-1", "turn_id": "1", **payload}),
-            env={name: os.environ[name] for name in ("PATH", "TURNSTREAM_TOKEN")},
-            capture_output=True,
-            text=True,
-        )
-        return done.returncode, done.stdout, done.stderr
-
-    monkeypatch.setenv("TURNSTREAM_HOOK_TIMEOUT", "30")
-    async with gateway(replace(stack.settings, token="sesame", hook_timeout=30)) as http:
-        files = files_of(
-            await printed("codex", url=str(http.base_url), agent_id=AWKWARD, json=True)
-        )
-        hooks = json.loads(files["~/.codex/hooks.json"])["hooks"]
-        prompt = {"hook_event_name": "UserPromptSubmit", "prompt": "帮我写一下这周的周报"}
-        assert "- 周报: " in (await asyncio.to_thread(run_hook, **prompt))[1]
-        stop = {"hook_event_name": "Stop", "last_assistant_message": "Done."}
-        assert await asyncio.to_thread(run_hook, **stop) == (0, "{}", "")
-    assert run_hook(**stop) == (0, "", "")
-
+async def test_what_is_printed_is_what_write_merges_whatever_the_skills(printed, tmp_path):
+    files = files_of(await printed("codex", agent_id=AWKWARD, json=True))
+    write_skill(tmp_path / ".agents/skills", "added-later")
+    await printed("codex", agent_id=AWKWARD, write=True)
+    for name, text in files.items():
+        assert Path(name).expanduser().read_text().strip() == text
     config = tomllib.loads(files["~/.codex/config.toml"])
     assert f"--agent-id={AWKWARD}" in config["mcp_servers"]["turnstream"]["args"]
-    async with stack.client() as client:
 
-        async def scored():
-            return (await client.session("codex-1")).emotion.turns == 1
 
-        await eventually(scored)
-        records = (await client.records("codex-1")).records
-    assert [r["agent_id"] for r in records if r["type"] == "searched"] == [AWKWARD]
+async def test_people_who_share_a_gateway_get_catalogues_of_their_own(printed):
+    remote = json.loads(await printed("codex", url="https://gateway.example", json=True))
+    assert remote["catalog"].startswith("codex@")
+    assert json.loads(await printed("codex", json=True))["catalog"] == "codex"
 
 
 @pytest.mark.parametrize(
     ("options", "named"),
-    [({"url": "localhost:8400"}, "--url"), ({"skills": [Path("nowhere")]}, "nowhere")],
+    [
+        ({"url": "localhost:8400"}, "--url"),
+        ({"skills": [Path("nowhere")]}, "nowhere"),
+        ({"write": True}, "--write"),
+        ({"project": True}, "--project"),
+        ({"allow": ["notes"]}, "--allow"),
+    ],
 )
 async def test_a_bad_option_is_refused_by_name(printed, options, named):
     with pytest.raises(InvalidInput, match=named):

@@ -318,6 +318,31 @@ async def test_with_no_gateway_the_user_is_warned_and_the_model_still_has_skills
     assert "cannot reach the gateway" in user.output or user.HOST == "codex"
 
 
+async def test_past_transcripts_count_and_live_turns_are_not_counted_again(user, client, stack):
+    skills = user.project / user.SKILLS
+    write_target(skills)
+    await client.sync_catalog(skills, catalog=user.catalog)
+    if user.HOST == "codex":
+        folder, read = (
+            ".codex/sessions",
+            Call("exec_command", {"cmd": f"cat {skills}/{TARGET}/SKILL.md"}),
+        )
+    else:
+        folder, read = ".claude/projects", Call("Skill", {"skill": TARGET})
+
+    def publish():
+        options = "--from", user.HOST, user.home / folder, "--catalog", user.catalog, "--json"
+        return json.loads(stack.command("publish", *options).stdout)
+
+    user.say(TARGET_PROMPT, read, REPLY)
+    past = publish()
+    assert (past["turns"], past["uses"]) == (2, 1)
+    user.connect()
+    await records(client, user.say(TARGET_PROMPT, REPLY)[0], "turn_scored", 2)
+    later = publish()
+    assert (later["turns"], later["known"]) == (0, 4)
+
+
 async def test_what_the_first_release_printed_still_works_and_is_one_session(user, client, stack):
     skills = user.project / user.SKILLS
     write_target(skills)

@@ -183,3 +183,24 @@ async def test_every_hook_is_answered_with_no_worker_and_with_no_redis(settings,
             assert await all_hooks(http) == [{}, {}, {}]
     assert "left undone" in caplog.text
     assert "secret words" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("host", "typed"), [("claude-code", "/周报 now"), ("codex", "用$周报 $HOME")]
+)
+async def test_a_whole_turn_shares_its_ids_and_a_typed_skill_is_a_use(
+    http, client, skills, host, typed
+):
+    await send(http, "UserPromptSubmit", host, prompt=typed, turn_id="t1")
+    await send(http, "Stop", host, last_assistant_message="好了", turn_id="t1")
+
+    async def used():
+        return [r["key"] for r in (await client.records("s/1")).records if r["type"] == "used"]
+
+    assert await eventually(used) == ["周报"]
+    records = (await client.records("s/1")).records
+    assert {(record["turn"], record["agent_id"]) for record in records} == {("t1", host)}
+    inbox = client.log.store.partition_for("s/1").inbox("turns")
+    entries = await client.log.store.call("XRANGE", inbox, "-", "+")
+    turns = [decode(fields[b"data"], TurnStopped) for _, fields in entries]
+    assert [(turn.turn, turn.agent_id) for turn in turns] == [("t1", host)] * 2

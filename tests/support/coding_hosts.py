@@ -46,6 +46,7 @@ class User:
             # It is on by default, except with a base URL of one's own.
             "ENABLE_TOOL_SEARCH": "true",
             # A busy machine must not decide whether the server is there for the first prompt.
+            "MCP_TIMEOUT": str(PATIENCE * 1000),
             "MCP_CONNECT_TIMEOUT_MS": str(PATIENCE * 1000),
         }
         variables |= self.variables
@@ -97,7 +98,8 @@ class ClaudeUser(User):
 
 class CodexUser(User):
     HOST, SESSION, SKILLS, TYPED = "codex", "thread_id", ".agents/skills", "$"
-    COMMAND = ("codex", "exec", "--json")
+    PATIENT = f"--config=mcp_optional_startup_grace_ms={PATIENCE * 1000}"
+    COMMAND = ("codex", PATIENT, "exec", "--json")
 
     def __init__(self, home, model, turnstream_home):
         """Its default model, unlike an unknown one, has tool search."""
@@ -131,7 +133,7 @@ class CodexUser(User):
 
     @contextmanager
     def app_server(self):
-        with self.start("codex", "app-server") as server:
+        with self.start("codex", self.PATIENT, "app-server") as server:
             messages = map(json.loads, server.stdout)
 
             def ask(method, **params):

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from uuid import uuid4
 
 from litestar import Litestar, post
 from litestar.datastructures import State
@@ -14,7 +15,6 @@ from turnstream.contract.hosts import HookEvent, HookHost, HookReply
 from turnstream.contract.limits import check_id
 from turnstream.hosts.background import BackgroundTasks, outcome
 from turnstream.hosts.hooks import Turn, hook_reply, prompt_deadline, typed_names
-from turnstream.log.publish import new_id
 
 # `Client.prompt` keeps its own deadline, and its answer needs a moment to get here.
 _GRACE_SECONDS = 0.05
@@ -60,7 +60,7 @@ class _Hook:
     async def prompt(self, turn: Turn) -> str:
         client, text = self.client, self.event.prompt or ""
         if turn.turn is None:
-            begun = new_id()
+            begun = uuid4().hex
             self.background.start(client.begin_turn(turn.session_id, begun))
             turn = replace(turn, turn=begun)
         if not text.strip():

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 import yaml
 
 from turnstream.hosts import claude_code, codex
-from turnstream.hosts.connect.entries import SERVER, Entry
+from turnstream.hosts.connect.entries import ALLOWED_TOOLS, SERVER, Entry
 from turnstream.hosts.hooks import HOOK_TOOL
 
 TOKEN = "TURNSTREAM_TOKEN"
@@ -65,13 +65,12 @@ class Wiring:
 
 def claude_code_files(wiring: Wiring) -> dict[Path, list[Entry]]:
     reply = ("last_assistant_message", "stop_hook_active", "context_window.context_window_size")
-    tools = (f"mcp__{SERVER}__capability_{verb}" for verb in ("search", "load"))
     settings = [
         wiring.hook("SessionStart", matcher="compact"),
         wiring.hook("UserPromptSubmit", "prompt_id", "prompt"),
         wiring.hook("PostToolUse", "prompt_id", "tool_input.skill", matcher="Skill"),
         wiring.hook("Stop", "prompt_id", *reply),
-        *(Entry(("permissions", "allow"), tool, listed=True) for tool in tools),
+        *(Entry(("permissions", "allow"), tool, listed=True) for tool in ALLOWED_TOOLS),
         Entry(("skillListingBudgetFraction",), _NAMES_ONLY),
     ]
     server = [Entry(("mcpServers", SERVER), {**wiring.server(), "alwaysLoad": True})]
@@ -91,6 +90,7 @@ def codex_files(wiring: Wiring) -> dict[Path, list[Entry]]:
     folder = wiring.project / ".codex" if wiring.project else codex.user_folder()
     server = wiring.server() | {
         "env_vars": list(dict.fromkeys([TOKEN, "CODEX_HOME", *wiring.variables])),
+        "startup_timeout_sec": 60,
         # Codex would otherwise keep the tools behind its own tool search.
         "omit_tools_from": ["deferred"],
     }

@@ -3,6 +3,8 @@
 import json
 import re
 import tomllib
+from contextlib import suppress
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 import tomlkit
@@ -143,12 +145,19 @@ class TomlDocument(Document):
         return tomllib.loads(self.text)
 
     def put(self, place: Place, value: Any) -> None:
-        document = tomlkit.parse(self.text)
+        text = self.text.removesuffix("\n") + "\n"
+        if len(place) > 1 and self.get(place) is None:
+            # A table at the end disturbs nothing, wherever TOML allows one.
+            with suppress(tomllib.TOMLDecodeError):
+                longer = f"{text}\n{tomlkit.dumps(_nested(place, value))}".lstrip("\n")
+                tomllib.loads(longer)
+                self.text = longer
+                return
+        document = tomlkit.parse(text)
         parent: Any = document
         while len(place) > 1 and place[0] in parent:
             parent, place = parent[place[0]], place[1:]
-        for key in reversed(place[1:]):
-            value = {key: value}
+        value = _nested(place[1:], value)
         if isinstance(parent, InlineTable) and isinstance(value, dict):
             fields, value = value, tomlkit.inline_table()
             value.update(fields)
@@ -161,4 +170,23 @@ class TomlDocument(Document):
         for key in place[:-1]:
             parent = parent[key]
         del parent[place[-1]]
-        self.text = tomlkit.dumps(document)
+        self.text = _with_comments(self.text, tomlkit.dumps(document))
+        header = re.escape(".".join(map(str, place[:-1])))
+        shorter = re.sub(rf"(?m)(^\n)?^\[{header}\]\n(?=\s*(\[|\Z))", "", self.text)
+        if tomllib.loads(shorter) == self._data():
+            self.text = shorter
+
+
+def _nested(place: Place, value: Any) -> Any:
+    return {place[0]: _nested(place[1:], value)} if place else value
+
+
+def _with_comments(before: str, after: str) -> str:
+    """tomlkit drops a table with the comments below it, which belong to the next table."""
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    lines = []
+    for kind, start, end, *kept in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        lines += new[slice(*kept)]
+        if kind == "delete":
+            lines += [line for line in old[start:end] if line.lstrip().startswith("#")]
+    return "".join(lines)

@@ -12,6 +12,7 @@ from turnstream.hosts.connect.documents import Document, Place
 from turnstream.hosts.folders import list_at, table_at
 
 SERVER = "turnstream"
+ALLOWED_TOOLS = (f"mcp__{SERVER}__capability_search", f"mcp__{SERVER}__capability_load")
 
 
 @dataclass(frozen=True)
@@ -74,14 +75,14 @@ class Editor:
             replaced = not (entry.listed or has_it or present is None)
             if not (entry.is_hook or entry.is_server) and (replaced or (has_it and not again)):
                 before.values[entry.name] = True if entry.listed else present
-        self._drop_pasted_overrides()
+        self._drop_pasted()
         for entry in entries:
             self._put(entry)
         self._drop_hooks(keeping=entries)
         self._prune()
 
     def disconnect(self, entries: Sequence[Entry]) -> None:
-        self._drop_pasted_overrides()
+        self._drop_pasted()
         self._drop_hooks(keeping=())
         for entry in (entry for entry in entries if not entry.is_hook):
             present, own = self._document.get(entry.place), self._before.values.get(entry.name)
@@ -112,10 +113,14 @@ class Editor:
             if (place[:2], group) not in kept:
                 self._drop(place[:3] if len(group["hooks"]) == 1 else place, shown=False)
 
-    def _drop_pasted_overrides(self) -> None:
+    def _drop_pasted(self) -> None:
+        """What came with the first release's hooks for Claude Code."""
         data = self._document.get(())
         if PASTED_HOOK not in str(table_at(data, "hooks")):
             return
+        for position, rule in reversed(list(enumerate(list_at(data, "permissions", "allow")))):
+            if rule in ALLOWED_TOOLS:
+                self._drop(("permissions", "allow", position))
         overrides = table_at(data, "skillOverrides")
         own = {name: value for name, value in overrides.items() if value != PASTED_OVERRIDE}
         if own != overrides:
