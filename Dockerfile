@@ -4,9 +4,9 @@ COPY pyproject.toml constraints.txt README.md ./
 COPY services services
 RUN python -m venv /opt/turnstream \
     && /opt/turnstream/bin/pip install --no-cache-dir --constraint constraints.txt '.[otel]'
-# A mirror of the model hub, for a network that cannot reach it. Xet would go past the mirror.
+# A mirror of the model hub, for a network that cannot reach it. An empty one means none.
 ARG HF_ENDPOINT
-RUN if [ -n "$HF_ENDPOINT" ]; then export HF_HUB_DISABLE_XET=1; else unset HF_ENDPOINT; fi \
+RUN if [ -z "$HF_ENDPOINT" ]; then unset HF_ENDPOINT; fi \
     && /opt/turnstream/bin/turnstream model prepare --slim --model-dir /var/lib/turnstream/models
 
 FROM python:3.11-slim-bookworm

@@ -49,13 +49,11 @@ def test_a_server_that_the_user_installed_is_left_alone(programs):
     assert [call for call in calls if call.startswith(("apt-get", "service", "update-rc"))] == []
 
 
-@pytest.mark.parametrize(
-    ("mirror", "seen"), [("http://mirror", "http://mirror 1"), ("", "none no")]
-)
-def test_the_image_fetches_its_models_from_the_mirror_alone(programs, mirror, seen):
+@pytest.mark.parametrize(("mirror", "seen"), [("http://mirror", "http://mirror"), ("", "none")])
+def test_the_image_is_built_with_the_mirror_and_never_with_an_empty_one(programs, mirror, seen):
     dockerfile = (ROOT / "Dockerfile").read_text().replace("\\\n", " ")
     (step,) = re.findall(r"^RUN (.* model prepare .*)", dockerfile, re.MULTILINE)
-    stand_in(programs, "turnstream", 'echo "${HF_ENDPOINT-none} ${HF_HUB_DISABLE_XET-no}"')
+    stand_in(programs, "turnstream", 'echo "${HF_ENDPOINT-none}"')
     step = step.replace("/opt/turnstream/bin", str(programs))
     done = subprocess.run(step, shell=True, env={"HF_ENDPOINT": mirror}, capture_output=True)
     assert done.stdout.decode().strip() == seen

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from turnstream.cli.archive import _replacing as replacing
+from turnstream.cli.archive import replacing
 from turnstream.cli.common import counted, errors, plain
 from turnstream.cli.record_files import WRITERS, Format
 from turnstream.cli.record_rows import Table
