@@ -23,6 +23,8 @@ def fold_text(text: str) -> str:
 
 def simplified(text: str) -> str:
     """Traditional Chinese characters as Simplified ones. All else is left as it is."""
+    if text.isascii():
+        return text
     return _HAN_RUN.sub(lambda run: _converter("t2s").convert(run[0]), text)
 
 

@@ -20,6 +20,8 @@ SOURCES = {
     "skillsbench": ["skillsbench/catalog", "corpus"],
     "azure": ["azure/tools.json"],
     "toole": ["toole/tools.json"],
+    "bfcl_live": ["bfcl_live/tools.json"],
+    "ace_zh": ["ace_zh/tools.json"],
 }
 FLOORS = {
     "nvidia": (82, 96),
@@ -48,8 +50,15 @@ def off_topic(data):
 
 def report(name, result, bigram="", words=""):
     """Prints the row, and returns whether it reaches its floors."""
-    first, five = FLOORS[name]
-    cells = [name, result.queries, bigram, words, hits(result), f"{first} / {five}"]
+    first, five = FLOORS.get(name, (0, 0))
+    cells = [
+        name,
+        result.queries,
+        bigram,
+        words,
+        hits(result),
+        f"{first} / {five}" if first else "",
+    ]
     print("|", " | ".join(map(str, cells)), f"| {result.clear_fits:.0%} |", flush=True)
     return 100 * result.hit_at_1 >= first and 100 * result.hit_at_5 >= five
 

@@ -1,12 +1,12 @@
 """Searching, loading and using skills and MCP tools, and keeping an agent's warm set."""
 
 from collections.abc import Iterable
-from typing import TypeVar, Unpack
+from typing import Unpack
 
 from turnstream.client.skill_corrections import SkillCorrectionsClient
 from turnstream.contract.agents import Acknowledge, FetchListing, FetchPlan, Mounted, Plan
 from turnstream.contract.catalog import DEFAULT_CATALOG, Mode, Routing
-from turnstream.contract.log import Accepted, Event, Metadata, Turn
+from turnstream.contract.log import Accepted, Metadata, Turn
 from turnstream.contract.skills import (
     Alike,
     FetchAlike,
@@ -19,17 +19,9 @@ from turnstream.contract.skills import (
     SearchResult,
     Use,
 )
-from turnstream.log import Log
 from turnstream.skills.catalog.routing import read_routing, write_routing
 
-T = TypeVar("T")
-
 _TIMEOUT = 10.0
-
-
-async def ask(log: Log, event: Event, reply: type[T]) -> T:
-    """Publish a query event, and wait for a skills worker's reply."""
-    return (await log.publisher.request("queries", event)).reply_as(reply)
 
 
 class SkillsClient(SkillCorrectionsClient):

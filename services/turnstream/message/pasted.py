@@ -11,12 +11,12 @@ from turnstream.message.lines import TIMESTAMP, line_shape, machine_score
 
 # Of a longer message, only this many lines at each end are read.
 _LINES_READ = 500
-_LINE_CHARACTERS = 400
+_LINE_CHARACTERS = 300
 _CHANGE_COST, _CHANGE_COST_AT_GAP = 1.6, 0.6
 # People write before or after what they paste.
 _EDGE_BONUS = 2.0
 _REPEATED_SHAPE = 2.0
-_CLEARLY_OWN = -1.5
+_CLEARLY_OWN, _RATHER_PASTED, _CLEARLY_PASTED = -2.0, 0.5, 1.5
 _FENCED = 100.0
 _TELLING_LINES = 3
 _FENCE = re.compile(r"(`{3,}|~{3,})(?:[\w+#.-]{1,20}(?=[ \t\r]*\n))?")
@@ -34,21 +34,23 @@ def separate(text: str) -> tuple[str, list[str]]:
     lines, fenced, gaps = _lines(text)
     if len(lines) < 2 and not any(fenced):
         return text.strip(), []
-    heads = [line[:_LINE_CHARACTERS] for line in lines]
+    heads = [_ends(line) for line in lines]
     shapes = [line_shape(head) for head in heads]
     repeats = Counter(shapes)
     scores = [
         _FENCED if inside else machine_score(head) + _repetition(shape, repeats)
         for head, inside, shape in zip(heads, fenced, shapes, strict=True)
     ]
-    if max(scores) < -_CLEARLY_OWN:
+    if max(scores) < _CLEARLY_PASTED and sum(score > _RATHER_PASTED for score in scores) < 2:
         return text.strip(), []
     pasted = _label(scores, gaps)
-    # Beside a line that is clearly a person's, a doubtful one on its own is part of the paste.
-    runs = _own_runs(pasted)
+    # Beside a line that is clearly a person's, an unclear one on its own is part of the paste.
+    runs = [_trimmed(run, scores) for run in _own_runs(pasted)]
     clear = [run for run in runs if min(scores[place] for place in run) <= _CLEARLY_OWN]
-    if not clear and runs:
-        clear = [min(reversed(runs), key=lambda run: _doubt(run, scores, gaps))]
+    # With no clear one, a line that reports a fault belongs to the paste too.
+    unclear = [run for run in runs if not all(_FAULT.search(heads[place]) for place in run)]
+    if not clear and unclear:
+        clear = [min(reversed(unclear), key=lambda run: _unlikeness(run, scores, gaps))]
     own = {place for run in clear for place in run}
     return (
         "\n".join(line for place, line in enumerate(lines) if place in own).strip(),
@@ -96,6 +98,11 @@ def _without_run_ons(lines: list[str]) -> list[str]:
     return [*_PASTE_START.split(lines[0], _LINES_READ), *lines[1:]] if lines else []
 
 
+def _ends(line: str) -> str:
+    half = _LINE_CHARACTERS // 2
+    return line if len(line) <= _LINE_CHARACTERS else f"{line[:half]} {line[-half:]}"
+
+
 def _repetition(shape: str, repeats: Counter[str]) -> float:
     return 0 if not shape else _REPEATED_SHAPE * min(repeats[shape] - 1, 2) / 2
 
@@ -125,7 +132,14 @@ def _own_runs(pasted: list[bool]) -> list[list[int]]:
     return runs
 
 
-def _doubt(run: list[int], scores: list[float], gaps: list[bool]) -> float:
+def _trimmed(run: list[int], scores: list[float]) -> list[int]:
+    """Without the ends of a paste, which can ride along with a request that they touch."""
+    most = max(_RATHER_PASTED, min(scores[place] for place in run))
+    own = [place for place in run if scores[place] <= most]
+    return list(range(own[0], own[-1] + 1))
+
+
+def _unlikeness(run: list[int], scores: list[float], gaps: list[bool]) -> float:
     """Lower for a run that is more likely the request: one that stands apart, at either end."""
     after = run[-1] + 1
     apart = gaps[run[0]] and (after == len(scores) or gaps[after])

@@ -37,15 +37,14 @@ class Message(NamedTuple):
 def read_message(text: str) -> Message:
     own, pasted_lines = separate(text)
     pasted = telling_lines(pasted_lines)
-    if not own:
-        own, pasted, steps = pasted or text.strip(), "", False
-    else:
-        steps = True
+    only_pasted = not own
+    if only_pasted:
+        own, pasted = pasted or text.strip(), ""
     if len(own) > _HEAD + _TAIL:
         own = f"{own[:_HEAD]} {own[-_TAIL:]}"
     references = " ".join(_LETTERS.findall(" ".join(_REFERENCE.findall(own))))
     request = _REFERENCE.sub(_stand_in, own).strip()
-    return Message(request, pasted, references, split_steps(request) if steps else ())
+    return Message(request, pasted, references, () if only_pasted else split_steps(request))
 
 
 def _stand_in(reference: re.Match[str]) -> str:

@@ -1,7 +1,7 @@
 """How often a catalogue's search finds what labelled queries were after."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from msgspec import Struct
@@ -23,13 +23,11 @@ from turnstream.skills.ranking import (
     pack_query,
     read_query,
 )
+from turnstream.skills.ranking.calibration import Encode, calibrate
 from turnstream.skills.ranking.corrections import Corrected
 from turnstream.skills.ranking.learned import surplus
-from turnstream.skills.ranking.meaning import Vector
 from turnstream.skills.state.session import Session, fold
 from turnstream.skills.state.topic import topic_of
-
-Encode = Callable[[Sequence[str]], Vector]
 
 
 class Miss(Struct, frozen=True):
@@ -75,9 +73,10 @@ class Trial:
         }
 
     def embed(self, items: Iterable[Item]) -> None:
-        for item in items:
-            if self._encode:
+        if self._encode:
+            for item in items:
                 self._index.set_vectors(item.key, self._encode(embedding_texts(item)))
+            calibrate(self._index, self._encode)
 
     def replay(self, history: Iterable[Labelled], learning: bool = True) -> None:
         """As if each query had been searched, and its items then loaded."""

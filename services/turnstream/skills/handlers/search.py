@@ -117,8 +117,7 @@ class Searcher:
 
     def _signature(self, edition: Edition) -> str:
         """An answer is not repeated once there is a better one to give."""
-        by_meaning = edition.embedded and self._embedder.encoder is not None
-        state = edition.version, len(edition.items), edition.skimmed, by_meaning
+        state = edition.version, len(edition.items), edition.skimmed, edition.calibrated
         return _digest(*state, edition.index.corrections.version, self._tuning)
 
 

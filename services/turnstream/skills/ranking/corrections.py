@@ -11,11 +11,13 @@ from turnstream.skills.ranking.meaning import Vector
 
 # Between these likenesses to the corrected request, a correction grows from nothing to its full
 # strength, which outweighs any relevance.
-_FAINT, _FULL = 0.70, 0.97
-_STEEPNESS = 2.0
+_FAINT, _FULL = 0.68, 0.99
 _STRENGTH = 1.5
-# From this likeness, the right item is suggested, and the wrong one is left out.
-_SAME_REQUEST = 0.85
+# A request that an item already answers this well has to be nearer the corrected one, as tools
+# that differ by one word are asked for in almost the same words.
+_WELL_ANSWERED, _NEARER_BY, _NEAREST_FAINT = 0.65, 0.85, 0.96
+# From this lift, the right item is suggested, and the wrong one is left out.
+SURE_LIFT = 0.2
 _NEAREST = 16
 
 
@@ -28,9 +30,15 @@ class Corrected(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    # Negative for an item that was wrong.
-    lift: float
-    sure: bool
+    right: bool
+    # Of the query to the request that was corrected.
+    likeness: float
+
+    def lift(self, best_relevance: float) -> float:
+        faint = _FAINT + _NEARER_BY * max(best_relevance - _WELL_ANSWERED, 0)
+        faint = min(faint, _NEAREST_FAINT)
+        share = min(max(self.likeness - faint, 0) / (_FULL - faint), 1)
+        return (1 if self.right else -1) * max(_STRENGTH, best_relevance) * share**2
 
 
 class Corrections:
@@ -69,9 +77,8 @@ class Corrections:
         answered = False
         for place in near[likeness[near].argsort(kind="stable")][::-1][:_NEAREST].tolist():
             corrected, alike = ordered[place], likeness.item(place)
-            lift = _STRENGTH * min((alike - _FAINT) / (_FULL - _FAINT), 1) ** _STEEPNESS
             if corrected.right and not answered and corrected.right not in verdicts:
-                verdicts[corrected.right], answered = Verdict(lift, alike >= _SAME_REQUEST), True
+                verdicts[corrected.right], answered = Verdict(True, alike), True
             if corrected.wrong:
-                verdicts.setdefault(corrected.wrong, Verdict(-lift, alike >= _SAME_REQUEST))
+                verdicts.setdefault(corrected.wrong, Verdict(False, alike))
         return verdicts

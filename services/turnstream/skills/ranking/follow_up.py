@@ -7,6 +7,8 @@ from turnstream.text import estimate_tokens
 
 # In a longer message, "it" and "that" usually point to something in the message itself.
 _SHORT_TOKENS = 14
+# A longer statement sets out a matter of its own.
+_DETAIL_TOKENS = 60
 _ANSWERS = re.compile(
     r"^\W*(?:yes|yeah|yep|no|nope|ok|okay|sure|right|actually|but|and|go on|go ahead|continue"
     r"|proceed|(?:what|how) about)\b|\b(?:the same|same (?:for|thing|with|but)|try again|retry)\b"
@@ -14,24 +16,35 @@ _ANSWERS = re.compile(
     r"|同样|[改换][成为到]|再[试来]|重试|刚才|上面|上述",
     re.IGNORECASE,
 )
+# Not the "it" of "what time is it" or "will it rain", which points to nothing.
 _POINTS_BACK = re.compile(
-    r"\b(?:it|that|them|those|again|too|instead|also|as well|another|other|one|more)\b|^\W*now\b"
-    r"|[再也它呢]|[这那][个些份次]|重新",
+    r"(?<!\bis )(?<!\bwill )\bit\b(?! takes?\b)|\b(?:that|this)(?:\W*$| (?:one|to|for|in|into|with)\b)"
+    r"|\b(?:them|those|again|too|instead|also|as well|the others?|one more|still|shorter|longer)\b"
+    r"|^\W*(?:now|then|more|another|do that|that|why\W*$)\b|[再也它呢]|[这那][个些份次]|重新|还是不",
     re.IGNORECASE,
 )
+_OPENERS = """
+how what whats why where when which who can could would will should may is are am was do does did
+has have help please let let's use switch change start stop call pay report transfer go say
+"""
 _ASKS = re.compile(
-    rf"[?？吗]|(?:^|[.!,] )\W*(?:{VERB}|(?:how|what|why|where|when|which|who|can|could|is|are|do"
-    r"|does|help|please|let's)\b)|\b(?:i|we)(?: want| need|'d like| would like|'m looking)\b"
-    rf"|帮|请|[我们](?:想|需要|要)|怎[么样]|如何|什么|哪|多少|^(?:把|{CHINESE_VERB})",
+    rf"[?？吗]|(?:^|[.!,] )\W*(?:{VERB}|(?:{'|'.join(_OPENERS.split())})\b)"
+    r"|\b(?:i|we)(?:'d|'m| am| would| really)* (?:want|need|like to|have to|looking|wondering)\b"
+    r"|\b(?:can|could|would) you\b|\b(?:tell|help|show|give) me\b|\bhow (?:to|do|many|much)\b"
+    r"|帮|请|想[要找知了看查]|[我们](?:想|需要|要)|寻找|告诉我|怎[么样]|如何|什么|哪|多少|几点"
+    rf"|^(?:把|打开|关|播放|{CHINESE_VERB})",
     re.IGNORECASE,
 )
-_STATEMENT, _WHOLE_REQUEST = 0.8, 0.0
+_GREETS = re.compile(
+    r"\W*(?:hi|hello|hey|good (?:morning|afternoon|evening)|[你您]好|早上好)\b", re.IGNORECASE
+)
+_DETAIL = 0.8
 
 
 def dependence(request: str) -> float:
     """1 if it answers or points back, less for a bare detail, and 0 for a request of its own."""
-    if _ANSWERS.search(request):
+    tokens = estimate_tokens(request)
+    if _ANSWERS.search(request) or (tokens <= _SHORT_TOKENS and _POINTS_BACK.search(request)):
         return 1.0
-    if estimate_tokens(request) <= _SHORT_TOKENS and _POINTS_BACK.search(request):
-        return 1.0
-    return _WHOLE_REQUEST if _ASKS.search(request) else _STATEMENT
+    whole = tokens > _DETAIL_TOKENS or _ASKS.search(request) or _GREETS.match(request)
+    return 0.0 if whole else _DETAIL

@@ -44,6 +44,8 @@ class Index:
             for name in set(map(plain_name, {key, item.name, item.short_name})) - {""}:
                 self._named[name].append(row)
         self.writes = [writes(self.items[key]) for key in self.keys]
+        # How far the bar for `fits` comes down, by whether a query is Chinese.
+        self.lenience: dict[bool, float] = previous.lenience if previous else {}
         self.corrections = Corrections()
 
         self.meanings = Meanings(len(self))

@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from turnstream.message import is_closing, read_message
+from turnstream.skills.prose import sentences
 from turnstream.skills.ranking.access import only_reads
 from turnstream.skills.ranking.follow_up import dependence
 from turnstream.skills.ranking.synonyms import Synonyms, built_in_synonyms
 from turnstream.skills.ranking.terms import UNSPACED, phrases, stem, word_terms, words
 from turnstream.skills.ranking.vocabulary import ABOUT_A_PASTE, VAGUE
-from turnstream.text import mainland_wording
+from turnstream.text import estimate_tokens, mainland_wording
 
 # Of a longer query, the start and the end are read: a request seldom sits amid what was pasted.
 _HEAD = 4000
 _TAIL = 1000
 _ENCODED_CHARACTERS = 1000
 _STEP_CHARACTERS = 200
+_ENOUGH_STEP_TOKENS = 10
 _PASTED_CHARACTERS = 300
 
 _VAGUE_STEMS = frozenset(map(stem, VAGUE))
@@ -83,8 +85,17 @@ def read_query(text: str, options: Options) -> Query:
     for weight, weak in (_REFERENCE_WEIGHT, message.references), (_PASTED_WEIGHT, pasted):
         for term in (term for word in words(weak[:_TAIL]) for term in word_terms(word)):
             query.terms.setdefault(term, weight * _weight(term))
-    steps = tuple(_read(step[:_STEP_CHARACTERS], options) for step in message.steps)
+    steps = tuple(_read(_opening(step), options) for step in message.steps)
     return query._replace(is_closing=is_closing(text), steps=steps)
+
+
+def _opening(step: str) -> str:
+    """The last step often runs on into the details of them all."""
+    opening = ""
+    for sentence in sentences(step[:_STEP_CHARACTERS]):
+        if estimate_tokens(opening) < _ENOUGH_STEP_TOKENS:
+            opening += f" {sentence}"
+    return opening.strip()
 
 
 def _read(written: str, options: Options) -> Query:

@@ -11,6 +11,7 @@ from turnstream.skills.ranking.index import Index
 from turnstream.skills.ranking.meaning import Likeness, Vector
 from turnstream.skills.ranking.postings import Rows, Scores
 from turnstream.skills.ranking.query import Query
+from turnstream.skills.ranking.terms import is_mostly_unspaced
 
 _COMPARED_CLOSELY = 40
 _WORD_WEIGHT = 0.45
@@ -58,6 +59,7 @@ class HybridRanker:
     def __init__(self, index: Index, query: Query) -> None:
         self.query = query
         self._meanings = index.meanings
+        self._lenience = index.lenience.get(is_mostly_unspaced(query.text), 0.0)
         self._words = index.bm25.score(query)
         self._is_small_talk = query.is_small_talk
 
@@ -88,6 +90,8 @@ class HybridRanker:
         evidence = self._evidence(metadata, body, likeness)
         best = relevance.max(initial=0)
         margin = evidence - _needed(_TO_FIT, len(in_scope))
+        if vector is not None:
+            margin += self._lenience
 
         matches, more = self._hold_the_query(rows), 0
         bar = _needed(_TO_MATCH, len(in_scope)) * np.where(embedded[rows], 1, _WORDS_ALONE_LENIENCE)
@@ -96,6 +100,12 @@ class HybridRanker:
             matches |= relevance >= least
             more = _more(rough, in_scope, rows, least)
         return Candidates(rows, parts, matches, margin, more)
+
+    def unlearned_margin(self, vector: Vector, in_scope: Rows) -> float:
+        """The best margin before any calibration or learning, so that every replica agrees."""
+        found = self.candidates(vector, in_scope, [])
+        margin = found.margin - _LEARNED_EVIDENCE * found.parts["learned"]
+        return float(margin.max(initial=-1)) - self._lenience
 
     def _evidence(self, metadata: Scores, body: Scores, likeness: Likeness) -> Scores:
         brevity = max(self._words.mass / _SHORT_QUERY_MASS, 1) ** -_LONG_QUERY_EFFECT

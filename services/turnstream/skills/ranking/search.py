@@ -17,6 +17,7 @@ from turnstream.skills.ranking.rerank import Usage
 from turnstream.skills.ranking.result import Hit, Ranking, Situation
 from turnstream.skills.ranking.standings import Standing, Standings
 
+_LATER_STEP_LENIENCE = 0.1
 _DEFAULT_OPTIONS = Options()
 _NO_USAGE = Usage()
 
@@ -52,10 +53,16 @@ class Searching:
         index, allowed = self._index, _allowed(self._index, situation)
         whole, *of_steps = [*vectors, *[None] * (1 + len(self._steps))]
         named = Named(tuple(row for row in self._named.rows if row in allowed), self._named.exactly)
-        needed = []
-        for ranker, vector in zip(self._steps, of_steps, strict=False):
-            step = Standings(index, ranker, vector, allowed, situation.usage)
-            needed += [each.row for each in step.ordered()[:1] if each.fits]
+        steps = [
+            Standings(index, ranker, vector, allowed, situation.usage).ordered()[:1]
+            for ranker, vector in zip(self._steps, of_steps, strict=False)
+        ]
+        firsts = [each for step in steps for each in step]
+        # Once one step clearly fits, the request is one for this catalogue, so the others need less.
+        least = -_LATER_STEP_LENIENCE if any(each.fits for each in firsts) else 0
+        needed = [
+            each.row for each in firsts if each.margin >= least and "writes" not in each.parts
+        ]
         standings = Standings(
             index, self._whole, whole, allowed, situation.usage, named, needed, situation.topic
         )

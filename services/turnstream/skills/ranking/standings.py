@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from turnstream.skills.ranking.corrections import Verdict
+from turnstream.skills.ranking.corrections import SURE_LIFT, Verdict
 from turnstream.skills.ranking.index import Index
 from turnstream.skills.ranking.meaning import Vector
 from turnstream.skills.ranking.names import Named
@@ -17,9 +17,13 @@ _FITS_BEST = 0.88
 _WRITER_PENALTY = 0.3
 _NAMED_LIFT = 0.25
 # The share of the topic that a request of its own inherits, and that a plain follow-up does.
-_LEAST_INHERITED, _MOST_INHERITED = 0.3, 1.0
+_LEAST_INHERITED, _MOST_INHERITED = 0.7, 2.0
 # A request whose own best item has this much evidence to spare inherits nothing.
 _CLEAR_TOPIC = 0.25
+_KEPT_BY_FOLLOW_UP = 0.7
+# To be offered an earlier item again, a request of its own needs this much relevance to it, a bare
+# detail needs the second amount, and an answer such as "yes" needs none.
+_RELEVANCE_OF_REQUEST, _RELEVANCE_OF_DETAIL = 0.33, 0.13
 _NO_NAMES, _NO_TOPIC = Named(), Topic()
 
 
@@ -34,9 +38,12 @@ class Standing:
     fits: bool = False
     exact: bool = False
 
-    @property
-    def total(self) -> float:
-        return sum(self.parts.values())
+    def __post_init__(self) -> None:
+        self.total = sum(self.parts.values())
+
+    def add(self, **parts: float) -> None:
+        self.parts |= parts
+        self.total += sum(parts.values())
 
 
 class Standings:
@@ -59,13 +66,13 @@ class Standings:
         known = [row for row in index.rows_of([*topic.leads, *verdicts]) if row in allowed]
         found = ranker.candidates(vector, allowed, [*named.rows, *needed, *known])
         self.more, self.follow_up = found.more, False
-        parts = {name: part.tolist() for name, part in found.parts.items()}
+        columns = (found.rows, found.margin, found.matches, *found.parts.values())
         self._all = [
             Standing(
-                row, index.keys[row], {name: parts[name][at] for name in parts}, margin, matches
+                row, index.keys[row], dict(zip(found.parts, parts, strict=True)), margin, matches
             )
-            for at, (row, margin, matches) in enumerate(
-                zip(found.rows.tolist(), found.margin.tolist(), found.matches.tolist(), strict=True)
+            for row, margin, matches, *parts in zip(
+                *(each.tolist() for each in columns), strict=True
             )
         ]
         barred = self._hold_back_writers(named) | self._correct(verdicts)
@@ -74,7 +81,7 @@ class Standings:
             self._inherit(topic, barred)
         for each in self._all:
             if each.matches:
-                each.parts |= usage_parts(each.key, each.total, usage)
+                each.add(**usage_parts(each.key, each.total, usage))
 
     def ordered(self) -> list[Standing]:
         """The matches, best first."""
@@ -99,27 +106,27 @@ class Standings:
             if self._index.writes[each.row] and each.row not in named.rows
         ]
         for each in writers:
-            each.parts["writes"] = -_WRITER_PENALTY * max(each.total, 0)
+            each.add(writes=-_WRITER_PENALTY * max(each.total, 0))
         return {each.row for each in writers}
 
     def _correct(self, verdicts: dict[str, Verdict]) -> set[int]:
-        wrong = set()
+        wrong, best = set(), max((each.total for each in self._all), default=0)
         for each in self._all:
-            if verdict := verdicts.get(each.key):
-                each.parts["corrected"] = verdict.lift
-                each.margin += verdict.lift
-                if verdict.sure and verdict.lift < 0:
-                    each.matches = False
+            if each.key in verdicts and (lift := verdicts[each.key].lift(best)):
+                each.add(corrected=lift)
+                each.margin = (
+                    max(each.margin + lift, 0) if lift >= SURE_LIFT else each.margin + lift
+                )
+                each.matches = lift > -SURE_LIFT and (each.matches or each.margin >= 0)
+                if lift <= -SURE_LIFT:
                     wrong.add(each.row)
-                elif verdict.sure or each.margin >= 0:
-                    each.matches, each.margin = True, max(each.margin, 0)
         return wrong
 
     def _choose_fits(self, barred: set[int], named: Named, needed: Sequence[int]) -> None:
         open_to = [each for each in self._all if each.row not in barred or self._vouched(each)]
         for each in open_to:
             if each.row in named.rows and not named.exactly:
-                each.parts["named"] = _NAMED_LIFT
+                each.add(named=_NAMED_LIFT)
         least = _FITS_BEST * max((each.total for each in open_to), default=0)
         # Whoever gives only names wants those items, and not their relatives too.
         only_named = named.exactly and named.rows
@@ -131,7 +138,7 @@ class Standings:
                 each.fits = each.margin >= 0 and each.total >= least
 
     def _vouched(self, each: Standing) -> bool:
-        return each.parts.get("corrected", 0) > _NAMED_LIFT
+        return each.parts.get("corrected", 0) >= SURE_LIFT
 
     def _inherit(self, topic: Topic, barred: set[int]) -> None:
         """Add what earlier turns were about, unless this one is clearly about something else."""
@@ -139,17 +146,17 @@ class Standings:
         leaning = self._query.dependence
         spare = max((each.margin for each in self._all if each.fits), default=0)
         share = _LEAST_INHERITED + (_MOST_INHERITED - _LEAST_INHERITED) * leaning
-        share *= max(1 - spare / _CLEAR_TOPIC, leaning / 2)
+        share *= max(1 - spare / _CLEAR_TOPIC, leaning * _KEPT_BY_FOLLOW_UP)
         heirs = [each for each in self._all if each.key in topic.leads and each.row not in barred]
         for each in heirs:
-            each.parts["context"] = share * topic.leads[each.key]
+            each.add(context=share * topic.leads[each.key])
             each.matches |= leaning > 0
         first = next(iter(self.ordered()), None)
         if first is None or first not in heirs:
             return
-        inherits_fit = first.key in topic.offered and (
-            leaning > 0 or first.margin > -share * topic.leads[first.key]
-        )
+        least = _RELEVANCE_OF_DETAIL if leaning else _RELEVANCE_OF_REQUEST
+        related = leaning == 1 or first.total - first.parts["context"] >= least
+        inherits_fit = related and first.key in topic.offered
         self.follow_up = first is not before or (inherits_fit and not first.fits)
         if self.follow_up:
             for each in self._all:

@@ -20,7 +20,7 @@ class Synonyms:
                     self._by_first_unit[units[0]].append((units, rest))
 
     def additions(self, query_words: list[str]) -> list[str]:
-        query = _units(query_words)
+        query = _units(query_words) if self._by_first_unit else ()
         added: dict[str, None] = {}
         for start, unit in enumerate(query):
             for member, rest in self._by_first_unit.get(unit, ()):

@@ -23,6 +23,7 @@ _WORD = re.compile(
 )
 UNSPACED = re.compile(f"[{_UNSPACED}]")
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_LATIN_WORD = re.compile("[A-Za-z]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CHINESE_FILLER = re.compile("|".join(CHINESE_FILLERS))
 _LONGEST_WORD = 48
@@ -31,6 +32,12 @@ _LONGEST_WORD = 48
 def words(text: str) -> list[str]:
     """Words as written, but in Simplified characters. A run of an unspaced script is one word."""
     return _WORD.findall(simplified(unicodedata.normalize("NFKC", text)))
+
+
+def is_mostly_unspaced(text: str) -> bool:
+    """Chinese with a few English terms in it is still Chinese."""
+    start = text[:400]
+    return len(UNSPACED.findall(start)) > len(_LATIN_WORD.findall(start))
 
 
 def humps(word: str) -> list[str]:

@@ -7,8 +7,7 @@ from msgspec import Struct
 
 from turnstream.skills.state.session import Session
 
-_LEAD_WEIGHT = 1.0
-_MOST_LEAD = 0.6
+_MOST_LEAD = 0.4
 _LOADED = 0.15
 _EACH_TURN = 0.5
 _TURNS = 4
@@ -39,9 +38,7 @@ def topic_of(session: Session, catalog: str, now: int) -> Topic:
     for search in searches[: -_TURNS - 1 : -1]:
         if share := weight(search.time):
             for match, lead in zip(search.matches, search.lead, strict=False):
-                leads[match.key] = max(
-                    leads[match.key], share * _LEAD_WEIGHT * min(lead, _MOST_LEAD)
-                )
+                leads[match.key] = max(leads[match.key], share * min(lead, _MOST_LEAD))
             offered.update(search.suggested)
         # This search began the present topic, so what came before it is another.
         if search.suggested and not search.follow_up:

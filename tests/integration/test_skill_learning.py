@@ -1,0 +1,173 @@
+"""Context, corrections and what is learned, with real workers and the real encoder."""
+
+import json
+
+import pytest
+
+from tests.support.router import keys, router, settled
+from tests.support.running import eventually
+from tests.support.skill_files import EXAMPLES
+from turnstream.contract.errors import NotFound
+from turnstream.contract.skills import Search
+from turnstream.log.service import Moment
+from turnstream.models.encoder import ENCODER_REVISION
+from turnstream.skills.catalog import maintenance
+from turnstream.skills.ranking import learned as bounds
+from turnstream.skills.state.counters import confusions_table, learned_table, saved_table
+from turnstream.skills.state.session import Session
+
+SLOW, SHIPPED = "my postgres query is slow", "write up what shipped this week"
+
+
+@pytest.fixture
+async def service(client, settings, monkeypatch):
+    monkeypatch.setattr(maintenance, "_REFRESH_SECONDS", 0.05)
+    monkeypatch.setattr(maintenance, "_TRIM_SECONDS", 0.05)
+    await client.sync_catalog(EXAMPLES)
+    async with router(settings) as service:
+        await settled(client, service)
+        yield service
+
+
+async def answer(service, query, hurried=False):
+    """From this very replica, whichever holds the partition."""
+    event = Search(query=query, event_id="e", trial=True)
+    return (await service.handle(event, Session(), Moment(0, 0, hurried))).reply
+
+
+async def part(service, name, query=SLOW):
+    return sum(match.why.get(name, 0) for match in (await answer(service, query)).matches)
+
+
+async def learned_queries(client, key="slow-query"):
+    return +await client.log.counters.read(learned_table("default", ENCODER_REVISION, key))
+
+
+async def test_a_follow_up_is_answered_from_records_and_only_when_asked(client, service):
+    first = await client.search(SLOW, session_id="s", context=True)
+    assert [match.key for match in first.suggestions] == ["slow-query"]
+    assert "slow-query" in first.context and not first.follow_up
+    assert not (await client.search("try again", session_id="s")).suggestions
+
+    ask = {"session_id": "s", "context": True, "event_id": "twice"}
+    again = await client.search("same for the orders table", **ask)
+    assert again.follow_up and keys(again)[0] == "slow-query"
+    await client.load("slow-query", session_id="s")
+    assert not await learned_queries(client)
+    await client.search("write release notes", session_id="s", context=True)
+    assert await client.search("same for the orders table", **ask) == again
+    assert (await client.session("s")).skills.totals.searches == 4
+
+
+async def test_a_record_holds_nothing_that_a_guess_could_be_checked_against(client, service):
+    await client.search("482913", session_id="s", context=True)
+    await client.search("482913", session_id="s")
+    message, plain = (await client.records("s")).records
+    assert not message["query_hash"] and not message.get("vector") and not plain.get("vector")
+    event = Search(query="482913", session_id="s")
+    assert service._hasher.hash(event) == plain["query_hash"]
+    assert type(service._hasher)(client.log).hash(event) != plain["query_hash"]
+
+
+async def test_a_hurried_search_goes_by_words_and_says_so(service):
+    hurried, calm = await answer(service, SLOW, hurried=True), await answer(service, SLOW)
+    assert (hurried.degraded, calm.degraded) == (True, False)
+    assert keys(hurried)[0] == "slow-query" and "meaning" not in hurried.matches[0].why
+
+
+@pytest.mark.parametrize("session_id", ["s", None])
+async def test_a_failed_use_takes_back_what_its_load_taught(client, service, session_id):
+    found = await client.search(SLOW, session_id=session_id)
+    await client.load("slow-query", session_id=session_id, search_id=found.search_id)
+    assert await part(service, "learned") > 0
+    for _ in range(2):
+        await client.use("slow-query", ok=False, session_id=session_id, search_id=found.search_id)
+    after = await client.search(SLOW, session_id=session_id)
+    assert "learned" not in after.matches[0].why and after.matches[0].score < found.matches[0].score
+    assert not await learned_queries(client)
+    assert not (await client.rebuild(verify=True)).differences
+
+
+async def test_a_correction_reaches_every_replica_until_it_is_withdrawn(client, settings, service):
+    async def first_is(key, query=SHIPPED):
+        return {keys(await answer(each, query))[0] for each in (service, other)} == {key}
+
+    async with router(settings) as other:
+        untouched = (await answer(service, SLOW)).matches
+        wrong = keys(await client.search(SHIPPED, session_id="s"))[0]
+        await client.correct_skill(SHIPPED, skill="Survival Analysis", not_skill=wrong)
+        await eventually(lambda: first_is("survival-analysis"))
+        assert await first_is("survival-analysis", "please write up what we shipped this week")
+        fixed = await client.search(SHIPPED, session_id="s")
+        assert fixed.suggestions[0].key == "survival-analysis" and wrong not in keys(fixed)
+        assert (await answer(other, SLOW)).matches == untouched
+
+        listed = await client.skill_corrections()
+        assert {(c.kind, c.name) for c in listed} == {
+            ("skill", "survival-analysis"),
+            ("not_skill", wrong),
+        }
+        for correction in listed:
+            await client.withdraw_skill_correction(correction)
+        await eventually(lambda: first_is(wrong))
+    assert not await client.skill_corrections()
+    assert not (await client.rebuild(verify=True)).differences
+
+
+async def test_a_turn_is_corrected_without_its_text_and_erased_with_its_session(client, service):
+    await client.search(SHIPPED, session_id="s", turn=1, context=True)
+    for turn in range(2, 24):
+        await client.search("hello", session_id="s", turn=turn, context=True)
+    await client.correct_skill(session_id="s", turn=1, skill="slow-query")
+    await client.correct_skill(session_id="s", turn=1, skill="发票报销")
+    assert keys(await answer(service, SHIPPED))[0] == "发票报销"
+    assert "shipped" not in json.dumps((await client.records("s")).records)
+    with pytest.raises(NotFound, match="turn"):
+        await client.correct_skill(session_id="s", turn=99, skill="slow-query")
+    with pytest.raises(NotFound, match="slow-query"):
+        await client.correct_skill(SHIPPED, skill="slow-querry")
+
+    await client.erase("s")
+    assert not await client.skill_corrections()
+
+    async def forgotten():
+        return not await part(service, "corrected", SHIPPED)
+
+    await eventually(forgotten)
+
+
+async def test_learned_queries_are_bounded_and_can_be_forgotten(client, service, monkeypatch):
+    async def trimmed():
+        return len(await learned_queries(client)) == 3
+
+    async def forgotten():
+        return not await part(service, "learned")
+
+    monkeypatch.setattr(bounds, "MOST_LEARNED", 4)
+    monkeypatch.setattr(bounds, "_AFTER_TRIMMING", 3)
+    for number in range(5):
+        await client.use("slow-query", query=f"{SLOW} on shard {number}", session_id="s")
+    await eventually(trimmed)
+    assert not (await client.rebuild(verify=True)).differences
+
+    await client.use("周报", query=SHIPPED)
+    await client.correct_skill(SHIPPED, skill="周报")
+    await client.forget_learned("default", sessionless_only=True)
+    assert not await learned_queries(client, "周报") and not await client.skill_corrections()
+    assert await trimmed()
+    await client.forget_learned("default")
+    await eventually(forgotten)
+    assert not (await client.rebuild(verify=True)).differences
+
+
+async def test_confusions_savings_and_likeness_are_reported(client, service):
+    service.library.editions["default"].tokens_saved = 700
+    first, second = keys(await client.search(SHIPPED, session_id="s", context=True))[:2]
+    await client.load(second, session_id="s")
+    (pair,) = await client.log.counters.read(confusions_table("default"))
+    assert json.loads(pair) == [first, second]
+    assert await client.log.counters.read(saved_table("default")) == {b"prompts": 1, b"tokens": 700}
+
+    nearest = (await client.alike(limit=1)).pairs[0]
+    others = (await client.alike(nearest.key)).pairs
+    assert len(others) == 4 and others[0].other == nearest.other

@@ -1,0 +1,86 @@
+"""Finding the request in a message."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.benchmarks.pasted_logs import beside_a_log
+from turnstream.message import is_closing, read_message
+from turnstream.text import mainland_wording, simplified
+
+TRACE = """Traceback (most recent call last):
+  File "app.py", line 1, in <module>
+    import yaml
+ModuleNotFoundError: No module named 'yaml'"""
+
+
+@pytest.mark.parametrize("request_", ["List my storage accounts", "写一份周报", "why is it slow?"])
+def test_the_request_is_found_beside_any_log(request_):
+    found = [read_message(beside_a_log(request_, seed)).request for seed in range(60)]
+    assert all(request_ in each for each in found)
+    assert sum(each == request_ for each in found) >= 54
+
+
+@pytest.mark.parametrize("text", [TRACE, f"```\n{TRACE}\n```", f"```python\n{TRACE}"])
+def test_an_error_pasted_alone_is_the_request(text):
+    assert read_message(text).request == "ModuleNotFoundError: No module named 'yaml'"
+
+
+def test_a_question_between_two_pastes_is_found():
+    message = read_message(f"{TRACE}\n\nhow do I package this?\n\n{TRACE}")
+    assert message.request == "how do I package this?"
+    assert "ModuleNotFoundError" in message.pasted
+
+
+def test_a_request_of_several_lines_is_kept_whole():
+    text = "Plan the launch.\n\n- who owns the rollout\n- what we tell customers\n- the dates"
+    assert read_message(text).request == text
+
+
+@pytest.mark.parametrize(
+    ("text", "request_", "word"),
+    [
+        ("Summarize https://example.com/mail/inbox.", "Summarize URL.", "mail"),
+        ("convert ~/invoices/march.pdf please", "convert pdf file please", "invoices"),
+        ("看看C:\\calendar\\notes里有什么", "看看path里有什么", "calendar"),
+    ],
+)
+def test_the_words_of_an_address_are_set_apart(text, request_, word):
+    message = read_message(text)
+    assert message.request == request_ and word in message.references.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "steps"),
+    [
+        ("Fix the slow query, then write release notes", 2),
+        ("merge the branches and send Bob the changelog", 2),
+        ("1. Write the report\n2. Translate it to French\n3. Email it to Ann", 3),
+        ("整理这些发票，然后写周报。另外，我想查一下天气", 3),
+        ("compare cats and dogs", 0),
+        ("合并这两个分支", 0),
+        ("set up CI/CD and monitoring", 0),
+    ],
+)
+def test_steps_are_split_where_people_join_them(text, steps):
+    assert len(read_message(text).steps) == steps
+
+
+def test_a_closing_asks_for_nothing_more():
+    for text in ("Thanks!", "great, that’s all for today", "好的，謝謝你", "没有其他问题了，再见"):
+        assert is_closing(text), text
+    for text in ("thanks, now do staging", "ok", "谢谢，再帮我查下天气", "write a thank you note"):
+        assert not is_closing(text), text
+
+
+def test_traditional_chinese_is_folded_and_nothing_else():
+    assert simplified("我要發票 café") == "我要发票 café"
+    assert mainland_wording("這個軟體的資料庫") == "这个软件的数据库"
+    assert mainland_wording("这个程序的文件") == "这个程序的文件"
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.text() | st.sampled_from(["```", "\n", TRACE, "10:00:00 INFO", "/a/b"])))
+def test_any_text_is_read_within_bounds(parts):
+    message = read_message("".join(parts))
+    assert len(message.request) < 12_000 and len(message.steps) <= 5
