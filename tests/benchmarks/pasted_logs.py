@@ -3,7 +3,7 @@
 import random
 
 WORDS = [
-    "cache", "worker", "session", "upload", "billing", "gateway", "index", "queue", "auth", "report",
+    "cache", "worker", "session", "upload", "billing", "gateway", "index", "queue", "auth",
 ]  # fmt: skip
 EVENTS = [
     "connection to the database was refused",

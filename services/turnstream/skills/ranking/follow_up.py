@@ -18,9 +18,11 @@ _ANSWERS = re.compile(
 )
 # Not the "it" of "what time is it" or "will it rain", which points to nothing.
 _POINTS_BACK = re.compile(
-    r"(?<!\bis )(?<!\bwill )\bit\b(?! takes?\b)|\b(?:that|this)(?:\W*$| (?:one|to|for|in|into|with)\b)"
+    r"(?<!\bis )(?<!\bwill )\bit\b(?! takes?\b)"
+    r"|\b(?:that|this)(?:\W*$| (?:one|to|for|in|into|with)\b)"
     r"|\b(?:them|those|again|too|instead|also|as well|the others?|one more|still|shorter|longer)\b"
-    r"|^\W*(?:now|then|more|another|do that|that|why\W*$)\b|[再也它呢]|[这那][个些份次]|重新|还是不",
+    r"|^\W*(?:now|then|more|another|do that|that|why\W*$)\b"
+    r"|[再也它呢]|[这那][个些份次]|重新|还是不",
     re.IGNORECASE,
 )
 _OPENERS = """

@@ -58,7 +58,7 @@ class Searching:
             for ranker, vector in zip(self._steps, of_steps, strict=False)
         ]
         firsts = [each for step in steps for each in step]
-        # Once one step clearly fits, the request is one for this catalogue, so the others need less.
+        # Once one step clearly fits, the request is for this catalogue, so the others need less.
         least = -_LATER_STEP_LENIENCE if any(each.fits for each in firsts) else 0
         needed = [
             each.row for each in firsts if each.margin >= least and "writes" not in each.parts
@@ -69,7 +69,7 @@ class Searching:
         ordered = standings.ordered()
         shown = _keeping(ordered, {*named.rows, *needed}, max(situation.limit, len(named.rows)))
         rest = standings.best_below(shown)
-        hits = tuple(_hit(each, rest, situation.usage) for each in shown)
+        hits = tuple(_hit(each, rest, situation.usage, standings.follow_up) for each in shown)
         popular = () if hits else _most_used(index, situation, allowed)
         matched = len(ordered) + standings.more
         return Ranking(hits, matched, len(allowed), popular, standings.follow_up)
@@ -88,7 +88,7 @@ def _keeping(ordered: list[Standing], kept: set[int], limit: int) -> list[Standi
     return [each for each in ordered if each.row in rows]
 
 
-def _hit(standing: Standing, rest: float, usage: Usage) -> Hit:
+def _hit(standing: Standing, rest: float, usage: Usage, follow_up: bool) -> Hit:
     """The sum is brought under 1, keeping the order of sums and the proportions of the parts."""
     total = standing.total
     score = 0.99 * math.tanh(max(total, 0))
@@ -99,7 +99,9 @@ def _hit(standing: Standing, rest: float, usage: Usage) -> Hit:
     }
     if standing.exact:
         score, why = 1.0, {"exact_name": round(1 - score, 4)} | why
-    key, lead = standing.key, round(max(total - rest, 0), 3)
+    # A new topic does not hand on what it inherited from the old one.
+    own = total if follow_up else total - standing.parts.get("context", 0)
+    key, lead = standing.key, round(max(own - rest, 0), 3)
     return Hit(key, round(score, 4), key in usage.warm, standing.fits, why, lead)
 
 

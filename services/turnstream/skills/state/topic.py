@@ -7,7 +7,9 @@ from msgspec import Struct
 
 from turnstream.skills.state.session import Session
 
+# A search that was very sure of its first match is scaled down to this lead.
 _MOST_LEAD = 0.4
+# What a load adds; it counts double for an item that no search had found.
 _LOADED = 0.15
 _EACH_TURN = 0.5
 _TURNS = 4
@@ -37,8 +39,9 @@ def topic_of(session: Session, catalog: str, now: int) -> Topic:
     began = 0
     for search in searches[: -_TURNS - 1 : -1]:
         if share := weight(search.time):
+            share *= _MOST_LEAD / max([_MOST_LEAD, *search.lead])
             for match, lead in zip(search.matches, search.lead, strict=False):
-                leads[match.key] = max(leads[match.key], share * min(lead, _MOST_LEAD))
+                leads[match.key] = max(leads[match.key], share * lead)
             offered.update(search.suggested)
         # This search began the present topic, so what came before it is another.
         if search.suggested and not search.follow_up:
