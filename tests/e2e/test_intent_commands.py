@@ -21,3 +21,20 @@ def test_a_synced_file_is_in_force_for_the_next_command(stack, tmp_path):
 def test_gates_reports_the_workers_settings_rather_than_the_commands_own(stack):
     shown = stack.command("intent", "gates", "--intent-mode", "llm").stdout
     assert shown.count('intent_mode = "rules"') >= 3 and "restart them" in shown
+
+
+def test_a_spreadsheet_is_taught_in_one_command_and_can_be_withdrawn(stack, tmp_path):
+    (file := tmp_path / "labelled.csv").write_text(
+        "text,intent,skill\n"
+        "file a bug about the dripping tap,,\n"
+        "write up what the crew got done,documents,release-notes\n"
+    )
+    try:
+        taught = stack.command("feedback", "teach", file, "--session", "taught-by-file")
+        evaluated = json.loads(stack.command("eval", "intent", file, "--json").stdout)
+        listed = stack.http.get("/v1/feedback", params={"session_id": "taught-by-file"}).json()
+    finally:
+        withdrawn = stack.command("feedback", "withdraw", "--session", "taught-by-file")
+    assert (taught.stdout, withdrawn.stdout) == ("taught 2 rows\n", "withdrew 3 corrections\n")
+    assert evaluated["engines"] == {"correction": {"requests": 2, "accuracy": 1}}
+    assert {row["name"] for row in listed["corrections"]} == {None, "documents", "release-notes"}

@@ -2,6 +2,8 @@
 
 with ScriptedLlm(Fail(500), Say("hello")) as llm:   # steps in order; the last one repeats
     ...  # llm.url is the base URL, llm.requests the JSON bodies received
+
+A step may also be a function from the request to a step.
 """
 
 import json
@@ -27,6 +29,16 @@ class Fail:
 
     status: int
     delay: float = 0.0
+
+
+@dataclass
+class Refuse:
+    """An HTTP error in OpenAI's form."""
+
+    status: int
+    message: str
+    code: str | None = None
+    retry_after: str | None = None
 
 
 @dataclass
@@ -88,20 +100,26 @@ class _Handler(BaseHTTPRequestHandler):
             return
         provider = self.server.provider
         step = provider._next_step(request, self.headers)
+        step = step(request) if callable(step) else step
         provider._stopping.wait(None if isinstance(step, Hang) else getattr(step, "delay", 0))
         match step:
             case Say():
                 self._send(200, _completion(step, request))
             case Fail(status):
                 self._send(status, json.dumps({"error": {"message": str(request)}}).encode())
+            case Refuse(status, message, code, retry_after):
+                error = {"error": {"message": message, "code": code}}
+                self._send(status, json.dumps(error).encode(), retry_after)
             case Garbage(body):
                 self._send(200, body)
 
-    def _send(self, status, body):
+    def _send(self, status, body, retry_after=None):
         with suppress(ConnectionError):  # the caller may have given up
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(body)))
+            if retry_after:
+                self.send_header("Retry-After", retry_after)
             self.end_headers()
             self.wfile.write(body)
 

@@ -139,7 +139,7 @@ async def teach(
     if json:
         print_json({"taught": len(bodies) - len(refused), "refused": len(refused)})
     else:
-        console.print(f"taught {counted(len(bodies) - len(refused), 'correction')}")
+        console.print(f"taught {counted(len(bodies) - len(refused), 'row')}")
     if refused:
         raise InvalidInput(f"{counted(len(refused), 'row')} left out, such as {refused[0]}")
 

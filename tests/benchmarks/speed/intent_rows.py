@@ -1,6 +1,8 @@
 """Intents through the whole pipeline."""
 
 import asyncio
+from functools import partial
+from itertools import cycle
 from statistics import median
 
 from redis.asyncio import Redis
@@ -10,6 +12,7 @@ from tests.support.llm import Hang, ScriptedLlm
 from tests.support.running import eventually
 
 TEXT = "please debug this python function, it throws an exception"
+PROMPTS = 500
 SESSIONS = [f"s{number % 20}" for number in range(3000)]
 
 
@@ -40,6 +43,37 @@ async def round_trip(bench):
     yield Row(
         "a rules-only intent through the pipeline, p50", ours, "ms", against, theirs, at_most=5
     )
+
+
+async def prompt(bench):
+    """Each part alone has requests of its own, so that no cache answers another side's."""
+    queries = list(
+        dict.fromkeys(row["query"] for row in bench.rows_of("skills/toole/queries.jsonl"))
+    )
+    sessions = cycle(SESSIONS)
+
+    def side(call, number):
+        texts = iter(queries[number::4])
+        return lambda _: call(next(texts), session_id=next(sessions))
+
+    async def whole(text, session_id):
+        assert not (await client.prompt(session_id, text, timeout=30)).degraded
+
+    async def turn(text, session_id):
+        await client.score_turn(session_id, text, role="user")
+
+    async with bench.client() as client:
+        await client.sync_catalog(bench.data / "skills" / "corpus")
+        async with replica(client, "skills"), replica(client, "intent"), replica(client, "emotion"):
+            parts = (
+                partial(client.search, context=True),
+                partial(client.intent, context=True),
+                turn,
+            )
+            sides = [side(call, number) for number, call in enumerate((whole, *parts))]
+            ours, *alone = map(median, await interleaved(sides, range(PROMPTS)))
+    slowest, name = max(zip(alone, ("search", "intent", "scored turn"), strict=True))
+    yield Row("a prompt, p50", ours, "ms", f"its slowest part alone ({name})", slowest, at_most=1.3)
 
 
 async def hanging_llm(bench):
