@@ -60,12 +60,16 @@ class FeedbackClient(IntentClient, SkillCorrectionsClient):
         """`feedback`, for the body of its route."""
         check_body(body)
         event_id = body.event_id or new_id()
-        shared = {name: getattr(body, name) for name in _SHARED} | {"event_id": event_id}
+        shared = {name: getattr(body, name) for name in _SHARED}
+        shared["event_id"] = event_id
         events: list[Event] = []
         # The skill goes first: its worker may refuse it, and the intent is checked here.
         if body.skill or body.not_skill:
-            skills = {"skill": body.skill, "not_skill": body.not_skill, "catalog": body.catalog}
-            events.append(CorrectSkill(**skills, **shared))
+            events.append(
+                CorrectSkill(
+                    skill=body.skill, not_skill=body.not_skill, catalog=body.catalog, **shared
+                )
+            )
         if body.intent is not UNSET:
             book = await self._fallback.current()
             intent = body.intent and intent_named(body.intent, book.intents)

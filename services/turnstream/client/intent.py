@@ -64,7 +64,9 @@ def check_body(body: Struct) -> None:
 
 
 def _request_of(body: IntentBody, seconds: float) -> IntentRequest:
-    return IntentRequest(**structs.asdict(body) | {"timeout_ms": max(1, ceil(seconds * 1000))})
+    fields = structs.asdict(body)
+    fields["timeout_ms"] = max(1, ceil(seconds * 1000))
+    return IntentRequest(**fields)
 
 
 class IntentClient(BaseClient):

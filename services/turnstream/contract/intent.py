@@ -30,7 +30,6 @@ LlmSkipped = Literal[
     "no_worker",
     "hurried",
     "corrected",
-    "rate_limited",
 ]
 RuleKind = Literal["keyword", "hint", "pattern", "exclude"]
 RuleNote = Literal["negated", "typo", "weak"]

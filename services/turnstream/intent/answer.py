@@ -25,8 +25,9 @@ class Answer(NamedTuple):
         """Another engine's choice, with this one's candidates as the runners-up."""
         own = () if self.intent is None else (Candidate(self.intent, self.confidence),)
         others = tuple(each for each in (*own, *self.others) if each.intent != intent)
-        differs = own and intent != self.intent and engine in ("llm", "correction")
-        return Answer(intent, confidence, engine, others, instead_of=own[0] if differs else None)
+        differs = intent != self.intent and engine in ("llm", "correction")
+        instead_of = next(iter(own), None) if differs else None
+        return Answer(intent, confidence, engine, others, instead_of=instead_of)
 
 
 def by_rules(matches: Matches) -> Answer:

@@ -1,6 +1,5 @@
 """What the encoder adds to a reading: the examples' confidences, and a correction."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from turnstream.intent.corrections import SAME, Corrections
@@ -8,6 +7,7 @@ from turnstream.intent.deciding import Evidence
 from turnstream.intent.examples import Examples, Floats, Vectors
 from turnstream.intent.local import Reading, Rulebook
 from turnstream.intent.prompt import Verdict
+from turnstream.intent.rules import IsWord
 
 _REQUEST_BESIDE_PASTE = 120  # characters, so that the paste is within the encoder's reach
 
@@ -19,7 +19,7 @@ class Classifier(NamedTuple):
     corrections: Corrections
 
     @property
-    def is_word(self) -> Callable[[str], bool] | None:
+    def is_word(self) -> IsWord | None:
         return self.vectors.is_word if self.vectors else None
 
     def needs_encoder(self, reading: Reading) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import re2
 
@@ -22,7 +22,8 @@ _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
-class Rule(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)  # It is a key, and hashing by identity is fastest.
+class Rule:
     id: str
     intent: str
     kind: RuleKind

@@ -11,6 +11,7 @@ from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import check_text
 from turnstream.intent.file import intent_named
 from turnstream.labelled import read_labelled
+from turnstream.text import fold_text
 
 
 class Labelled(NamedTuple):
@@ -57,7 +58,7 @@ def read_conversations(path: Path, intents: Collection[str] | None = None) -> li
     """The user's turns of each conversation. With `intents`, every label must name one of them."""
     rows = read_labelled(path, _Row)
     together = groupby(
-        rows, lambda row: id(row) if row.conversation is None else (row.conversation,)
+        rows, lambda row: id(row) if row.conversation is None else fold_text(str(row.conversation))
     )
     try:
         found = [

@@ -2,14 +2,14 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 from turnstream.contract.intent import FiredRule, Intent, IntentRouted, LlmSkipped
 from turnstream.intent.answer import RUNNERS_UP, Answer
 from turnstream.intent.prompt import instructions
-from turnstream.intent.rules import Hits, Matches, Rules
+from turnstream.intent.rules import Hits, IsWord, Matches, Rules
 from turnstream.message import is_closing, read_message
 
 _RULE_IDS = 20
@@ -44,22 +44,22 @@ class Rulebook:
     def instructions(self) -> str:
         return instructions(self.intents)
 
-    async def read(self, text: str, is_word: Callable[[str], bool] | None = None) -> Reading:
+    async def read(self, text: str, is_word: IsWord | None = None) -> Reading:
         """In place, as a thread costs more than the rules do, unless the text is long."""
         if len(text) > _LONG_TEXT:
             return await asyncio.to_thread(self.read_now, text, is_word)
         return self.read_now(text, is_word)
 
-    def read_now(self, text: str, is_word: Callable[[str], bool] | None = None) -> Reading:
+    def read_now(self, text: str, is_word: IsWord | None = None) -> Reading:
         message = read_message(text)
         hits, in_paste = self.rules.hits(message.request, is_word), None
         if message.request != text.strip():
-            whole = self.rules.hits(text, is_word)
             only_addresses = not message.pasted and "\n" not in text.strip()
             if not only_addresses or len(text) > _LONGEST_REQUEST:
                 unaddressed = self.rules.hits(_ADDRESS.sub(" ", text), is_word)
                 in_paste = self.rules.weigh(_as_weak(unaddressed, hits))
-            hits = hits if message.pasted else _with_addresses(hits, whole)
+            if message.references and not message.pasted:
+                hits = _with_addresses(hits, self.rules.hits(text, is_word))
         matches = self.rules.weigh(hits)
         return Reading(message.request, matches, message.pasted, in_paste, is_closing(text))
 

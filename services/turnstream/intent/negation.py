@@ -36,7 +36,7 @@ _REFUSED = re.compile(
 # Chinese may name the thing first: 邮件就不用发了.
 _REFUSED_AFTERWARDS = re.compile(r"((?<!\w)\w{1,14}?)(?:不用\w{0,3}|(?:先?别|不要)\w{1,3})了(?!\w)")
 _MAY_REFUSE = re.compile(
-    r"\bno|n'?t\b|never|avoid|skip|forget|rather|instead|without|[不别勿甭无没]"
+    r"\bnot?\b|n'?t\b|never|avoid|skip|forget|rather|instead|without|[不别勿甭无没]"
 )
 
 

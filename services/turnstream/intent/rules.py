@@ -27,6 +27,7 @@ _LONGEST_READ_CLOSELY = 2 * _PATTERN_WINDOW  # for negation
 _LONGEST_MENDED = 512
 _INSIDE_WORD = re.compile(rf"(?<=[^\W{UNSPACED}])[^\W{UNSPACED}]")
 
+IsWord = Callable[[str], bool]
 Hits = dict[Rule, tuple[float, RuleNote | None]]
 """Each rule that matched, the share of its weight that it earns, and why that is not all."""
 
@@ -61,38 +62,45 @@ class Rules:
     def match(self, text: str) -> Matches:
         return self.weigh(self.hits(text))
 
-    def hits(self, text: str, is_word: Callable[[str], bool] | None = None) -> Hits:
+    def hits(self, text: str, is_word: IsWord | None = None) -> Hits:
         """Typos are mended only in a text where no keyword or pattern matches as it stands.
 
         `is_word` tells real words, which are no typos, where a vocabulary is at hand.
         """
-
-        def is_typo(typed: str, word: str) -> bool:
-            slip = is_likely_slip(typed, word) and typed not in self._words_of_examples
-            return slip and not (is_word and is_word(typed))
-
         first, *others = spellings(text)
         hits = self._hits_in(first)
         for other in others:
             hits = self._hits_in(other) | hits
-        if len(first) <= _LONGEST_MENDED and all(rule.kind == "hint" for rule in hits):
-            mended = self._speller.mend(first, is_typo)
-            for rule, (share, note) in (self._hits_in(mended) if mended != first else {}).items():
-                hits.setdefault(rule, (share * _TYPO_SHARE, note or "typo"))
-        return hits
+        for rule in hits:
+            if rule.kind != "hint":
+                return hits
+        return hits | self._hits_once_mended(first, hits, is_word)
+
+    def _hits_once_mended(self, text: str, hits: Hits, is_word: IsWord | None) -> Hits:
+        def is_typo(typed: str, word: str) -> bool:
+            slip = is_likely_slip(typed, word) and typed not in self._words_of_examples
+            return slip and not (is_word and is_word(typed))
+
+        if len(text) > _LONGEST_MENDED or (mended := self._speller.mend(text, is_typo)) == text:
+            return {}
+        return {
+            rule: (share * _TYPO_SHARE, note or "typo")
+            for rule, (share, note) in self._hits_in(mended).items()
+            if rule not in hits
+        }
 
     def weigh(self, hits: Hits) -> Matches:
         scores: dict[str, float] = defaultdict(float)
         hinted: dict[str, float] = defaultdict(float)
         excluded, refused = set(), set()
-        for (_, intent, kind, weight, _), (share, note) in hits.items():
+        for rule, (share, note) in hits.items():
             if not share:
-                if note == "negated" and kind in ("keyword", "pattern"):
-                    refused.add(intent)
-            elif kind == "exclude":
-                excluded.add(intent)
+                if note == "negated" and rule.kind in ("keyword", "pattern"):
+                    refused.add(rule.intent)
+            elif rule.kind == "exclude":
+                excluded.add(rule.intent)
             else:
-                (hinted if kind == "hint" else scores)[intent] += weight * share
+                (hinted if rule.kind == "hint" else scores)[rule.intent] += rule.weight * share
         for name, weight in hinted.items():
             scores[name] += _HINTS_CAP * weight / (_HINTS_CAP + weight)
         if refused:

@@ -38,7 +38,7 @@ class Tiers:
         self._vectors: Vectors | None = None
         self._loading = threading.Lock()
         self._waiting_for: str | None = "loading the intents"
-        self._behind = False
+        self._committed = self._read = 0
         # Its own threads, so that a request never queues behind a fit.
         self.pool = Pool(settings.threads or usable_cpus(), "intent")
 
@@ -69,12 +69,12 @@ class Tiers:
 
     def corrections_changed(self) -> None:
         """This replica committed one, so its next answer should not wait for the next poll."""
-        self._behind = True
+        self._committed += 1
 
     async def classifier(self) -> Classifier:
-        if self._behind:
+        if (committed := self._committed) > self._read:
             await self.corrections.refresh(self._log.counters)
-            self._behind = False
+            self._read = max(self._read, committed)
         return Classifier(self._book, self._examples, self._vectors, self.corrections)
 
     async def evidence(
