@@ -28,6 +28,7 @@ MEASURES = {
         tier_rows.rule_engine,
         tier_rows.from_examples,
         intent_rows.hanging_llm,
+        intent_rows.prompt,
         load_rows.overload,
         load_rows.finding,
         log_rows.first_read,
