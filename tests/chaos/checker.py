@@ -1,33 +1,140 @@
-"""Judges a run from what was accepted and what Redis holds. It knows nothing of the faults."""
+"""Judges a run from what was accepted, the feed, and what Redis holds. It knows no fault."""
 
+import asyncio
+from collections import Counter, defaultdict
+from contextlib import suppress
+
+import msgspec
+
+from turnstream.contract.errors import Unavailable
 from turnstream.contract.log import Stream
-from turnstream.log.admin.rebuild import rebuild
+from turnstream.log.admin.tally import tally_of
 from turnstream.log.streams import pages
+from turnstream.log.summary import REPORT_TABLES, TURNS
+
+ERASED = "erased/"
+"""Sessions whose ids start with this must leave no trace."""
 
 
-async def check(log, specs, accepted):
-    """`accepted` maps a session and a service to its event ids in order. Returns what is wrong."""
-    await log.store.connect()
-    problems, by_name = [], {spec.name: spec for spec in specs}
-    for (session_id, service), event_ids in accepted.items():
-        spec, stream = by_name[service], Stream("session", session_id)
-        key = log.store.partition_for(session_id).records(stream)
-        records = [
-            spec.read_record(fields[b"data"])
-            async for page in pages(log.store, key)
-            for _, fields in page
-            if fields[b"service"] == service.encode()
+class History:
+    """Everything that the feed has shown, read by one cursor while the faults strike."""
+
+    def __init__(self, client, delivered_types):
+        self._client, self._cursor = client, None
+        self._specs = {
+            kind.__struct_config__.tag: (spec, kind)
+            for spec in client.specs
+            for kind in spec.records
+        }
+        self._delivered_types = delivered_types
+        self.event_ids = defaultdict(list)
+        """By session and service."""
+        self.states = {}
+        self.tally, self.troubles = Counter(), Counter()
+        self.records = defaultdict(list)
+        """By session: each record's id, and when it occurred."""
+        self.to_deliver = set()
+        self.unseen = {}
+        """The numbers of the events that were sent, and that the feed has not shown yet."""
+
+    async def follow(self):
+        while True:
+            with suppress(Unavailable):
+                if await self.read() == 1000:
+                    continue
+            await asyncio.sleep(0.2)
+
+    async def read(self):
+        page = await self._client.feed(self._cursor, limit=1000)
+        self._cursor, counts = page.next, []
+        for shown in page.records:
+            session_id = shown["session_id"]
+            if session_id.startswith(ERASED):
+                continue
+            spec, kind = self._specs[shown["type"]]
+            record, place = msgspec.convert(shown, kind), (session_id, spec.name)
+            self.event_ids[place].append(record.event_id)
+            self.unseen.pop((*place, record.event_id), None)
+            self.states[place] = spec.session.step(
+                self.states.get(place, spec.session.initial), record
+            )
+            counts += spec.counts(record)
+            self.records[session_id].append((shown["id"], record.occurred))
+            self.troubles[session_id] += "trouble" in shown
+            if shown["type"] in self._delivered_types:
+                self.to_deliver.add((session_id, shown["id"]))
+        self.tally.update(tally_of(counts))
+        return len(page.records)
+
+
+async def check(client, accepted, history, cutoff):
+    """`accepted` maps a session and a service to its event ids in order. Returns what is wrong.
+
+    Retention has removed the records that occurred before `cutoff`.
+    """
+    while await history.read():
+        pass
+    problems = [
+        f"{session_id}, {service}: {_describe(found, accepted[session_id, service])}"
+        for (session_id, service) in accepted.keys() | history.event_ids.keys()
+        if (found := history.event_ids[session_id, service]) != accepted[session_id, service]
+    ]
+    for session_id in history.records:
+        problems += [
+            f"{session_id}: {x}" async for x in _stored(client, history, session_id, cutoff)
         ]
-        found = [record.event_id for record in records]
-        if found != event_ids:
-            problems.append(f"{session_id}, {service}: {_describe(found, event_ids)}")
-        state = spec.session.initial
-        for record in records:
-            state = spec.session.step(state, record)
-        if state != await log.projections.state(spec, stream):
-            problems.append(f"{session_id}, {service}: the projection is not the fold")
-    rebuilt = await rebuild(log, specs, verify=True)
+    problems += [each async for each in _counted(client, history)]
+    problems += [each async for each in _traces(client)]
+    rebuilt = await client.rebuild(verify=True)
     return problems + [f"{key} is not what the records add up to" for key in rebuilt.differences]
+
+
+async def _stored(client, history, session_id, cutoff):
+    log, stream, shown = client.log, Stream("session", session_id), history.records[session_id]
+    key = log.store.partition_for(session_id).records(stream)
+    kept = [id_.decode() async for page in pages(log.store, key) for id_, _ in page]
+    first = next((n for n, (_, occurred) in enumerate(shown) if occurred >= cutoff), len(shown))
+    if kept != [record_id for record_id, _ in shown[first:]]:
+        yield "its records are not those of the feed that are newer than the cutoff"
+    if not kept:
+        return
+    for spec in client.specs:
+        folded = history.states.get((session_id, spec.name), spec.session.initial)
+        if folded != await log.projections.state(spec, stream):
+            yield f"the projection of {spec.name} is not the fold"
+    if history.troubles[session_id] != (await log.directory.summary(session_id)).trouble.troubled:
+        yield "the feed did not say exactly once that it became troubled"
+
+
+async def _counted(client, history):
+    """Against the feed, so that it does not rest on the rebuild's own tally."""
+    right = defaultdict(dict)
+    for (table, field), count in history.tally.items():
+        right[table][field] = count
+    for table in right.keys() | set(await client.log.counters.tables()):
+        stored = await client.log.counters.read(table)
+        if table.startswith(REPORT_TABLES):
+            stored = Counter({TURNS.encode(): stored[TURNS.encode()]})
+        if stored != Counter(right[table]):
+            yield f"the table {table} is not what the feed adds up to"
+    report = await client.report(120)
+    if sum(day.sessions for day in report.days) != len(history.records):
+        yield "the report does not count each session once"
+    if sum(day.troubled for day in report.days) != history.troubles.total():
+        yield "the report does not count each troubled session once"
+
+
+async def _traces(client):
+    store = client.log.store
+    for keys in store.partitions:
+        async for key in store.scan(keys.prefix):
+            if ERASED in key:
+                yield f"{key} outlived its erasure"
+        async for page in pages(store, keys.feed, size=2000):
+            if any(fields[b"session_id"].startswith(ERASED.encode()) for _, fields in page):
+                yield f"{keys.feed} holds records of an erased session"
+    for letter in await client.dead_letters():
+        yield f"dead letter: {letter.reason}"
 
 
 def _describe(found, wanted):

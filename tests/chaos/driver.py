@@ -3,191 +3,222 @@
 import argparse
 import asyncio
 import random
-import signal
-import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.chaos.checker import check
-from tests.support import notes
+import uvloop
+
+from tests.chaos import traffic
+from tests.chaos.checker import History, check
+from tests.chaos.faults import TO_PROCESSES, Faults
+from tests.support.maintenance import NotesClient, days_ago
+from tests.support.receiver import Receiver
 from tests.support.redis_server import RedisServer
-from tests.support.running import COMMAND, environment, eventually
+from tests.support.running import COMMAND, eventually
 from turnstream import Client
-from turnstream.contract.emotion import TurnStopped
+from turnstream.contract.codec import encode
 from turnstream.contract.errors import InboxFull, Unavailable
-from turnstream.contract.intent import IntentRequest
-from turnstream.contract.skills import Search
+from turnstream.log.admin import keys as admin_keys
+from turnstream.log.summary import DAY_MS
 from turnstream.settings import Settings
 
 SKILLS = Path(__file__).parents[2] / "examples" / "skills"
-TEXTS = ["I am so sorry.", "太好了，成功了！", "my postgres query is slow", "写周报", "Done."]
-SESSIONS = 40
-# Requests get their longest duration, so that none is rightly dropped.
-PATIENT = {"timeout_ms": 600_000}
-LEASE_SECONDS = 1
+SENDERS = 40
+DAYS = 90
+"""The events' `occurred` times are spread over this many days, so that retention has work."""
+DELIVERED = ("searched", "skill_corrected")
 
 
-class Kind(NamedTuple):
-    service: str
-    inbox: str
-    command: list[str]
-    event: Callable
+class Pipeline(NamedTuple):
+    client: type
+    commands: dict
+    faults: tuple
+    light: list
+    heavy: list
 
 
-def _worker(service, inbox, event):
-    return Kind(service, inbox, [*COMMAND, "worker", service], event)
-
-
-PRODUCT = (
-    _worker("emotion", "turns", lambda text, **ids: TurnStopped(text=text, **ids)),
-    _worker("skills", "queries", lambda text, **ids: Search(query=text, **ids, **PATIENT)),
-    _worker("intent", "intents", lambda text, **ids: IntentRequest(text=text, **ids, **PATIENT)),
+PRODUCT = Pipeline(
+    Client,
+    {name: [*COMMAND, "worker", name] for name in ("emotion", "skills", "intent", "relay")},
+    (*TO_PROCESSES, "rebuild_twice", "kill_erase"),
+    traffic.WITHOUT_A_MODEL,
+    traffic.WITH_A_MODEL,
 )
-NOTES = Kind(
-    "notes",
-    "turns",
-    [sys.executable, "-m", "tests.support.notes"],
-    lambda text, **ids: notes.Note(text=text, number=len(text), **ids),
+NOTES = Pipeline(
+    NotesClient,
+    {"notes": [sys.executable, "-m", "tests.support.notes"]},
+    (*TO_PROCESSES, "rebuild_twice"),
+    traffic.NOTES,
+    traffic.NOTES,
 )
-FAULTS = ("kill", "pause", "add", "remove", "kill_redis", "flush_scripts")
 
 
 class Chaos:
-    def __init__(self, folder, kinds, seed, replicas):
-        self.folder, self.kinds, self.replicas = folder, kinds, replicas
-        self.seed, self.random = seed, random.Random(seed)
-        self.running = {kind.service: [] for kind in kinds}
-        self.started = []
+    def __init__(self, folder, pipeline, seed, replicas, model_share=0.5):
+        self.folder, self.pipeline, self.replicas = folder, pipeline, replicas
+        self.seed, self.random, self.model_share = seed, random.Random(seed), model_share
         self.accepted = defaultdict(list)
-        self.faults = Counter()
+        self.struck = Counter()
+        self.progress = [0] * SENDERS
         self.allowed = 0
 
     async def run(self, events, rounds):
         """Every fault strikes once a round, in a seeded order. Returns what the checker found."""
-        with RedisServer(self.folder, durable=True) as self.redis:
-            self.settings = Settings(redis_url=self.redis.url, home=self.folder)
-            async with Client(settings=self.settings) as self.client:
+        self.each, self.began = events // SENDERS, days_ago(DAYS + 1)
+        with RedisServer(self.folder, durable=True) as redis, Receiver() as self.receiver:
+            settings = Settings(redis_url=redis.url, home=self.folder)
+            webhooks = encode([self.receiver.webhook(*DELIVERED)]).decode()
+            async with self.pipeline.client(settings=settings) as self.client:
+                self.history = History(self.client, DELIVERED)
+                self.faults = Faults(
+                    self.client,
+                    redis,
+                    self.pipeline.commands,
+                    self.replicas,
+                    self.random,
+                    webhooks=webhooks,
+                )
                 try:
-                    return await self._run(events, rounds)
+                    return await self._run(rounds)
                 finally:
-                    for process in self.started:
-                        process.kill()
-                        process.wait()
+                    self.faults.end_all()
 
-    async def _run(self, events, rounds):
+    async def _run(self, rounds):
+        services, faults = list(self.pipeline.commands), self.pipeline.faults
         await self.client.sync_catalog(SKILLS)
-        for kind in self.kinds * self.replicas:
-            self.start(kind)
-        for kind in self.kinds:
-            await self.serving(kind)
-        each = events // SESSIONS
-        senders = [asyncio.create_task(self.send(f"s/{n}:{{会话}}", each)) for n in range(SESSIONS)]
-        plan = [fault for _ in range(rounds) for fault in self.random.sample(FAULTS, len(FAULTS))]
-        for step, fault in enumerate(plan, 1):
-            # Traffic is let out in step with the faults, so that each one strikes work in flight.
-            before, self.allowed = self.sent, each * step // len(plan)
-            halfway = (before + self.allowed * SESSIONS) // 2
-            await eventually(lambda halfway=halfway: self.sent >= halfway)
-            await getattr(self, fault)(self.random.choice(self.kinds))
-            self.faults[fault] += 1
-            await eventually(lambda: self.backlog_within(5000), 600)
-        await asyncio.gather(*senders)
-        await eventually(lambda: self.backlog_within(0), 600)
-        specs = [notes.SPEC, *self.client.specs]
-        letters = [f"dead letter: {letter.reason}" for letter in await self.client.dead_letters()]
-        return letters + await check(self.client.log, specs, self.accepted)
+        for service in services * self.replicas:
+            self.faults.start(service)
+        for service in services:
+            await self.faults.serving(service)
+        plan = [fault for _ in range(rounds) for fault in self.random.sample(faults, len(faults))]
+        async with asyncio.TaskGroup() as tasks:
+            chores = [tasks.create_task(each) for each in (self.history.follow(), self.keep_tidy())]
+            senders = [tasks.create_task(self.send(sender)) for sender in range(SENDERS)]
+            for step, fault in enumerate(plan, 1):
+                await self.strike(
+                    fault, self.random.choice(services), self.each * step // len(plan)
+                )
+            await asyncio.gather(*senders)
+            await eventually(lambda: self.backlog_within(0), 600)
+            mended = [key for keys in await asyncio.gather(*self.faults.rebuilds) for key in keys]
+            for chore in chores:
+                chore.cancel()
+        problems = [f"a rebuild changed {key}" for key in mended]
+        await eventually(self.settled, 600, pause=0.5)
+        problems += await check(self.client, self.accepted, self.history, self.cutoff)
+        return problems + await self.undelivered()
+
+    async def strike(self, fault, service, allowed):
+        # Traffic is let out in step with the faults, so that each one strikes work in flight.
+        halfway, self.allowed = (self.sent + allowed * SENDERS) // 2, allowed
+        await eventually(lambda: self.sent >= halfway, 1800)
+        await getattr(self.faults, fault)(service)
+        self.struck[fault] += 1
+        await eventually(lambda: self.backlog_within(5000), 600, pause=0.2)
 
     @property
     def sent(self):
-        return sum(map(len, self.accepted.values()))
+        return sum(self.progress)
 
     async def backlog_within(self, most):
         return sum((await self.client.status()).backlog.values()) <= most
 
-    async def send(self, session_id, events):
-        choices = random.Random(f"{self.seed} {session_id}")
-        for number in range(events):
+    def occurred(self, number):
+        return self.began + int(number * DAYS * DAY_MS / self.each)
+
+    async def send(self, sender):
+        choices = random.Random(f"{self.seed} {sender}")
+        for number in range(self.each):
             while number >= self.allowed:
                 await asyncio.sleep(0.05)
-            kind = choices.choice(self.kinds)
-            event = kind.event(choices.choice(TEXTS), session_id=session_id, event_id=str(number))
+            # Most sessions never end. The others do, and retention then removes them whole.
+            session_id = f"s/{sender}:{{会话}}/{0 if sender % 4 else 8 * number // self.each}"
+            heavy = choices.random() < self.model_share
+            kind = choices.choice(self.pipeline.heavy if heavy else self.pipeline.light)
+            ids = {
+                "session_id": session_id,
+                "event_id": str(number),
+                "occurred": self.occurred(number),
+            }
+            for service in kind.services:
+                self.history.unseen[session_id, service, str(number)] = number
+                self.accepted[session_id, service].append(str(number))
+            text = choices.choice(traffic.TEXTS)
             # Some are delivered twice, as a host that missed the answer would.
             for _ in range(2 if choices.random() < 0.05 else 1):
-                await self.publish(kind, event)
-            self.accepted[session_id, kind.service].append(event.event_id)
+                await self.until_accepted(kind, text, ids)
+            self.progress[sender] += 1
 
-    async def publish(self, kind, event):
+    async def until_accepted(self, kind, text, ids):
         while True:
             try:
-                return await self.client.log.publisher.publish(kind.inbox, event)
+                return await kind.send(self.client, text, **ids)
             except (Unavailable, InboxFull):
                 await asyncio.sleep(0.05)
 
-    def start(self, kind):
-        with (self.folder / "workers.log").open("a") as output:
-            variables = environment(self.settings, lease_seconds=LEASE_SECONDS, threads=1)
-            process = subprocess.Popen(kind.command, env=variables, stdout=output, stderr=output)
-        self.started.append(process)
-        self.running[kind.service].append(process)
+    async def keep_tidy(self):
+        while True:
+            with suppress(Unavailable):
+                await self.tidy()
+            await asyncio.sleep(1)
 
-    async def serving(self, kind):
-        """One of the replicas that hold partitions: harming any other would prove nothing."""
+    async def tidy(self):
+        """The cutoff stays behind what the feed has shown, so no session ends while in use."""
+        shown = min([*self.progress, *self.history.unseen.values()])
+        # Half a step off, so that the time that passes during the call makes no difference.
+        self.cutoff = self.occurred(shown - self.each // 20 - 2.5)
+        settings = replace(
+            self.client.settings, retention_days=(days_ago(0) - self.cutoff) / DAY_MS
+        )
+        async with self.pipeline.client(settings=settings) as client:
+            await client.tidy()
 
-        async def holders():
-            replicas = await self.client.log.leases.replicas(kind.service)
-            pids = {int(replica.id.split("-")[-2]) for replica in replicas if replica.partitions}
-            return [process for process in self.running[kind.service] if process.pid in pids]
+    async def settled(self):
+        """Until retention and erasures, which give way to a dead owner's lock, are through."""
+        while await self.history.read():
+            pass
+        await self.tidy()
+        store = self.client.log.store
+        for keys in store.partitions:
+            due = await store.call("ZRANGE", keys.oldest, "-inf", self.cutoff, "BYSCORE")
+            if due or await store.call("EXISTS", admin_keys.erase_requests(keys)):
+                return False
+        return True
 
-        return self.random.choice(await eventually(holders))
+    async def undelivered(self):
+        def missing():
+            taken = (request.data for request in self.receiver.taken)
+            return self.history.to_deliver - {(data["session_id"], data["id"]) for data in taken}
 
-    async def end(self, kind, how):
-        process = await self.serving(kind)
-        process.send_signal(how)
-        self.running[kind.service].remove(process)
-        if len(self.running[kind.service]) < self.replicas:
-            self.start(kind)
-
-    async def kill(self, kind):
-        await self.end(kind, signal.SIGKILL)
-
-    async def remove(self, kind):
-        await self.end(kind, signal.SIGTERM)
-
-    async def add(self, kind):
-        if len(self.running[kind.service]) <= self.replicas:
-            self.start(kind)
-
-    async def pause(self, kind):
-        process = await self.serving(kind)
-        process.send_signal(signal.SIGSTOP)
-        # Past its lease, so that it wakes to find its work done by another.
-        seconds = LEASE_SECONDS * self.random.uniform(1.5, 2.5)
-        asyncio.get_running_loop().call_later(seconds, process.send_signal, signal.SIGCONT)
-        await asyncio.sleep(LEASE_SECONDS)
-
-    async def kill_redis(self, _):
-        self.redis.kill()
-        await asyncio.to_thread(self.redis.start)
-
-    async def flush_scripts(self, _):
-        self.redis.redis.script_flush()
+        with suppress(AssertionError):
+            await eventually(lambda: not missing(), pause=0.5)
+        return [f"the relay never delivered {len(missing())} records"] if missing() else []
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=6)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument(
+        "--model-events",
+        type=int,
+        default=10_000,
+        help="about how many of them are prompts, feedback, or texts that a model must read",
+    )
     arguments, started = parser.parse_args(), time.monotonic()
+    share = arguments.model_events / arguments.events
     with tempfile.TemporaryDirectory() as folder:
-        chaos = Chaos(Path(folder), PRODUCT, arguments.seed, replicas=2)
-        problems = asyncio.run(chaos.run(arguments.events, arguments.rounds))
-    print(f"{chaos.sent:,} events in {time.monotonic() - started:.0f} s, {dict(chaos.faults)}")
+        chaos = Chaos(Path(folder), PRODUCT, arguments.seed, replicas=2, model_share=share)
+        problems = uvloop.run(chaos.run(arguments.events, arguments.rounds))
+    print(f"{chaos.sent:,} events in {time.monotonic() - started:.0f} s, {dict(chaos.struck)}")
+    print(f"{len(chaos.history.to_deliver):,} records were due at the webhook")
     print("\n".join(problems) or "each is there exactly once and in order, and every fold agrees")
     sys.exit(bool(problems))
 

@@ -7,9 +7,8 @@ from turnstream.log.script import Script
 
 source = commit.COMMIT.source
 for check in (
-    "if not entry then return 'gone' end",
-    "step.data = data_of(entry)",
-    "if redis.sha1hex(step.data) ~= step.sha then return 'gone' end",
+    "if not still_waits(event) then return 'gone' end",
+    "if step.events[2] and any_repeated(step) then return 'split' end",
     "if (head or '') ~= step.head then return 'refused' end",
     "if first then return 'repeated' end",
 ):

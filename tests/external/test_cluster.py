@@ -12,6 +12,7 @@ import pytest
 
 from tests.conftest import EXAMPLES
 from tests.support.cluster import Cluster, make_certificate, wait_until
+from tests.support.receiver import Receiver, relaying
 from tests.support.running import command, eventually, gateway, process
 from turnstream import Client, TurnstreamError
 from turnstream.contract.errors import NoAnswer, Unavailable
@@ -160,10 +161,19 @@ async def test_every_command_works_with_the_documented_permissions(
     await client.log.publisher.add("turns", parent, b"not JSON")
     await eventually(client.dead_letters)
     assert await client.drop_dead() == 1
-    await client.tidy()
+    await client.score_turn(session_in(2), "Hello.", user_id="ann")
+    assert (await client.erase_user("ann")).sessions == 1
+    assert (await client.erase_agent("agent")).records
+    await client.forget_learned("default")
+    await client.score_turn(old := session_in(3), "Hello.", occurred=1)
+    await client.score_turn(old, "Hello again.")
+    async with Client(settings=replace(settings, retention_days=1)) as retaining:
+        await retaining.tidy()
+    assert len((await client.records(old)).records) == 1
     assert (await client.rebuild()).differences == []
-    # redis-py offers its name to the server, and carries on when that is refused.
-    assert cluster.denials() <= {"client|setinfo"}
+    # redis-py offers its name to the server, and carries on when that is refused. The manual
+    # leaves the rewrite of the append-only file optional.
+    assert cluster.denials() <= {"client|setinfo", "bgrewriteaof"}
 
 
 def test_doctor_checks_replicas_too(cluster, settings, client):
@@ -209,10 +219,23 @@ async def test_a_wrong_password_or_authority_is_named(cluster, settings, tmp_pat
 
 @pytest.mark.parametrize("wait_replicas", [0, 1])
 async def test_nothing_is_lost_while_slots_migrate(cluster, settings, client, wait_replicas):
-    async with traffic_through(replace(settings, wait_replicas=wait_replicas)) as traffic:
-        for key in (PARTITION, SHARED):
-            await asyncio.to_thread(cluster.migrate, key)
-            await traffic.flows()
+    with Receiver() as receiver:
+        async with relaying(settings, receiver.webhook("turn_scored")):
+            async with traffic_through(replace(settings, wait_replicas=wait_replicas)) as traffic:
+                for key in (PARTITION, SHARED):
+                    await asyncio.to_thread(cluster.migrate, key)
+                    await traffic.flows()
+            # The relay has begun by the time that every session's third turn is in.
+            turns = {
+                (session, f"turn:{number}")
+                for session, accepted in traffic.accepted.items()
+                for number in accepted["turn"][3:]
+            }
+            await eventually(
+                lambda: (
+                    turns <= {(r.data["session_id"], r.data["event_id"]) for r in receiver.taken}
+                )
+            )
 
 
 async def test_nothing_is_lost_in_a_planned_failover(cluster, settings, client):

@@ -27,7 +27,6 @@ from turnstream.log.admin.tally import Tally, position, tally_of
 from turnstream.log.projections import SNAPSHOT_EVERY, Projection
 from turnstream.log.service import Spec
 from turnstream.log.shared import batches
-from turnstream.log.streams import pages
 
 
 class Audit:
@@ -45,6 +44,7 @@ class Audit:
     async def partition(self, lock: Lock) -> None:
         keys, self._lock = lock.keys, lock
         self._tally, self._members, self._unread = Tally(), set[bytes](), set[str]()
+        self._all_counted = True
         journal = Change()
         journal.add("HSET", keys.journal, "", "")
         journal.add("PEXPIRE", keys.journal, LAPSE_MS)
@@ -86,9 +86,8 @@ class Audit:
         """A table is named after its service. One that is not is known by what counts into it."""
         counted = {table for table, _ in self._tally}
         known = {spec.name for spec in self._specs} - self._unread
-        reports = summary.REPORT_TABLES.rstrip(":")
-        if not self._unread & {"emotion"}:
-            known.add(reports)
+        if self._all_counted:
+            known.add(summary.REPORT_TABLES.rstrip(":"))
         owned = {
             table
             for table in found | counted
@@ -108,6 +107,7 @@ class Audit:
         then = readable_summary(summary_then if first_new else stored.summary)
         self._tally.update(tally_of(summary.share(then)))
         self._unread |= replay.unread
+        self._all_counted &= replay.complete
         self.streams += stored.exists
         self.records += stored.length
 
@@ -139,7 +139,7 @@ class Audit:
 
         moves, now = Tally(), readable_summary(stored.summary)
         if stream.kind == "session":
-            trusted = stored.summary and not (self._summaries and replay.summary_known)
+            trusted = stored.summary and not (self._summaries and replay.complete)
             right = (now if trusted else replay.summary) if stored.exists else None
             if right != (now if stored.summary else None):
                 wrong.append(keys.summary(stream.id))
@@ -159,20 +159,11 @@ class Audit:
         projections, stream, right = self._log.projections, stored.stream, []
         for spec in self._specs:
             state, head = await projections.read(spec, stream)
-            if not head:
-                continue
-            # The stream may have grown since it was replayed.
-            ours, key = replay, stored.keys.records(stream)
-            if position(head.split()[0]) > position(replay.last_id or stored.base.cut or b"0-0"):
-                async for page in pages(
-                    self._store, key, b"(" + (ours.last_id or b"0"), head.split()[0]
-                ):
-                    for entry in page:
-                        ours.add(entry)
-            if ours.heads.get(spec.name.encode(), b"").split()[:1] == head.split()[:1]:
-                if state != ours.state(spec):
+            # A service that has committed since the replay is compared next time.
+            if head and replay.heads.get(spec.name.encode(), b"").split()[:1] == head.split()[:1]:
+                if state != replay.state(spec):
                     self.differences[f"{stored.keys.snapshots(stream)} ({spec.name})"] = None
-                right.append((spec, Projection(ours.state(spec), head)))
+                right.append((spec, Projection(replay.state(spec), head)))
         if self._mend:
             change = Change()
             change.add("UNLINK", stored.keys.snapshots(stream))

@@ -74,7 +74,8 @@ class Replay:
         self.length, self.last_id = 0, b""
         self.unread = base.states.keys() - self._specs.keys()
         """Services with records that this process cannot fold."""
-        self.summary_known = True
+        self.complete = True
+        """False once a record could neither be read, nor told its own counts."""
 
     def read(self, entry: Entry) -> Record | None:
         spec = self._specs.get(entry[1].get(b"service", b"").decode())
@@ -103,7 +104,7 @@ class Replay:
         else:
             record = common_fields(entry)
             self.unread.add(service.decode())
-            self.summary_known &= counts is not None
+            self.complete &= counts is not None
         self.summary = summary.fold(self.summary, record, marks, self._log.settings)
         if _forked_at(entry) > self.summary.time:
             self.summary = replace(self.summary, time=_forked_at(entry))
