@@ -34,7 +34,11 @@ class Connection:
 
     @property
     def ended(self) -> bool:
-        return self._holder.done() or self._hung_up.is_set()
+        return self._holder.done() or bool(self._holder.cancelling()) or self._hung_up.is_set()
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._runs)
 
     @property
     def instructions(self) -> str:
@@ -73,9 +77,11 @@ class Connection:
 
     async def close(self) -> BaseException | None:
         """Returns what broke the connection, if anything did."""
-        self._holder.cancel()
-        (failure,) = await asyncio.gather(self._holder, return_exceptions=True)
-        return failure if isinstance(failure, Exception) else None
+        # A second cancellation would interrupt the stopping of the server's process.
+        if not self._holder.cancelling():
+            self._holder.cancel()
+        await asyncio.wait([self._holder])
+        return None if self._holder.cancelled() else self._holder.exception()
 
     async def _connected(self) -> Client:
         either: list[asyncio.Future[Any]] = [self._client, self._holder]

@@ -91,7 +91,8 @@ class Servers:
             async with asyncio.timeout(self._timeout):
                 tools, problems = read_tools(await connection.tools())
         except Exception as error:
-            cause = await connection.close() or error
+            # A server that is in the middle of a long call must be left to finish it.
+            cause = (None if connection.is_busy else await connection.close()) or error
             raise Unavailable(failure_of(self._servers[name], cause)) from None
         offered = tuple(tool for tool in tools if self._allows(name, tool.name))
         if offered != self._offered.get(name):

@@ -95,7 +95,8 @@ def _list(schema: _Schema, key: str) -> list[Any]:
 
 
 def _literal(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)[:_MAX_CHARACTERS]
+    pieces = json.JSONEncoder(ensure_ascii=False).iterencode(_short(value) or value)
+    return "".join(islice(pieces, _MAX_CHOICES))[:_MAX_CHARACTERS]
 
 
 def _short(text: object) -> str:

@@ -82,7 +82,8 @@ class Briefs:
     async def _write(self, item: Item) -> bytes:
         async with asyncio.timeout(_CALL_SECONDS):
             reply = await self._chat.complete(*brief_prompt(item), max_tokens=_MAX_TOKENS)
-        brief = None if reply.cut_off else accept_brief(item, reply.content)
+        accepted = await asyncio.to_thread(accept_brief, item, reply.content)
+        brief = None if reply.cut_off else accepted
         if brief is None:
             logger.info("the brief written for %r failed its checks, and is not used", item.key)
         return brief.encode() if brief else _REFUSED

@@ -133,7 +133,8 @@ def _server(name: str, written: _Written, variables: Variables) -> Server:
     variables.missing.clear()
     given, env = written.command, written.env
     if isinstance(given, _ZedCommand):
-        given, env = [given.path, *given.args], given.env or env
+        env = given.env or env
+        given = [given.path, *given.args]
     words = [*([given] if isinstance(given, str) else given), *written.args]
     command, *args = map(variables.path, words)
     if written.cwd:

@@ -16,6 +16,7 @@ from turnstream.files import read_text, read_toml
 Dialect = Literal["claude-code", "codex", "dsh", "gemini"]
 
 _DSH_PLUGIN = "@deepseek-ai/dsh-mcp-client"
+_MOST_WITH_COMMENTS = 250_000
 _TABLES = ("mcpServers", "servers", "mcp_servers", "context_servers", "mcp")
 _WAYS_TO_REACH = ("command", "url", "httpUrl", "serverUrl")
 _GEMINI_FIELDS = ("httpUrl", "includeTools", "excludeTools", "trust")
@@ -52,8 +53,10 @@ def read_document(path: Path) -> Any:
             return yaml.load(text, _DshLoader)
         try:
             return json.loads(text)
-        except ValueError:
-            # Comments and trailing commas; far too slow to try first on a long list of tools.
+        except json.JSONDecodeError as error:
+            # Reading comments and trailing commas is far too slow for a long list of tools.
+            if len(text) > _MOST_WITH_COMMENTS:
+                raise InvalidInput(f"{path} is not valid JSON at line {error.lineno}") from None
             return json5.loads(text)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)

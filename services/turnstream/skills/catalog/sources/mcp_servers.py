@@ -36,8 +36,14 @@ async def connect(
     """`callbacks` go to the SDK's client. `on_end` is called if the server hangs up."""
 
     def client(mode: str) -> Client:
-        options = {"cache": None, "validate_tool_results": False, "middleware": [_take_tools]}
-        return Client(_transport(server, ended), mode=mode, **options, **callbacks)
+        return Client(
+            _transport(server, ended),
+            mode=mode,
+            cache=None,
+            validate_tool_results=False,
+            middleware=[_take_tools],
+            **callbacks,
+        )
 
     def ended() -> None:
         if connected:
