@@ -2,11 +2,13 @@
 
 import secrets
 import shutil
+import signal
 import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlencode
 
 import httpx
 from playwright.sync_api import expect, sync_playwright
@@ -15,6 +17,7 @@ from tests.support.redis_server import free_port
 from tests.support.running import PATIENCE, process
 
 HOSTILE = "<img src=x onerror=alert(1)><b>a/b?c#d%2F&amp; 会话</b>"
+PHONE = {"width": 375, "height": 700}
 
 
 @contextmanager
@@ -70,16 +73,18 @@ class Gateway:
 
     def start(self):
         started = process(self._settings, "gateway", port=self._port, **self._more)
-        gateway = self._running.enter_context(started)
-        while gateway.poll() is None:
+        self.process = self._running.enter_context(started)
+        while self.process.poll() is None:
             with suppress(httpx.TransportError):
                 return self.http.get("/healthz")
             time.sleep(0.05)
         raise RuntimeError("the gateway did not start")
 
     @contextmanager
-    def stopped(self):
+    def stopped(self, **changes):
+        """It comes back with these `changes` to its settings."""
         self._running.close()
+        self._more |= changes
         try:
             yield
         finally:
@@ -113,7 +118,40 @@ def new_session(prefix="s"):
     return f"{prefix}-{secrets.token_hex(4)}"
 
 
+def address(gateway, page, **query):
+    return f"{gateway.url}/#{page}?{urlencode(query)}".removesuffix("?")
+
+
+def go(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name).click()
+
+
+def submit(page, label, text):
+    page.get_by_label(label, exact=True).fill(text)
+    page.keyboard.press("Enter")
+
+
+def until(check):
+    deadline = time.monotonic() + PATIENCE
+    while not check():
+        assert time.monotonic() < deadline, f"still not so after {PATIENCE} s"
+        time.sleep(0.05)
+
+
+@contextmanager
+def paused(process):
+    """It accepts connections, and answers none."""
+    process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
+def post(stack, route, **body):
+    return stack.http.post(f"/v1/{route}", json=body).raise_for_status().json()
+
+
 def say(stack, session, text, **more):
     """Publish a turn, and give its record."""
-    body = {"session_id": session, "text": text, **more}
-    return stack.http.post("/v1/turns?wait=true", json=body).raise_for_status().json()
+    return post(stack, "turns?wait=true", session_id=session, text=text, **more)

@@ -9,14 +9,19 @@ from turnstream.client.sessions import SessionsClient
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.console import DAY_SECONDS, SessionToken, TokenRequest, Update, Widget
 from turnstream.contract.errors import InvalidInput, NotFound, Unavailable
-from turnstream.contract.limits import check_id
+from turnstream.contract.limits import MAX_PAGE, check_id
 from turnstream.contract.log import Stream
 from turnstream.log.positions import START, can_resume
-from turnstream.log.streams import MAX_PAGE, check_record_id
+from turnstream.log.shared import Document
+from turnstream.log.streams import check_record_id
 from turnstream.log.tokens import SessionTokens
 
 _WIDGET_DOCUMENT = "widget"
 _RETRY_SECONDS = 0.5
+
+
+def _widget_in(document: Document | None) -> Widget:
+    return decode(document.data, Widget) if document else Widget(visible=True)
 
 
 class ConsoleClient(SessionsClient):
@@ -33,8 +38,7 @@ class ConsoleClient(SessionsClient):
         return await SessionTokens(self.log.store).check(token, session_id)
 
     async def widget(self) -> Widget:
-        document = await self.log.shared.get(_WIDGET_DOCUMENT)
-        return decode(document.data, Widget) if document else Widget(visible=True)
+        return _widget_in(await self.log.shared.get(_WIDGET_DOCUMENT))
 
     async def set_widget(self, *, visible: bool) -> Widget:
         data = encode({"v": 1, "visible": visible})
@@ -76,8 +80,9 @@ class ConsoleClient(SessionsClient):
         self, stream: Stream, position: str | None, last: int
     ) -> AsyncIterator[Update]:
         """Ends with a `reset`, once the stream no longer goes on from the position."""
-        streams, widget = self.log.streams, await self.widget()
-        yield Update("widget", widget)
+        streams, setting = self.log.streams, self.log.shared.follow(_WIDGET_DOCUMENT)
+        for document in (await setting.changes()).values():
+            yield Update("widget", _widget_in(document))
         if position is None:
             latest = await streams.latest(stream, last + 1)
             position = latest[0]["id"] if len(latest) > last else START
@@ -91,8 +96,8 @@ class ConsoleClient(SessionsClient):
                     yield Update("record", record, position)
                 if records:
                     yield await self._overview(stream, position)
-                if widget != (widget := await self.widget()):
-                    yield Update("widget", widget)
+                for document in (await setting.changes()).values():
+                    yield Update("widget", _widget_in(document))
         yield Update("reset", position=START)
 
     async def _overview(self, stream: Stream, position: str) -> Update:

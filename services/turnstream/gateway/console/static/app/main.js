@@ -1,49 +1,66 @@
 // The console's frame: signing in, the bar at the top, and the page that the address names.
 
 import { fill, h } from "../common/dom.js";
-import { recall, remember } from "../common/memory.js";
+import { remember, remembered } from "../common/memory.js";
 import { moodStyle } from "../common/moods.js";
+import { readAddress } from "./address.js";
 import { signOut, token } from "./api.js";
-import { catalogPage } from "./catalog.js";
+import { catalogPage } from "./catalog/page.js";
 import { healthLine } from "./health.js";
-import { intentsPage } from "./intents.js";
+import { intentsPage } from "./intents/page.js";
 import { modelsPage } from "./models.js";
-import { preview } from "./preview.js";
-import { sessionsPage } from "./sessions.js";
+import { overviewPage } from "./overview/page.js";
+import { listPage } from "./sessions/list.js";
+import { sessionPage } from "./sessions/session.js";
 import { settingsPage } from "./settings.js";
 import { signIn } from "./signin.js";
 import { language, say } from "./words.js";
 
 // A page takes a signal that aborts when it is left, and gives `{element, open(query)?}`.
 const PAGES = new Map([
-  ["sessions", [say("Sessions", "会话"), sessionsPage]],
+  ["overview", [say("Overview", "概览"), overviewPage]],
+  ["sessions", [say("Sessions", "会话"), listPage]],
   ["catalog", [say("Catalogue", "目录"), catalogPage]],
   ["intents", [say("Intents", "意图"), intentsPage]],
   ["models", [say("Models", "模型"), modelsPage]],
   ["settings", [say("Settings", "设置"), settingsPage]],
 ]);
 const links = [...PAGES].map(([name, [title]]) => h("a", { href: `#${name}` }, title));
-const main = h("main");
+const main = h("main", { id: "main", tabindex: -1 });
 let current;
 
 function route() {
-  const [wanted, query] = location.hash.slice(1).split(/\?(.*)/s);
-  const name = PAGES.has(wanted) ? wanted : "sessions";
-  if (current?.name !== name) {
+  const { page, query } = readAddress();
+  const name = PAGES.has(page) ? page : "overview";
+  const session = (name === "sessions" && query.get("id")) || null;
+  if (current?.name !== name || current.session !== session) {
     const [title, create] = PAGES.get(name);
-    const leaving = new AbortController();
+    const [leaving, hadFocus] = [new AbortController(), main.contains(document.activeElement)];
     current?.leaving.abort();
-    current = { name, leaving, ...create(leaving.signal) };
+    current = {
+      name,
+      session,
+      leaving,
+      ...(session ? sessionPage : create)(leaving.signal, session),
+    };
     fill(main, current.element);
-    document.title = `${title} · turnstream`;
+    scrollTo(0, 0);
+    if (hadFocus) main.focus({ preventScroll: true });
+    document.title = `${session ?? title} · turnstream`;
     for (const link of links) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   }
-  current.open?.(new URLSearchParams(query));
+  current.open?.(query);
+}
+
+/** The address is the page's, so the link moves the focus and leaves that alone. */
+function skip(event) {
+  event.preventDefault();
+  main.focus();
 }
 
 function applyTheme(theme) {
   document.documentElement.dataset.theme = theme;
-  preview.setAttribute("theme", theme);
+  document.querySelector("emotion-monitor")?.setAttribute("theme", theme);
 }
 
 function switchTheme() {
@@ -63,7 +80,7 @@ function switchLanguage() {
 
 document.documentElement.lang = language;
 document.adoptedStyleSheets = [moodStyle];
-applyTheme(recall("theme") ?? "system");
+applyTheme(remembered("theme") ?? "system");
 
 const nav = h("nav");
 const themeLabel = say("Light or dark", "浅色或深色");
@@ -74,12 +91,16 @@ const tools = h(
 );
 const logo = h("img", { src: "console/icon.svg", alt: "", width: 26, height: 26 });
 const bar = h("header.bar", h("a.brand", { href: "#" }, logo, "turnstream"), nav, tools);
-fill(document.body, bar, main);
+const skipLink = h(
+  "a.skip",
+  { href: "#main", onclick: skip },
+  say("Skip to the content", "跳到正文"),
+);
+fill(document.body, skipLink, bar, main);
 
 await signIn(main);
 fill(nav, links);
 tools.before(healthLine());
-if (token) tools.append(h("button.quiet", { onclick: signOut }, say("Sign out", "退出")));
-document.body.append(preview);
+if (token) tools.append(h("button.quiet", { onclick: () => signOut() }, say("Sign out", "退出")));
 addEventListener("hashchange", route);
 route();

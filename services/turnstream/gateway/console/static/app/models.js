@@ -4,7 +4,8 @@ import { h } from "../common/dom.js";
 import { scoreBars } from "../common/moods.js";
 import { poll } from "../common/timing.js";
 import { call, get } from "./api.js";
-import { card, errorLine, gauge, heading, refill, snippet, tag, tryBox } from "./parts.js";
+import { errorLine, refill, tryBox } from "./live.js";
+import { card, gauge, heading, snippet, tag } from "./parts.js";
 import { megabytes, milliseconds, say } from "./words.js";
 
 const BASE = "api/emotion-analyzer/v1";
@@ -12,15 +13,22 @@ const BASE = "api/emotion-analyzer/v1";
 export function modelsPage(signal) {
   const [notices, list] = [h("div.stack"), h("div.models")];
   const [loading, acting] = [errorLine(), errorLine()];
-  let state;
+  let state, starting;
   let busy = false;
 
   function draw() {
-    refill(notices, noticesOf(state).map((text) => h("p.notice", text)));
-    refill(list, state.models.map((model) => modelOf(model, state, busy, act)));
+    refill(
+      notices,
+      noticesOf(state, starting).map((text) => h("p.notice", text)),
+    );
+    refill(
+      list,
+      state.models.map((model) => modelOf(model, state, busy, act)),
+    );
   }
 
   async function act(method, path, body) {
+    if (busy) return;
     busy = true;
     draw();
     await acting.during(async () => (state = await call(method, `${BASE}/${path}`, body)));
@@ -29,14 +37,17 @@ export function modelsPage(signal) {
   }
 
   async function refresh() {
-    state = await get(`${BASE}/state`);
+    [state, { starting }] = await Promise.all([get(`${BASE}/state`), get("v1/status")]);
     draw();
   }
   poll(signal, 1000, () => loading.during(refresh));
 
   const trying = tryBox({
     label: say("Text", "文本"),
-    placeholder: say("A reply to score: Sorry, I got that wrong.", "要评分的回复，例如：抱歉，是我弄错了。"),
+    placeholder: say(
+      "A reply to score: Sorry, I got that wrong.",
+      "要评分的回复，例如：抱歉，是我弄错了。",
+    ),
     button: say("Score", "评分"),
     answer: async (text) => trialOf(await call("POST", `${BASE}/test`, { text })),
   });
@@ -58,19 +69,26 @@ export function modelsPage(signal) {
     heading(say("Models", "模型"), lead),
     loading.element,
     notices,
-    card(say("Try the model in use", "试用当前模型"), say("not recorded", "不记录"), trying),
+    card(
+      say("Try the model in use", "试用当前模型"),
+      say("not recorded", "不记录"),
+      trying.elements,
+    ),
     acting.element,
     list,
     card(
       say("Another model", "其他模型"),
       say("any hub repository with an ONNX classifier", "任何带 ONNX 分类器的模型仓库"),
-      adding,
+      adding.elements,
     ),
   );
   return { element };
 }
 
-function noticesOf({ replicas, fallbackActive, selectedModelId: selected, activeModelId: active }) {
+function noticesOf(state, starting) {
+  const { replicas, fallbackActive, selectedModelId: selected, activeModelId: active } = state;
+  if (starting && !active)
+    return [say("The emotion worker is starting.", "情绪工作进程正在启动。")];
   return [
     !replicas &&
       say(
@@ -89,17 +107,23 @@ function modelOf(model, state, busy, act) {
   const { id, downloaded, downloading, needsExport, progress } = model;
   const active = id === state.activeModelId;
   const button = (kind, text, onclick) =>
-    h(kind, { "data-key": `${text} ${id}`, disabled: busy, onclick }, text);
+    h(kind, { "data-key": `${text} ${id}`, "aria-disabled": busy && "true", onclick }, text);
   const remove = () =>
-    confirm(say(`Delete ${id} from every worker?`, `从所有工作进程删除 ${id}？`)) &&
-    act("DELETE", `model/${encodeURIComponent(id)}`);
+    confirm(deletionQuestion(id, state)) && act("DELETE", `model/${encodeURIComponent(id)}`);
   const wantsExport = needsExport && !downloaded;
-  const facts = [model.license, model.sizeBytes > 0 && megabytes(model.sizeBytes), model.mappingProfile];
+  const facts = [
+    model.license,
+    model.sizeBytes > 0 && megabytes(model.sizeBytes),
+    model.mappingProfile,
+  ];
+  const choose = () => act("POST", "model/select", { id });
+  const inForce = active && id === state.selectedModelId;
   const actions = [
     downloading && [gauge(progress.percent / 100), `${Math.floor(progress.percent)}%`],
-    downloaded &&
-      !(active && id === state.selectedModelId) &&
-      button("button.primary", say("Use", "使用"), () => act("POST", "model/select", { id })),
+    downloaded && !inForce && button("button.primary", say("Use", "使用"), choose),
+    inForce &&
+      state.models.some((other) => other.takesOver) &&
+      button("button", say("Keep", "保持使用"), choose),
     !(downloaded || downloading || wantsExport) &&
       button("button", say("Download", "下载"), () => act("POST", "model/download", { id })),
     id !== "builtin" &&
@@ -111,8 +135,12 @@ function modelOf(model, state, busy, act) {
     { "aria-label": id, "data-active": active },
     h("div.tags", h("h2", id), active && tag(say("in use", "使用中"), "good")),
     h("p.muted", model.description),
-    h("div.tags", facts.filter(Boolean).map((fact) => tag(fact))),
+    h(
+      "div.tags",
+      facts.filter(Boolean).map((fact) => tag(fact)),
+    ),
     model.notice && h("p.notice", model.notice),
+    model.takesOver && h("p.notice", takeoverWarning(model, state)),
     model.error && h("p.notice.bad", model.error),
     wantsExport && [
       h("small.muted", say("It must first be exported to ONNX:", "需要先导出为 ONNX：")),
@@ -122,8 +150,34 @@ function modelOf(model, state, busy, act) {
   );
 }
 
+function takeoverWarning({ id, error }, { selectedModelId: now }) {
+  const retry = say(
+    "A worker tries this download again when it restarts, unless you delete it. ",
+    "除非删除它，否则工作进程重启时会再次下载。",
+  );
+  return [
+    error && retry,
+    say(
+      `Once it is downloaded, ${id} will take over from ${now}. To prevent that, press Keep on ${now}.`,
+      `下载完成后，${id} 会取代 ${now}。如果不希望这样，请在 ${now} 上点“保持使用”。`,
+    ),
+  ];
+}
+
+function deletionQuestion(id, { activeModelId: active, successorModelId: successor }) {
+  const question = say(`Delete ${id} from every worker?`, `从所有工作进程删除 ${id}？`);
+  const follows = say(
+    ` It is in use, so ${successor} will score all later turns.`,
+    `它正在使用中，之后的对话将由 ${successor} 评分。`,
+  );
+  return id === active && successor ? question + follows : question;
+}
+
 function trialOf({ scores, modelId, latencyMs }) {
   const bars = scoreBars(say);
-  bars.show(scores, Object.keys(scores).reduce((a, b) => (scores[b] >= scores[a] ? b : a)));
+  bars.show(
+    scores,
+    Object.keys(scores).reduce((a, b) => (scores[b] >= scores[a] ? b : a)),
+  );
   return h("div.stack", bars.element, h("small.muted", `${modelId} · ${milliseconds(latencyMs)}`));
 }

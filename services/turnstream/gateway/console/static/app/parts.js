@@ -1,50 +1,7 @@
 // The pieces that pages are made of.
 
-import { fill, h } from "../common/dom.js";
+import { h } from "../common/dom.js";
 import { number, say } from "./words.js";
-
-const drawn = new WeakMap();
-
-/** Like `fill`, for what is polled: unchanged content is left alone, and the focus is kept. */
-export function refill(element, ...children) {
-  const fresh = h("div", children);
-  if (drawn.get(element)?.isEqualNode(fresh)) return;
-  drawn.set(element, fresh.cloneNode(true));
-  const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
-  fill(element, [...fresh.childNodes]);
-  const keyed = [...element.querySelectorAll("[data-key]")];
-  keyed.find((each) => each.dataset.key === focused)?.focus({ preventScroll: true });
-}
-
-/** A place for an error. `during(work)` shows the one that `work` throws, or clears the last. */
-export function errorLine() {
-  const element = h("p.notice.bad", { role: "alert" });
-  async function during(work) {
-    try {
-      await work();
-      refill(element);
-    } catch (error) {
-      refill(element, error.message);
-    }
-  }
-  return { element, during };
-}
-
-/** A one-line form. `answer(text)` gives what to show beneath it. */
-export function tryBox({ label, placeholder, button, extra, answer }) {
-  const input = h("input", { "aria-label": label, placeholder, required: true });
-  const submit = h("button.primary", button);
-  const [result, error] = [h("div.result", { "aria-live": "polite" }), errorLine()];
-  async function onsubmit(event) {
-    event.preventDefault();
-    submit.disabled = true;
-    let shown;
-    await error.during(async () => (shown = await answer(input.value)));
-    fill(result, shown);
-    submit.disabled = false;
-  }
-  return [h("form.row", { onsubmit }, input, extra, submit), error.element, result];
-}
 
 export function heading(title, lead, ...controls) {
   return h("div.heading", h("div", h("h1", title), h("p.muted", lead)), controls);
@@ -67,11 +24,16 @@ export function tag(text, tone) {
   return h("span.tag", { "data-tone": tone }, text);
 }
 
-/** `figure(label, value, note)` for each. */
+export function linkTag(text, href, tone) {
+  return h("a.tag", { href, "data-tone": tone, "data-key": href }, text);
+}
+
+/** `[label, value, note, tone]` for each. */
 export function figures(...each) {
-  const figure = ([label, value, note]) =>
+  const figure = ([label, value, note, tone]) =>
     h(
       "div.figure",
+      { "data-tone": tone },
       h("span.muted", label),
       h("strong", typeof value === "number" ? number(value) : value),
       note && h("small.muted", note),
@@ -79,16 +41,61 @@ export function figures(...each) {
   return h("div.figures", each.map(figure));
 }
 
-export function gauge(share) {
-  return h("span.gauge", { style: { "--share": Math.min(share, 1) } });
+export function gauge(share, tone) {
+  return h("span.gauge", { "data-tone": tone, style: { "--share": Math.min(share, 1) } });
 }
 
-/** A header that starts with # is over numbers. */
+export function count(value, tone) {
+  return value ? h("span.count", { "data-tone": tone }, number(value)) : h("span.muted", "0");
+}
+
+/** A header that starts with # is over numbers. On a phone, each row becomes a small card. */
 export function table(headers, rows) {
   const kinds = headers.map((header) => (header.startsWith("#") ? ".number" : ""));
-  const head = headers.map((header, at) => h(`th${kinds[at]}`, header.replace("#", "")));
-  const body = rows.map((row) => h("tr", row.map((cell, at) => h(`td${kinds[at]}`, cell))));
-  return h("div.scroll", h("table", h("thead", h("tr", head)), h("tbody", body)));
+  const labels = headers.map((header) => header.replace("#", ""));
+  const head = labels.map((label, at) => h(`th${kinds[at]}`, label));
+  const cell = (content, at) => h(`td${kinds[at]}`, { "data-label": labels[at] }, content);
+  const body = rows.map((row) => h("tr", row.map(cell)));
+  return h("table", h("thead", h("tr", head)), h("tbody", body));
+}
+
+/** Links that choose one of a few views: `[text, href, chosen]` for each. */
+export function segments(label, each) {
+  const link = ([text, href, chosen], at) =>
+    h("a", { href, "aria-current": chosen && "true", "data-key": `${label} ${at}` }, text);
+  return h("div.segments", { role: "group", "aria-label": label }, each.map(link));
+}
+
+export function select(label, options) {
+  return h(
+    "select",
+    { "aria-label": label },
+    options.map(([value, text]) => h("option", { value }, text)),
+  );
+}
+
+/** `previous` and `next` are addresses, or null. Turning a page goes back to the top of `list`. */
+export function pager(list, place, previous, next) {
+  function turnTo(address) {
+    location.hash = address;
+    list.tabIndex = -1;
+    list.focus({ preventScroll: true });
+    list.scrollIntoView();
+  }
+  const step = (text, to) =>
+    h("button", { disabled: !to, value: to, "data-key": text, onclick: () => turnTo(to) }, text);
+  const steps = [step(say("Previous", "上一页"), previous), step(say("Next", "下一页"), next)];
+  return h("div.row.pager", h("span.muted", place), (previous || next) && steps);
+}
+
+/** A modal dialog that a click outside closes too. */
+export function dialog(kind, label, onclose) {
+  const element = h(`dialog${kind}`, { "aria-label": label, onclose });
+  element.addEventListener("click", (event) => event.target === element && element.close());
+  const close = { "aria-label": say("Close", "关闭"), onclick: () => element.close() };
+  const body = h("div.stack");
+  element.append(h("div.dialog-body", h("button.quiet.close", close, "✕"), body));
+  return { element, body };
 }
 
 export function kindTag({ kind, server }) {

@@ -1,10 +1,14 @@
 // The two settings that change at run time, and how to embed the widget.
 
-import { h } from "../common/dom.js";
+import { fill, h } from "../common/dom.js";
 import { poll } from "../common/timing.js";
 import { call, gateway, get } from "./api.js";
-import { card, errorLine, heading, snippet } from "./parts.js";
+import { errorLine } from "./live.js";
+import { card, heading, select, snippet, tag } from "./parts.js";
+import { followWithWidget } from "./preview.js";
 import { say } from "./words.js";
+
+const SAVE_MS = 6000;
 
 export function settingsPage(signal) {
   const routing = choice(signal, "v1/routing", "mode", [
@@ -34,7 +38,10 @@ export function settingsPage(signal) {
     [
       false,
       say("Hidden", "隐藏"),
-      say("It disappears everywhere. Turns are still scored.", "所有页面都不再显示，对话仍会评分。"),
+      say(
+        "It disappears everywhere. Turns are still scored.",
+        "所有页面都不再显示，对话仍会评分。",
+      ),
     ],
   ]);
   const lead = say(
@@ -46,56 +53,107 @@ export function settingsPage(signal) {
     heading(say("Settings", "设置"), lead),
     card(say("Skill routing", "技能路由"), null, routing),
     card(say("Mood widget", "情绪挂件"), null, widget),
-    card(say("Embed the widget", "嵌入挂件"), null, embedding()),
+    card(say("Embed the widget", "嵌入挂件"), null, embedding(signal)),
   );
   return { element };
 }
 
 /** Radio buttons for one field of a shared setting, which others may change meanwhile. */
 function choice(signal, path, field, options) {
-  const [reading, saving] = [errorLine(), errorLine()];
-  let changes = 0;
+  const error = errorLine();
   const inputs = options.map(([value]) =>
     h("input", { type: "radio", name: field, onchange: () => save(value) }),
   );
+  const marks = options.map(() => h("span", { "aria-live": "polite" }));
+  let stored, unsaved;
+  let [saves, saving] = [0, 0];
+
+  function draw() {
+    options.forEach(([value], at) => {
+      inputs[at].checked = value === stored;
+      const failed = value === unsaved && value !== stored;
+      if (failed !== marks[at].hasChildNodes())
+        fill(marks[at], failed && tag(say("not saved", "未保存"), "bad"));
+    });
+  }
 
   async function save(value) {
-    changes += 1;
-    await saving.during(() => call("PUT", path, { [field]: value }));
-    changes += 1;
-    await reading.during(read);
+    [saves, saving, unsaved] = [saves + 1, saving + 1, value];
+    await error.during(async () => {
+      stored = (await call("PUT", path, { [field]: value }, SAVE_MS))[field];
+      unsaved = undefined;
+    });
+    saving -= 1;
+    if (!saving) draw();
   }
 
   async function read() {
-    const before = changes;
-    const setting = await get(path);
+    const [before, idle] = [saves, !saving];
+    const setting = await get(path).catch(error.show);
     // What was read while a change was under way may be from before it.
-    if (changes !== before || changes % 2) return;
-    options.forEach(([value], at) => (inputs[at].checked = value === setting[field]));
+    if (!setting || !idle || saves !== before) return;
+    stored = setting[field];
+    if (unsaved === stored) unsaved = undefined;
+    if (unsaved === undefined) error.show(null);
+    draw();
   }
-  poll(signal, 3000, () => reading.during(read));
+  poll(signal, 3000, read);
 
   const labels = options.map(([, title, meaning], at) =>
-    h("label.choice", inputs[at], h("strong", title), h("span.muted", meaning)),
+    h(
+      "label.choice",
+      inputs[at],
+      h("div.tags", h("strong", title), marks[at]),
+      h("p.muted", meaning),
+    ),
   );
-  return [h("div.choices", labels), saving.element, reading.element];
+  return [h("div.choices", labels), error.element];
 }
 
-function embedding() {
+/** The steps, with a widget on the latest session to show the result. */
+function embedding(signal) {
+  const subject = select(say("The widget shows", "挂件显示"), [
+    ["assistant", say("the assistant's mood", "助手的情绪")],
+    ["user", say("the user's mood", "用户的情绪")],
+    ["trouble", say("trouble", "问题程度")],
+  ]);
+  const [markup, preview] = [snippet(""), h("div")];
+  function draw() {
+    preview.firstChild?.setAttribute("show", subject.value);
+    fill(
+      markup,
+      `<script src="${gateway}widget.js"></script>\n`,
+      `<emotion-monitor session="SESSION" token="TOKEN" show="${subject.value}"></emotion-monitor>`,
+    );
+  }
+  subject.addEventListener("change", draw);
+  draw();
+  poll(signal, 3000, async () => {
+    if (preview.firstChild?.hasAttribute("session")) return;
+    const id = (await get("v1/sessions", { limit: 1 }).catch(() => null))?.sessions[0]?.session_id;
+    if (id || !preview.firstChild) fill(preview, followWithWidget(id, signal));
+    draw();
+  });
   const steps = [
     [
       say("Allow the page's origin.", "允许页面的来源。"),
-      "turnstream up --allowed-origins http://localhost:3000",
+      snippet("turnstream up --allowed-origins http://localhost:3000"),
     ],
     [
       say("Mint a read-only token for the session.", "为会话生成只读令牌。"),
-      "turnstream session token SESSION",
+      snippet("turnstream session token SESSION"),
     ],
     [
-      say("Put both in the page.", "把两者写进页面。"),
-      `<script src="${gateway}widget.js"></script>\n` +
-        `<emotion-monitor session="SESSION" token="TOKEN"></emotion-monitor>`,
+      h("div.tags", say("Put both in the page, showing", "把两者写进页面，并显示"), subject),
+      markup,
     ],
   ];
-  return h("ol.steps", steps.map(([text, code]) => h("li", text, snippet(code))));
+  return h(
+    "div",
+    h(
+      "ol.steps",
+      steps.map((step) => h("li", step)),
+    ),
+    preview,
+  );
 }

@@ -5,12 +5,13 @@ import { sleep } from "./timing.js";
 
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 8000;
-// The gateway sends a heartbeat every ten seconds.
-const SILENCE_MS = 25000;
+// The gateway sends a heartbeat every five seconds.
+const SILENCE_MS = 12000;
 
 /**
  * Calls `on[kind](data)` for each event, `on.lost()` whenever the connection drops, and
- * `on.refused(problem, status)` once trying again would not help. Runs until `signal` aborts.
+ * `on.refused(problem, status)` once trying again would not help. Runs until `signal` aborts,
+ * or until the token has expired.
  */
 export async function follow({ gateway, session, token, last, signal, on }) {
   const url = new URL(`v1/sessions/${encodeURIComponent(session)}/events?last=${last}`, gateway);
@@ -22,16 +23,19 @@ export async function follow({ gateway, session, token, last, signal, on }) {
       await sleep(FIRST_PAUSE_MS);
       continue;
     }
+    let expired = false;
     const refusal = await listen(url, headers, signal, ({ event, id, data }) => {
+      if (signal.aborted) return;
       pause = FIRST_PAUSE_MS;
+      expired = event === "expired";
       if (id) headers["Last-Event-ID"] = id;
       on[event]?.(JSON.parse(data));
     });
-    if (signal.aborted || document.hidden) continue;
-    if (!refusal) on.lost();
-    // Before a refusal too, or a page that answers each with a new token could spin.
+    if (signal.aborted || expired) return;
+    if (refusal) return on.refused(refusal.problem, refusal.status);
+    if (document.hidden) continue;
+    on.lost();
     await sleep(pause * (0.75 + Math.random() / 2));
-    if (refusal && !signal.aborted) return on.refused(refusal.problem, refusal.status);
     pause = Math.min(2 * pause, LONGEST_PAUSE_MS);
   }
 }

@@ -1,6 +1,6 @@
 // What a browser remembers. Where it forbids storage, things only go unremembered.
 
-export function recall(name, area = "localStorage") {
+export function remembered(name, area = "localStorage") {
   try {
     return JSON.parse(window[area].getItem(`turnstream.${name}`));
   } catch {

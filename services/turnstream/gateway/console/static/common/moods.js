@@ -21,31 +21,37 @@ export function colourOf(dimension) {
   return `light-dark(${MOODS[dimension].colours})`;
 }
 
+/** A labelled bar from 0 to 1, to go inside `div.scores`. */
+export function scoreBar(label, colour) {
+  const value = h("span.score-value");
+  const attributes = {
+    role: "meter",
+    "aria-label": label,
+    "aria-valuemin": 0,
+    "aria-valuemax": 1,
+    style: { "--mood": colour },
+  };
+  const element = h("div.score", attributes, h("span", label), h("span.score-bar"), value);
+  function show(score, dominant) {
+    value.textContent = score.toFixed(2);
+    element.setAttribute("aria-valuenow", value.textContent);
+    element.classList.toggle("dominant", dominant);
+    setStyle(element, { "--score": Math.min(score, 1) });
+  }
+  return { element, show };
+}
+
 /** Seven bars. `show(scores)` moves them, so that a change can be seen happening. */
 export function scoreBars(say) {
-  const rows = Object.entries(MOODS).map(([dimension, { names }]) => {
-    const value = h("span.score-value");
-    const attributes = {
-      role: "meter",
-      "aria-label": say(...names),
-      "aria-valuemin": 0,
-      "aria-valuemax": 1,
-      style: { "--mood": colourOf(dimension) },
-    };
-    const row = h("div.score", attributes, h("span", say(...names)), h("span.score-bar"), value);
-    return { dimension, row, value };
-  });
+  const bars = Object.entries(MOODS).map(([dimension, { names }]) => ({
+    dimension,
+    ...scoreBar(say(...names), colourOf(dimension)),
+  }));
   function show(scores, dominant) {
-    for (const { dimension, row, value } of rows) {
-      const score = scores?.[dimension] ?? 0;
-      value.textContent = score.toFixed(2);
-      row.setAttribute("aria-valuenow", value.textContent);
-      row.classList.toggle("dominant", dimension === dominant);
-      setStyle(row, { "--score": Math.min(score, 1) });
-    }
+    for (const bar of bars) bar.show(scores?.[bar.dimension] ?? 0, bar.dimension === dominant);
   }
   show();
-  return { element: h("div.scores", rows.map(({ row }) => row)), show };
+  return { element: h("div.scores", bars.map((bar) => bar.element)), show };
 }
 
 /** A dot for each turn: its height and colour are those of the turn's strongest feeling. */

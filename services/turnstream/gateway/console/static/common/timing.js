@@ -8,6 +8,15 @@ export function sleep(milliseconds) {
 export async function poll(signal, pause, work) {
   for (let first = true; !signal.aborted; first = false) {
     if (first || !document.hidden) await work();
-    await sleep(pause);
+    await rest(pause);
   }
+}
+
+/** A tab that comes back into view must not go on showing what was true when it was hidden. */
+function rest(milliseconds) {
+  return new Promise((resolve) => {
+    const signal = AbortSignal.timeout(milliseconds);
+    document.addEventListener("visibilitychange", resolve, { signal });
+    setTimeout(resolve, milliseconds);
+  });
 }

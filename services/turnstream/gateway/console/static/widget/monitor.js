@@ -1,22 +1,27 @@
-// <emotion-monitor session token gateway lang theme>: a session's mood, live.
+// <emotion-monitor session token gateway show lang theme>: a session's mood or trouble, live.
 
 import { fill } from "../common/dom.js";
 import { follow } from "../common/feed.js";
-import { recall, remember } from "../common/memory.js";
+import { remember, remembered } from "../common/memory.js";
 import { moodStyle } from "../common/moods.js";
 import { poll } from "../common/timing.js";
 import { Placement } from "./placement.js";
 import { widgetStyle } from "./style.js";
+import { TokenRequests } from "./token.js";
 import { createView } from "./view.js";
 
 const OWN_GATEWAY = new URL("../../", import.meta.url);
 const SETTING_PAUSE_MS = 3000;
 
 class EmotionMonitor extends HTMLElement {
-  static observedAttributes = ["session", "token", "gateway", "lang"];
+  static observedAttributes = ["session", "token", "gateway", "show", "lang"];
+
+  /** Where the updates come from. The console puts in the stream that it already has. */
+  source = follow;
 
   #placement = new Placement(this);
-  #shown = { visible: recall("widget.visible") ?? true, state: "waiting", why: null, mood: null };
+  #shown = { visible: remembered("widget.visible") ?? true, offline: false, why: null, view: null };
+  #tokens = new TokenRequests(this, () => this.hasAttribute("token") && this.#goOffline("refused"));
   #view;
   #following;
   #restarting = false;
@@ -37,24 +42,34 @@ class EmotionMonitor extends HTMLElement {
 
   disconnectedCallback() {
     this.#following?.abort();
+    this.#tokens.stop();
   }
 
   attributeChangedCallback(name, before, now) {
     if (!this.#view || before === now) return;
-    if (name === "lang") return this.#draw();
-    if (name !== "token") this.#show({ state: "waiting", why: null, mood: null });
+    if (name === "lang" || name === "show") return this.#draw();
+    if (name !== "token") {
+      this.#tokens.stop();
+      this.#show({ offline: false, why: null, view: null });
+    }
     this.#restartSoon();
   }
 
   #draw() {
-    const language = this.closest("[lang]")?.lang || document.documentElement.lang;
-    this.#view = createView(language || navigator.language, this.#placement);
+    const language = this.closest("[lang]")?.lang || navigator.language;
+    const [open, focus] = [Boolean(this.#view?.isOpen()), Boolean(this.shadowRoot.activeElement)];
+    this.#view = createView(language, this.getAttribute("show"), this.#placement);
     fill(this.shadowRoot, this.#view.element);
     this.#show({});
+    this.#view.setOpen(open, focus);
   }
 
   #show(changes) {
     this.#view.show(Object.assign(this.#shown, changes));
+  }
+
+  #goOffline(why) {
+    this.#show({ offline: true, why });
   }
 
   /** Once, when a page sets the session and its token one after the other. */
@@ -75,33 +90,34 @@ class EmotionMonitor extends HTMLElement {
     );
     const gateway = given ? new URL(given.replace(/\/*$/, "/"), document.baseURI) : OWN_GATEWAY;
     if (session && (token || gateway.origin === location.origin)) {
-      follow({ gateway, session, token, last: 0, signal, on: this.#listeners() });
+      this.source({ gateway, session, token, last: 0, signal, on: this.#listeners() });
       return;
     }
-    this.#show({ state: "waiting", why: session ? "noToken" : "noSession" });
+    this.#show({ offline: false, why: session ? "noToken" : "noSession", view: null });
     // With no stream to bring the setting, ask for it; a failure leaves it as it was.
     poll(signal, SETTING_PAUSE_MS, () =>
       fetch(new URL("widget.json", gateway), { signal })
         .then(async (response) => response.ok && this.#obey(await response.json()))
         .catch(() => {}),
     );
-    if (session) this.#askForToken();
+    if (session) this.#tokens.start();
   }
 
   #listeners() {
-    const disconnected = (why) => this.#show({ state: "disconnected", why });
+    const connected = (changes) => {
+      this.#tokens.stop();
+      this.#show(changes);
+    };
     return {
       widget: (setting) => this.#obey(setting),
-      session: (view) => {
-        const mood = view?.emotion;
-        const [state, why] = mood?.turns ? ["live", null] : ["waiting", "noTurns"];
-        this.#show({ state, why, mood });
-      },
-      outage: () => disconnected("outage"),
-      lost: () => disconnected("lost"),
+      session: (view) => connected({ offline: false, why: null, view }),
+      outage: () => connected({ offline: true, why: "outage" }),
+      lost: () => connected({ offline: true, why: "lost" }),
+      expired: () => this.#tokens.start(),
       refused: (_, status) => {
-        disconnected("refused");
-        if (status === 401) this.#askForToken();
+        if (status !== 401) return connected({ offline: true, why: "refused" });
+        if (!this.#shown.view) this.#show({ why: "refused" });
+        this.#tokens.start();
       },
     };
   }
@@ -111,11 +127,7 @@ class EmotionMonitor extends HTMLElement {
     remember("widget.visible", visible);
     this.#show({ visible });
   }
-
-  #askForToken() {
-    const detail = { session: this.getAttribute("session") };
-    this.dispatchEvent(new CustomEvent("token-needed", { bubbles: true, composed: true, detail }));
-  }
 }
 
-if (!customElements.get("emotion-monitor")) customElements.define("emotion-monitor", EmotionMonitor);
+if (!customElements.get("emotion-monitor"))
+  customElements.define("emotion-monitor", EmotionMonitor);

@@ -2,7 +2,7 @@
 // turns into pixels, so it stays inside the window whatever size either of them takes.
 
 import { setStyle } from "../common/dom.js";
-import { recall, remember } from "../common/memory.js";
+import { remember, remembered } from "../common/memory.js";
 
 export const MARGIN = 10;
 const CORNER = { x: 0.99, y: 0.98 };
@@ -20,7 +20,7 @@ export class Placement {
   }
 
   restore() {
-    const saved = recall("widget.place");
+    const saved = remembered("widget.place");
     this.#set(Number.isFinite(saved?.x) && Number.isFinite(saved?.y) ? saved : CORNER);
   }
 

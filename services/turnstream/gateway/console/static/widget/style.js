@@ -67,6 +67,9 @@ export const widgetStyle = styleSheet(`
   .hint:empty { display: none; }
   .body { display: grid; gap: 9px; padding: 14px 16px 18px; }
   .caption { margin-top: 5px; }
+  .reasons { display: flex; flex-wrap: wrap; gap: 4px; }
+  .reasons:empty { display: none; }
+  .reasons span { padding: 1px 8px; border-radius: 6px; background: var(--wash); font-size: 12px; }
   .trend { padding: 0 3px; }
   .sparkline { height: 44px; }
 

@@ -2,12 +2,13 @@
 
 import html
 import secrets
+from itertools import pairwise
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import HOSTILE, Gateway, chromium, new_session, say, site, tabs
+from tests.support.browser import HOSTILE, Gateway, new_session, say, site, tabs, until
 
 ADMIN = "the-admin-token"
 SAD, GLAD = "I am so sad.", "我很开心！"
@@ -20,12 +21,6 @@ PAGE = """<!doctype html><html lang="{lang}"><meta charset="utf-8">
 <div><emotion-monitor {attributes}></emotion-monitor></div>"""
 STYLE = """* { margin: 30px; padding: 9px; font-size: 40px } body { height: 3000px }
 div { transform: scale(.5); overflow: hidden; height: 0; pointer-events: none }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -186,10 +181,13 @@ def test_it_speaks_the_language_of_the_page_and_takes_the_theme_of_the_system(em
     page = embed(session, lang="zh-CN", kind='type="module"', color_scheme="dark")
     expect(badge(page)).to_have_text("😊愉悦")
     assert surface() == "rgb(25, 29, 38)"
+    badge(page).click()
     page.locator("emotion-monitor").evaluate(
         "e => { e.lang = 'en'; e.setAttribute('theme', 'light') }"
     )
-    expect(badge(page)).to_have_text("😊Pleasant")
+    expect(page.get_by_role("button", name="Fold")).to_be_focused()
+    expect(page.locator("header")).to_contain_text("Pleasant")
+    expect(page.locator(".panel")).to_be_visible()
     assert surface() == "rgb(255, 255, 255)"
 
 
@@ -221,21 +219,74 @@ def test_the_shared_setting_hides_and_shows_it_with_or_without_a_session(embed, 
     expect(badge(pages[0])).to_be_visible()
 
 
-def test_it_follows_another_session_and_asks_for_the_token_that_it_lacks(embed, stack, mint):
+def answer_token_requests(page, mint):
+    """From now on, the page also notes in `states` each state that the widget shows."""
+    page.expose_function("mint", mint)
+    page.locator("emotion-monitor").evaluate(
+        """widget => {
+            document.addEventListener("token-needed", async ({detail}) => {
+                const token = await mint(detail.session);
+                if (token) widget.setAttribute("token", token);
+            });
+            const frame = widget.shadowRoot.querySelector(".frame");
+            window.states = new Set();
+            const note = () => states.add(frame.dataset.state);
+            new MutationObserver(note).observe(frame, {attributes: true});
+        }"""
+    )
+
+
+def test_a_change_of_session_asks_until_a_mint_works_and_is_never_offline(embed, stack, mint):
     say(stack, first := new_session(), SAD)
     say(stack, second := new_session(), GLAD)
     page = embed(first, failing=True)
     expect(badge(page)).to_have_text("😢Sad")
-    page.expose_function("mint", {second: mint(second)}.get)
-    page.locator("emotion-monitor").evaluate(
-        """(widget, session) => {
-            document.addEventListener("token-needed", async ({detail}) =>
-                widget.setAttribute("token", await mint(detail.session)));
-            widget.setAttribute("session", session);
-        }""",
-        second,
-    )
+    answers = [None, "tsr1.wrong", mint(second)]
+    answer_token_requests(page, lambda session: answers.pop(0))
+    page.locator("emotion-monitor").evaluate("(e, id) => e.setAttribute('session', id)", second)
     expect(badge(page)).to_have_text("😊Pleasant")
+    assert page.evaluate("[...states]") == ["waiting", "live"]
+
+
+def test_a_token_that_expires_is_renewed_with_the_mood_still_showing(embed, stack, mint):
+    say(stack, session := new_session(), SAD)
+    page = embed(session, failing=True)
+    expect(badge(page)).to_have_text("😢Sad")
+    answer_token_requests(page, lambda session: mint(session))
+    brief = mint(session, seconds=2)
+    page.locator("emotion-monitor").evaluate("(e, t) => e.setAttribute('token', t)", brief)
+    expect(page.locator("emotion-monitor")).not_to_have_attribute("token", brief)
+    say(stack, session, SAD)
+    expect(page.locator(".detail")).to_have_text("2 turns")
+    assert page.evaluate("[...states]") == ["live"]
+
+
+def test_a_page_that_never_answers_is_asked_less_and_less_often_and_shown_offline(embed, stack):
+    say(stack, session := new_session(), SAD)
+    page = embed(session, failing=True)
+    expect(badge(page)).to_have_text("😢Sad")
+    page.clock.install()
+    page.evaluate(
+        "window.asked = []; addEventListener('token-needed', () => asked.push(Date.now()))"
+    )
+    page.locator("emotion-monitor").evaluate("e => e.setAttribute('token', 'tsr1.wrong')")
+    until(lambda: page.evaluate("asked.length"))
+    page.clock.run_for(95_000)
+    pauses = [round((b - a) / 1000) for a, b in pairwise(page.evaluate("asked"))]
+    assert pauses[:7] == [1, 2, 4, 8, 16, 30, 30]
+    expect(badge(page)).to_have_text("🔌Offline")
+
+
+def test_an_attribute_chooses_the_assistants_mood_the_users_or_the_trouble(embed, stack):
+    say(stack, session := new_session(), GLAD)
+    page = embed(session, given={"show": "user"})
+    expect(badge(page)).to_have_text("⏳Waiting")
+    say(stack, session, "This is useless and I am furious. Let me talk to a human!", role="user")
+    expect(badge(page)).to_have_text("😠Angry")
+    for show, expected in (("assistant", "😊Pleasant"), ("trouble", "🚨Troubled")):
+        page.locator("emotion-monitor").evaluate("(e, show) => e.setAttribute('show', show)", show)
+        expect(badge(page)).to_have_text(expected)
+    expect(page.locator(".reasons")).to_contain_text("wants a human")
 
 
 @pytest.mark.parametrize(

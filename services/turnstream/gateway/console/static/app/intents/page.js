@@ -1,0 +1,94 @@
+// The intents: a text to try and correct, the gates, and the corrections in force.
+
+import { h } from "../../common/dom.js";
+import { addressOf } from "../address.js";
+import { call, get } from "../api.js";
+import { errorLine, polled, refill, tryBox } from "../live.js";
+import { card, heading, select } from "../parts.js";
+import { say } from "../words.js";
+import { correctionForm, correctionsOf } from "./corrections.js";
+import { gatesOf, summaryOf } from "./gates.js";
+import { verdictOf } from "./verdict.js";
+
+const CORRECTIONS_SHOWN = 20;
+
+export function intentsPage(signal) {
+  const [summary, paths, known, corrected] = [h("div.stack"), h("div"), h("div.tags"), h("div")];
+  const [path, withdrawing] = [select(say("Path", "路径"), []), errorLine()];
+
+  const load = () =>
+    Promise.all([
+      get("v1/intent/gates"),
+      get("v1/intents"),
+      get("v1/feedback", { limit: CORRECTIONS_SHOWN }),
+    ]);
+
+  function draw([gates, { intents }, corrections]) {
+    refill(
+      summary,
+      summaryOf(gates),
+      gates.warnings.map((text) => h("p.notice", text)),
+    );
+    refill(paths, gatesOf(gates.paths));
+    const option = ({ path: value }) => h("option", { value, selected: value === "stream" }, value);
+    refill(path, gates.paths.map(option));
+    const chip = ([intent, { description }]) =>
+      h("a.tag", { href: addressOf("sessions", { intent }), title: description }, intent);
+    refill(known, Object.entries(intents).map(chip));
+    refill(corrected, corrections.total > 0 && correctionsOf(corrections, withdraw));
+  }
+
+  function withdraw(id) {
+    withdrawing.during(() => call("DELETE", `v1/feedback/${encodeURIComponent(id)}`).then(refresh));
+  }
+
+  async function answer(text) {
+    const routed = await call("POST", "v1/intent", {
+      text,
+      path: path.value || undefined,
+      explain: true,
+    });
+    // The rules answer even while Redis is down; only correcting has to wait for it.
+    const inForce = await get("v1/intents").catch(() => null);
+    const form =
+      inForce && correctionForm(text, routed.intent, Object.keys(inForce.intents), refresh);
+    return h("div.stack", verdictOf(routed), form);
+  }
+
+  const box = tryBox({
+    label: say("Text", "文本"),
+    placeholder: say(
+      "What a user might say: fix the failing test",
+      "用户会说的话，例如：修一下这个报错",
+    ),
+    button: say("Classify", "识别"),
+    extra: path,
+    answer,
+  });
+  const body = h(
+    "div.stack",
+    summary,
+    card(
+      say("Gates", "闸门"),
+      say("who serves each path, and why", "每条路径由谁处理，以及原因"),
+      paths,
+    ),
+    card(
+      say("Intents in force", "当前的意图"),
+      say("each leads to its sessions", "点击可查看相关会话"),
+      known,
+    ),
+    withdrawing.element,
+    corrected,
+  );
+  const { error, ask, refresh } = polled({ signal, pause: 3000, body, load, draw });
+  ask();
+
+  const lead = say(
+    "Try a text, see which rules and engine decided, and correct what is wrong.",
+    "试一段文本，看看由哪些规则和引擎决定，并纠正错误。",
+  );
+  const note = say("counts as a request on its path", "会计入所选路径的请求数");
+  const trying = card(say("Try a text", "试一段文本"), note, box.elements);
+  return { element: h("div.stack", heading(say("Intents", "意图"), lead), error, trying, body) };
+}

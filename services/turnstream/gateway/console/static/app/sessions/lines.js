@@ -1,0 +1,127 @@
+// A record as a line of its turn.
+
+import { h } from "../../common/dom.js";
+import { MOODS, colourOf } from "../../common/moods.js";
+import { reasonName } from "../../common/trouble.js";
+import { addressOf, itemAddress } from "../address.js";
+import { linkTag, tag } from "../parts.js";
+import { counted, engineName, milliseconds, percent, say, skipReason } from "../words.js";
+
+const NOTABLE = 0.2;
+const PARTS = {
+  brief: say("brief", "摘要"),
+  full: say("in full", "全文"),
+  section: say("a section", "章节"),
+  ref: say("a file", "附件"),
+};
+const NONE = say("none", "无");
+
+// For each type of record: its icon, its title, what it found, and the small print.
+const LINES = {
+  turn_scored: ({ role, scores, dominant, length, signal, apology }) => [
+    MOODS[dominant].face,
+    role === "user" ? say("User", "用户") : say("Reply", "回复"),
+    [
+      signal &&
+        h(
+          "span.tag.signal",
+          { "data-tone": signal === "thanks" ? "good" : "bad" },
+          reasonName(signal, say),
+        ),
+      apology && tag(say("apology", "道歉"), "warn"),
+      Object.keys(MOODS)
+        .filter((name) => name === dominant || (name !== "neutral" && scores[name] >= NOTABLE))
+        .sort((a, b) => scores[b] - scores[a])
+        .map((name) => moodTag(name, scores[name])),
+    ],
+    [counted(length, "character", "个字符")],
+  ],
+  intent_routed: ({ intent, confidence, engine, overruled, ...record }) => [
+    "🧭",
+    say("Intent", "意图"),
+    [
+      intent === null
+        ? h("span.muted", NONE)
+        : linkTag(`${intent} ${percent(confidence)}`, addressOf("sessions", { intent })),
+      overruled &&
+        h("small.muted", say(`instead of ${overruled.intent}`, `而非 ${overruled.intent}`)),
+    ],
+    [...howAnswered(record), engineName(engine), milliseconds(record.latency_ms)],
+  ],
+  intent_shadowed: ({ agreed, llm_skipped: skipped, latency_ms: latency }) => [
+    "👥",
+    say("Shadow", "影子"),
+    skipped
+      ? tag(skipReason(skipped), "warn")
+      : tag(agreed ? say("LLM agreed", "LLM 一致") : say("LLM disagreed", "LLM 不一致")),
+    [milliseconds(latency)],
+  ],
+  searched: ({ matches, suggested = [], catalog, ...record }) => {
+    const others = matches.map(([key]) => key).filter((key) => !suggested.includes(key));
+    return [
+      "🔍",
+      suggested.length ? say("Suggested", "推荐") : say("Search", "搜索"),
+      [
+        suggested.map((key) => itemTag(key, catalog, "accent")),
+        others.map((key) => h("a.also", { href: itemAddress(key, catalog) }, key)),
+        !suggested.length && !others.length && h("span.muted", say("no match", "没有匹配")),
+      ],
+      [...howAnswered(record), record.cached && say("cached", "来自缓存")],
+    ];
+  },
+  loaded: ({ key, catalog, part, tokens }) => [
+    "📖",
+    say("Load", "加载"),
+    itemTag(key, catalog, "accent"),
+    [PARTS[part], counted(tokens, "token", "token")],
+  ],
+  used: ({ key, catalog, ok }) => [
+    "🔧",
+    say("Use", "使用"),
+    [
+      itemTag(key, catalog, "accent"),
+      ok ? tag(say("worked", "成功"), "good") : tag(say("failed", "失败"), "bad"),
+    ],
+  ],
+  skill_corrected: (record) => corrected(record, false),
+  skill_correction_withdrawn: (record) => corrected(record, true),
+  intent_corrected: (record) => corrected(record, false),
+  intent_correction_withdrawn: (record) => corrected(record, true),
+};
+
+export function lineOf(record) {
+  const [icon, title, found, details = []] = LINES[record.type]?.(record) ?? ["•", record.type];
+  return h(
+    "li",
+    { "data-id": record.id },
+    h("span.face", { "aria-hidden": "true" }, icon),
+    h("strong", title),
+    h("span.tags", found),
+    h("small.muted", details.filter(Boolean).join(" · ")),
+  );
+}
+
+function howAnswered({ follow_up: followUp, degraded }) {
+  return [followUp && say("follow-up", "承接上文"), degraded && say("degraded", "降级应答")];
+}
+
+function corrected({ correction: { intent, skill, not_skill: wrong } }, withdrawn) {
+  const right = intent === null ? NONE : (intent ?? skill);
+  return [
+    "✏️",
+    withdrawn ? say("Withdrawn", "已撤回") : say("Corrected", "已纠正"),
+    [
+      right && tag(say(`right: ${right}`, `正确：${right}`), "good"),
+      wrong && tag(say(`wrong: ${wrong}`, `错误：${wrong}`), "bad"),
+    ],
+  ];
+}
+
+function itemTag(key, catalog, tone) {
+  return linkTag(key, itemAddress(key, catalog), tone);
+}
+
+function moodTag(dimension, score) {
+  const text = `${say(...MOODS[dimension].names)} ${score.toFixed(2)}`;
+  return h("span.tag", { style: { "--tone": colourOf(dimension) } }, text);
+}
