@@ -89,7 +89,8 @@ def test_one_slip_keeps_a_keyword_and_another_word_does_not(text, found):
 
 def test_a_typo_alone_is_not_sure_and_a_real_word_is_no_typo():
     book = Rulebook({"legal": Intent(keywords=("contract",))}, "")
-    assert not book.read_now("the contrct").matches.sure
+    mended = [book.read_now(text).matches for text in ("the contrct", "an ontract", "a conxract")]
+    assert all(each.candidates and not each.sure for each in mended)
     assert not book.read_now("contact him", is_word="contact".__eq__).matches.candidates
 
 

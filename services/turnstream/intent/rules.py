@@ -25,6 +25,8 @@ _PRIOR = 0.5
 _PATTERN_WINDOW = 4096
 _LONGEST_READ_CLOSELY = 2 * _PATTERN_WINDOW  # for negation
 _LONGEST_MENDED = 512
+# One edit of a word this long is seldom another word, whatever the edit.
+_LONG_WORD, _LONG_WORD_WITH_VOCABULARY = 8, 6
 _INSIDE_WORD = re.compile(rf"(?<=[^\W{UNSPACED}])[^\W{UNSPACED}]")
 
 IsWord = Callable[[str], bool]
@@ -77,9 +79,13 @@ class Rules:
         return hits | self._hits_once_mended(first, hits, is_word)
 
     def _hits_once_mended(self, text: str, hits: Hits, is_word: IsWord | None) -> Hits:
+        any_edit_from = _LONG_WORD if is_word is None else _LONG_WORD_WITH_VOCABULARY
+
         def is_typo(typed: str, word: str) -> bool:
-            slip = is_likely_slip(typed, word) and typed not in self._words_of_examples
-            return slip and not (is_word and is_word(typed))
+            slip = len(word) >= any_edit_from or is_likely_slip(typed, word)
+            return (
+                slip and typed not in self._words_of_examples and not (is_word and is_word(typed))
+            )
 
         if len(text) > _LONGEST_MENDED or (mended := self._speller.mend(text, is_typo)) == text:
             return {}
