@@ -73,7 +73,7 @@ async def records(client, session, kind, count=1):
         matching = [r for r in (await client.records(session)).records if r["type"] == kind]
         return matching if len(matching) >= count else None
 
-    return await eventually(found)
+    return await eventually(found, 60)
 
 
 async def offered(client, session):
@@ -161,7 +161,7 @@ async def test_a_typed_skill_and_a_moved_tool_count_as_uses_in_the_session(user,
     session, requests = user.say(f"{user.TYPED}{TARGET} and pay", *calls, REPLY)
 
     assert BODY in requests[0]
-    assert re.search(r"calls\W+fail\W+state\W+}", requests[-1]), "pay was not run unasked"
+    assert re.search(r"calls\W+fail\W+state\W+host", requests[-1]), "pay was not run unasked"
     assert "widget" not in await offered(client, session)
     used = await records(client, session, "used", 3)
     outcomes = [(TARGET, True), ("mcp__plain__fail", False), ("mcp__plain__state", True)]
@@ -356,9 +356,12 @@ async def test_what_the_first_release_printed_still_works_and_is_one_session(use
         paste_claude_code(user.project, stack.url, user.catalog, skills, {"unwanted": "off"})
         accept_project(user)
 
-    user.say("hello")
-    session, requests = user.say(TARGET_PROMPT, load(TARGET), REPLY)
-    assert SUGGESTED in requests[0]
+    with user.window(user.model) as say:
+        # Its hooks do not wait for its server, which syncs the skills.
+        say("hello")
+        await eventually(lambda: client.catalog_items(user.catalog))
+        session = say(TARGET_PROMPT, load(TARGET), REPLY)
+    assert SUGGESTED in json.dumps(user.model.requests[0])
     assert await offered(client, session) == {TARGET}
     assert (await records(client, session, "loaded"))[0]["search_id"]
-    assert len(await records(client, session, "turn_scored", 2)) == 2
+    assert len(await records(client, session, "turn_scored", 4)) == 4

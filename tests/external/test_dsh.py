@@ -4,6 +4,7 @@ import json
 import re
 import secrets
 import socket
+import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -19,8 +20,10 @@ from tests.support.browser import chromium
 from tests.support.dsh import Dsh
 from tests.support.many_skills import TARGET, TARGET_PROMPT, tokens, write_many_skills
 from tests.support.redis_server import free_port
-from tests.support.running import PATIENCE, process, up
+from tests.support.running import COMMAND, PATIENCE, command, environment, process, up
+from tests.support.skill_files import write_skill
 from tests.support.streaming_model import Call, StreamingModel
+from turnstream.log.running import find_running
 from turnstream.settings import Settings
 
 pytestmark = pytest.mark.timeout(900)
@@ -74,6 +77,10 @@ def records(stack, session_id, kind):
     return [record for record in found if record["type"] == kind]
 
 
+def replies(stack, session_id):
+    return [turn for turn in records(stack, session_id, "turn_scored") if turn["role"] != "user"]
+
+
 def last_session(stack):
     return stack.http.get("/v1/sessions").json()["sessions"][0]["session_id"]
 
@@ -95,7 +102,10 @@ def test_200_skills_cost_a_fifth_or_less_and_a_skill_that_is_loaded_again_warms(
     assert TARGET not in first["messages"][0]["content"]
 
     session = last_session(stack)
-    (turn,) = until(lambda: records(stack, session, "turn_scored"))
+    (turn,) = until(lambda: replies(stack, session))
+    everything = stack.http.get(f"/v1/sessions/{session}/records").json()["records"]
+    assert {(record["turn"], record["agent_id"]) for record in everything} == {(1, agent)}
+    assert [r["role"] for r in records(stack, session, "turn_scored")] == ["user", "assistant"]
     assert (turn["turn"], turn["dominant"], turn["length"]) == (1, "pleasant", len(HAPPY))
     (load,) = records(stack, session, "loaded")
     assert (load["key"], load["agent_id"], bool(load["search_id"])) == (TARGET, agent, True)
@@ -110,6 +120,7 @@ def test_200_skills_cost_a_fifth_or_less_and_a_skill_that_is_loaded_again_warms(
 
     routed = max(tokens(first), tokens(later)) - bare
     print(f"\ntokens on skills: {native} alone, {routed} routed, {1 - routed / native:.0%} fewer")
+    print(f"the whole request: {native + bare} alone, {routed + bare} routed")
     assert routed <= native / 5
 
 
@@ -132,6 +143,32 @@ def test_an_mcp_tool_is_hidden_until_loaded_and_a_typed_skill_still_works(stack,
     assert [(record["key"], record["ok"]) for record in used] == [(TARGET, True), (tool, True)]
 
 
+def test_a_projects_own_skills_go_into_a_catalogue_of_its_own(stack, dsh):
+    skill = write_skill(dsh.home / "work/.dsh/skills", "of-the-project", body="Only here.")
+    patch, name = connected(stack)
+    try:
+        requests = dsh.run(
+            patch, "hi", Call("capability_load", {"name": "of-the-project"}), "Done."
+        )
+    finally:
+        skill.unlink()
+    assert "Only here." in requests[-1]["messages"][-1]["content"]
+    (load,) = records(stack, last_session(stack), "loaded")
+    assert load["catalog"] == f"{name}:{dsh.home / 'work'}"
+
+
+def test_a_stopped_up_is_started_and_meanwhile_dsh_lists_its_own_skills(dsh, tmp_path):
+    settings = Settings(home=tmp_path)
+    variables = {"DSH_HOME": str(tmp_path / "dsh"), "TURNSTREAM_PORT": str(free_port())}
+    connect = [*COMMAND, "connect", "dsh", "--write"]
+    subprocess.run(connect, env=environment(settings) | variables, check=True)
+    try:
+        assert_left_alone(dsh.run((tmp_path / "dsh/cordis.patch.yml").read_text(), "hi")[0])
+        until(lambda: find_running(tmp_path))
+    finally:
+        command(settings, "down")
+
+
 def assert_left_alone(request):
     assert "skill" in tool_names(request)
     assert "capability_" not in json.dumps(request)
@@ -144,7 +181,7 @@ def test_native_mode_leaves_the_prompt_alone_and_still_scores_the_turn(stack, ds
         assert_left_alone(dsh.run(connected(stack)[0], TARGET_PROMPT, SAD)[0])
     finally:
         stack.http.put("/v1/routing", json={"mode": "routed"})
-    assert until(lambda: records(stack, last_session(stack), "turn_scored"))[0]["dominant"] == "sad"
+    assert until(lambda: replies(stack, last_session(stack)))[0]["dominant"] == "sad"
 
 
 def test_a_gateway_that_never_answers_costs_the_turn_nothing_but_the_deadlines(stack, dsh):
@@ -181,7 +218,7 @@ def test_the_web_page_shows_the_open_sessions_mood_through_an_outage_and_a_fork(
         return dsh.model.requests
 
     def moods(session):
-        return [record["dominant"] for record in records(stack, session, "turn_scored")]
+        return [record["dominant"] for record in replies(stack, session)]
 
     def is_up():
         return httpx.get(f"http://127.0.0.1:{port}/readyz", trust_env=False).is_success

@@ -5,6 +5,7 @@ Each window of a host runs its own server, so two conversations never mix.
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 from turnstream.client import Client
@@ -44,7 +45,7 @@ class Conversation:
         begins = event.hook_event_name == "UserPromptSubmit" or event.session_id != self.session_id
         self.session_id = event.session_id
         self.turn = event.turn or (new_id() if begins else self.turn)
-        turn_id = self.turn
+        turn_id = self.turn  # Another hook may come while this one waits.
         offer = await self._inventory.current(with_tools=False)
         turn = Turn(
             session_id=self._setup.session_id or event.session_id,
@@ -80,27 +81,29 @@ class Conversation:
                 lambda client: self._route(client, turn, offer, text, first=first), seconds
             )
         except Unavailable as outage:
-            self.send(offer, lambda client: _prompt_late(client, turn, offer, text))
-            listed = _bare_listing(offer) if first else ""
-            suggested = await asyncio.to_thread(offer.local.suggestions, text)
+            listed, suggested = _bare_listing(offer) if first else "", None
             if self._outages_told != self._link.outages:
                 self._outages_told = self._link.outages
                 warning = f"{outage.message}. Meanwhile, skills are matched by their words alone."
+        if suggested is None:
+            self.send(offer, lambda client: _prompt_late(client, turn, offer, text))
+            suggested = await asyncio.to_thread(offer.local.suggestions, text)
         typed = [n for n in typed_names(str(self._setup.host), text) if n in offer.local.items]
         for name in typed:
-            self.send(offer, lambda client, name=name: turn.used(client, name))  # type: ignore[misc]
+            self.send(offer, partial(turn.used, name=name))
         parts = (listed, listed and _built_in(offer), "" if typed else suggested)
         return hook_reply(event, "\n".join(filter(None, parts)), warning)
 
     async def _route(
         self, client: Client, turn: Turn, offer: Offer, text: str, *, first: bool
-    ) -> tuple[str, str]:
+    ) -> tuple[str, str | None]:
+        """The listing, and the suggestions: None if only the search was late."""
         await offer.pushed(client)
         listed = await turn.listing(client) if first else ""
         result = await turn.prompt(client, text, offer.exclude)
-        if {"turn", "search"} & set(result.missing):
-            raise Unavailable("turnstream did not answer in time")
-        return listed, result.context
+        if "turn" in result.missing or {"intent", "search"} <= set(result.missing):
+            raise Unavailable("turnstream is not answering")
+        return listed, None if "search" in result.missing else result.context
 
     def _ran(self, turn: Turn, offer: Offer, name: str) -> None:
         """The host has read the skill in, and a load is what teaches the ranker."""
@@ -126,7 +129,7 @@ class Conversation:
 
 async def _prompt_late(client: Client, turn: Turn, offer: Offer, text: str) -> None:
     if "turn" in (await turn.prompt(client, text, offer.exclude, _LATE_SECONDS)).missing:
-        raise Unavailable("turnstream did not answer in time")
+        raise Unavailable("turnstream is not answering")
 
 
 def _bare_listing(offer: Offer) -> str:

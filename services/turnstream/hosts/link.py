@@ -13,10 +13,13 @@ from typing import TypeVar
 
 from turnstream.client import Client
 from turnstream.contract.errors import (
+    InboxFull,
     InvalidInput,
+    NoAnswer,
     NotFound,
     TooLarge,
     TurnstreamError,
+    Unauthorized,
     Unavailable,
 )
 from turnstream.log import running
@@ -30,6 +33,8 @@ _RETRY_SECONDS = 2.0
 _RESTART_SECONDS = 60.0
 _SEND_SECONDS = 60.0
 _PARTING_SECONDS = 2.0
+# An event that fails in any other way would fail again, and hold up those behind it.
+_PASSING = (Unavailable, NoAnswer, InboxFull, Unauthorized, TimeoutError)
 _logger = logging.getLogger(__name__)
 
 
@@ -105,7 +110,7 @@ class Link:
                 _logger.warning("answering from this machine's files: %s", cause)
             self._outage = Unavailable(cause)
             self._retry_at = time.monotonic() + _RETRY_SECONDS
-            raise self._outage from None
+            raise self._outage from error
         self._outage = None
         return result
 
@@ -120,10 +125,10 @@ class Link:
             work = self._held[0]
             try:
                 await self._try(work, _SEND_SECONDS)
-            except Unavailable:
-                await asyncio.sleep(_RETRY_SECONDS / 2)
-                continue
             except TurnstreamError as error:
+                if isinstance(error.__cause__, _PASSING):
+                    await asyncio.sleep(_RETRY_SECONDS / 2)
+                    continue
                 _logger.warning("an event was refused: %s", error.message)
             if self._held[0] is work:
                 self._held.popleft()

@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import NoneType
 
 from turnstream.client import Client
 from turnstream.contract.catalog import Push, Skipped, SyncReport, Tool
-from turnstream.contract.errors import TurnstreamError, Unavailable
+from turnstream.contract.errors import Conflict, InvalidInput, NotFound, TooLarge
 from turnstream.contract.limits import MAX_CATALOG_ITEMS, MAX_ID_CHARACTERS
 from turnstream.hosts.folders import Found, declared_name, skills_under
 from turnstream.hosts.local import LocalSources
@@ -18,6 +19,9 @@ from turnstream.skills.catalog.sources import read_local, read_named, source_nam
 from turnstream.skills.catalog.sources.host_rules import HostRules
 from turnstream.skills.catalog.sources.paths import LocalCatalog
 from turnstream.skills.ranking import Options
+
+# Pushing the same again would meet the same answer.
+_REFUSALS = (InvalidInput, NotFound, TooLarge)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,13 +60,15 @@ class Offer:
         if self.push is None:
             return
         last = self._pushing
-        if last is None or (last.done() and last.exception()):
+        if last is None or (
+            last.done() and not isinstance(last.exception(), (NoneType, *_REFUSALS))
+        ):
             last = self._pushing = asyncio.create_task(client.push_catalog(self.push))
             last.add_done_callback(lambda task: task.cancelled() or task.exception())
         try:
             await asyncio.shield(last)
-        except TurnstreamError as error:
-            raise Unavailable(error.message) from None
+        except _REFUSALS as error:
+            raise Conflict(f"this machine's skills could not be synced: {error.message}") from None
 
 
 def find_skills(setup: Setup) -> Found:
