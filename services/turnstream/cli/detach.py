@@ -19,6 +19,7 @@ from turnstream.settings import load_settings
 
 READY = "ready: "
 
+_ERROR = "error: "
 _START_SECONDS = 300
 _STOP_SECONDS = 120
 _MOST_LOG_BYTES = 10 * MIB
@@ -56,17 +57,22 @@ def start_detached(home: Path, options: list[str]) -> None:
             check=True,
         )
         os.close(alive)
+        cause = f"see {log_file(home)}"
         deadline = time.monotonic() + _START_SECONDS
         while time.monotonic() < deadline:
             has_ended = bool(select.select([ended], [], [], 0.1)[0])
             lines = written.readlines()
-            print(*lines, sep="", end="", flush=True)
+            for line in lines:
+                if line.startswith(_ERROR):
+                    cause = line.removeprefix(_ERROR).strip()
+                else:
+                    print(line, end="", flush=True)
             if any(line.startswith(READY) for line in lines):
                 return
             if has_ended:
                 if running.is_up(home):  # Another was started at the same moment.
                     return
-                raise Unavailable(f"turnstream did not start; {log_file(home)} has its output")
+                raise Unavailable(f"turnstream did not start: {cause}")
     raise Unavailable("turnstream is running, but is not ready yet; `turnstream status` says why")
 
 

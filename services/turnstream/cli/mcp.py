@@ -13,6 +13,7 @@ from turnstream.cli.logs import configure_logs
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.errors import InvalidInput
 from turnstream.hosts.bridge import NESTED_VARIABLE
+from turnstream.hosts.claude_code import user_folder
 from turnstream.hosts.link import Link
 from turnstream.hosts.offer import Setup
 from turnstream.hosts.skills import HOSTS
@@ -67,6 +68,9 @@ async def mcp(
         skills, servers = (
             [path for path in paths if path.expanduser().exists()] for paths in (skills, servers)
         )
+    elif agent_id == "claude-code":
+        # The first release printed the project's folder first, but a personal skill wins.
+        skills = sorted(skills, key=lambda path: path != user_folder() / "skills")
     setup = Setup(
         # A configuration that names no host has it as the agent's id.
         host=None if nested else host or (agent_id if agent_id in HOSTS else None),

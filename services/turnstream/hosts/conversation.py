@@ -39,7 +39,7 @@ class Conversation:
         self.turn: str | None = None
         self._listed_in: str | None = None
         self._last_prompt: object = None
-        self._outages_told = 0
+        self._warned_of: str | None = None
 
     async def answer(self, event: HostEvent) -> HookReply:
         begins = event.hook_event_name == "UserPromptSubmit" or event.session_id != self.session_id
@@ -82,9 +82,11 @@ class Conversation:
             )
         except Unavailable as outage:
             listed, suggested = _bare_listing(offer) if first else "", None
-            if self._outages_told != self._link.outages:
-                self._outages_told = self._link.outages
+            if self._warned_of != outage.message:
+                self._warned_of = outage.message
                 warning = f"{outage.message}. Meanwhile, skills are matched by their words alone."
+        else:
+            self._warned_of = None
         if suggested is None:
             self.send(offer, lambda client: _prompt_late(client, turn, offer, text))
             suggested = await asyncio.to_thread(offer.local.suggestions, text)

@@ -50,7 +50,6 @@ class Link:
         self._why_stopped = "turnstream is not running; start it with `turnstream up --detach`"
         self._held: deque[Work[object]] = deque(maxlen=MOST_HELD)
         self._sending: asyncio.Task[None] | None = None
-        self.outages = 0
 
     def wake(self) -> None:
         """Start the local `up` if it is stopped. Only what a user does calls this, not a retry."""
@@ -106,7 +105,6 @@ class Link:
             late = "is starting" if self._is_starting() else "did not answer in time"
             cause = error.message if isinstance(error, TurnstreamError) else f"turnstream {late}"
             if self._outage is None:
-                self.outages += 1
                 _logger.warning("answering from this machine's files: %s", cause)
             self._outage = Unavailable(cause)
             self._retry_at = time.monotonic() + _RETRY_SECONDS
