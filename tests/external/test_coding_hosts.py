@@ -97,9 +97,11 @@ async def test_the_request_shrinks_by_what_is_reported_and_disconnect_undoes_it(
     assert "Read a skill or tool by name" in first, "the tools are not behind the tool search"
     assert f"1. {TARGET}" in searched
     assert BODY in loaded
-    reported = (await client.check_catalog(user.catalog)).prompt_tokens.saved
+    check = await client.check_catalog(user.catalog)
+    reported = check.prompt_tokens.saved
     print(f"\n{user.HOST}: {alone} tokens alone, {routed} routed; reported as saved: {reported}")
     assert reported == pytest.approx(alone - routed, rel=0.1)
+    assert (check.routed_prompts, check.tokens_saved) == (2, 2 * reported)
 
     user.turnstream("disconnect", user.HOST)
     _, (request,) = user.say(TARGET_PROMPT)

@@ -60,6 +60,9 @@ def _resumed(skills: Sequence[Path], intents: Path | None) -> tuple[list[Path], 
     """Takes on the last launch's variables and folder. Options given now win."""
     home = load_settings().home.absolute()
     launch = running.find_launch(home)
+    # A host's own telemetry settings must not become a place to deliver the feed to.
+    for name in [name for name in os.environ if name.startswith("OTEL_")]:
+        del os.environ[name]
     os.environ.update(running.variables_of(launch), TURNSTREAM_HOME=str(home))
     skills = [path.expanduser().absolute() for path in skills]
     intents = intents and intents.expanduser().absolute()
