@@ -15,8 +15,8 @@ def response(**output):
     return 200, {"Content-Type": "application/json"}, json.dumps(reply).encode()
 
 
-def calling(name, **arguments):
-    return response(type="function_call", call_id=name, name=name, arguments=json.dumps(arguments))
+def calling(tool, **arguments):
+    return response(type="function_call", call_id=tool, name=tool, arguments=json.dumps(arguments))
 
 
 async def test_a_whole_turn_is_recorded_in_one_session(stack):

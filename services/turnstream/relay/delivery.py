@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 from redis.exceptions import ResponseError
 
 from turnstream.contract.errors import Unavailable
+from turnstream.log.connection import cancellable
 from turnstream.log.store import Store
 from turnstream.log.streams import Entry
 from turnstream.relay.messages import Record, messages_of
@@ -110,7 +111,7 @@ class Delivery:
         """Without those that were erased, or delivered by another replica, while we waited."""
         redis: Any = await self._store.connect()
         claiming = redis.xclaim(self._feed, self._group, CONSUMER, 0, ids, justid=True)
-        return list(await self._store.guard(claiming))
+        return list(await self._store.guard(cancellable(claiming)))
 
     async def _acknowledge(self, ids: list[bytes]) -> None:
         if ids:

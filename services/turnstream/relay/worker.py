@@ -25,6 +25,7 @@ from turnstream.settings import Settings
 logger = logging.getLogger(__name__)
 
 _BEAT_SECONDS = 0.25
+_CANCEL_AGAIN_SECONDS = 1.0
 
 
 def _receivers(settings: Settings, specs: Sequence[Spec]) -> Iterable[Receiver]:
@@ -84,9 +85,9 @@ class Relay:
     async def _hold(self, held: list[int]) -> None:
         """What a lost partition has in flight stays pending, for its next holder to claim."""
         lost = [task for n in self._deliveries.keys() - held for task in self._deliveries.pop(n)]
-        for task in lost:
-            task.cancel()
-        await asyncio.gather(*lost, return_exceptions=True)
+        # Before Python 3.12, `wait_for` inside a library can swallow a cancellation.
+        while lost := [task for task in lost if task.cancel()]:
+            await asyncio.wait(lost, timeout=_CANCEL_AGAIN_SECONDS)
         store = self._log.store
         for number in held - self._deliveries.keys():
             self._deliveries[number] = [
