@@ -12,7 +12,6 @@ from turnstream.contract.trouble import Report
 from turnstream.intent import fold as intent
 from turnstream.log.admin.erase import erase
 from turnstream.log.directory import Filter
-from turnstream.log.report import read_report
 from turnstream.log.streams import no_such_session
 from turnstream.log.summary import TROUBLED
 from turnstream.skills import fold as skills
@@ -92,7 +91,7 @@ class SessionsClient(BaseClient):
 
     async def report(self, days: int = 7, *, agent_id: str | None = None) -> Report:
         """Each day's volume, and how many sessions were troubled, by intent, skill and agent."""
-        return await read_report(self.log, days, agent_id or None)
+        return await self.log.reports.read(days, agent_id or None)
 
     async def feed(
         self, after: str | None = None, *, limit: int = 100, wait: float = 0

@@ -9,6 +9,7 @@ from turnstream.log.feed import Feed
 from turnstream.log.leases import Leases
 from turnstream.log.projections import Projections
 from turnstream.log.publish import Publisher
+from turnstream.log.report import Reports
 from turnstream.log.shared import Blobs, SharedState
 from turnstream.log.store import Store
 from turnstream.log.streams import Streams
@@ -30,6 +31,7 @@ class Log:
         self.attachments = Attachments(self.store)
         self.projections = Projections(self.store)
         self.counters = Counters(self.store)
+        self.reports = Reports(self.store, self.counters)
         self.shared = SharedState(self.store)
         self.blobs = Blobs(self.store)
         self.leases = Leases(self.store, settings.lease_seconds)

@@ -1,5 +1,6 @@
 """The report, read from the counters that commits keep for each day."""
 
+import asyncio
 from collections import Counter
 from datetime import UTC, datetime
 
@@ -12,17 +13,52 @@ from turnstream.contract.trouble import (
     Report,
     SkillRow,
 )
-from turnstream.log import Log
-from turnstream.log.summary import ALL, DAY_MS, TROUBLED, TURNS, report_table
+from turnstream.log.counters import Counters
+from turnstream.log.keys import PartitionKeys
+from turnstream.log.store import EACH_KEY, Store
+from turnstream.log.summary import ALL, CHECKSUM, DAY_MS, TROUBLED, TURNS, report_table
+
+_KEPT_TABLES = 2 * MAX_REPORT_DAYS
 
 
-async def read_report(log: Log, days: int, agent_id: str | None) -> Report:
-    if not 1 <= days <= MAX_REPORT_DAYS:
-        raise InvalidInput(f"`days` must be from 1 to {MAX_REPORT_DAYS}")
-    today = await log.store.now_ms() // DAY_MS
-    span = range(today - days + 1, today + 1)
-    tables = await log.counters.read_many([report_table(day, agent_id) for day in span])
-    daily = [Counter({field.decode(): n for field, n in table.items()}) for table in tables]
+class Reports:
+    """A day's table is long and seldom changes, so it is read again only when its checksum has."""
+
+    def __init__(self, store: Store, counters: Counters) -> None:
+        self._store, self._counters = store, counters
+        self._kept: dict[str, Counter[str]] = {}
+
+    async def read(self, days: int, agent_id: str | None) -> Report:
+        if not 1 <= days <= MAX_REPORT_DAYS:
+            raise InvalidInput(f"`days` must be from 1 to {MAX_REPORT_DAYS}")
+        today = await self._store.now_ms() // DAY_MS
+        span = range(today - days + 1, today + 1)
+        names = [report_table(day, agent_id) for day in span]
+        checksums, turns = await self._totals(names)
+        tables = {name: self._kept.get(name, Counter()) for name in names}
+        changed = [name for name in names if tables[name][CHECKSUM] != checksums[name]]
+        for name, table in zip(changed, await self._counters.read_many(changed), strict=True):
+            tables[name] = Counter({field.decode(): count for field, count in table.items()})
+        if len(self._kept) > _KEPT_TABLES:
+            self._kept.clear()
+        self._kept.update(tables)
+        return _report(span, list(tables.values()), [turns[name] for name in names])
+
+    async def _totals(self, names: list[str]) -> tuple[Counter[str], Counter[str]]:
+        checksums, turns = Counter[str](), Counter[str]()
+
+        async def add(keys: PartitionKeys) -> None:
+            tables = [*map(keys.counter, names), *map(keys.loose_counter, names)]
+            replies = await self._store.run(EACH_KEY, tables, "HMGET", CHECKSUM, TURNS)
+            for name, (checksum, count) in zip(names * 2, replies, strict=True):
+                checksums[name] += int(checksum or 0)
+                turns[name] += int(count or 0)
+
+        await asyncio.gather(*map(add, self._store.partitions))
+        return checksums, turns
+
+
+def _report(span: range, daily: list[Counter[str]], turns: list[int]) -> Report:
     total: Counter[str] = Counter()
     for counts in daily:
         total.update(counts)
@@ -37,8 +73,8 @@ async def read_report(log: Log, days: int, agent_id: str | None) -> Report:
 
     return Report(
         [
-            DayRow(_date(day), counts[ALL], counts[f"{TROUBLED} {ALL}"], counts[TURNS])
-            for day, counts in zip(span, daily, strict=True)
+            DayRow(_date(day), counts[ALL], counts[f"{TROUBLED} {ALL}"], count)
+            for day, counts, count in zip(span, daily, turns, strict=True)
         ],
         [IntentRow(*row) for row in rows("intent:")],
         [SkillRow(*row) for row in rows("skill:")],

@@ -6,6 +6,7 @@ so those three always agree. Everything here is pure.
 
 from collections import Counter
 from collections.abc import Iterable
+from zlib import crc32
 
 import msgspec
 from msgspec import Struct
@@ -19,6 +20,8 @@ from turnstream.trouble import TroubleState
 DAY_MS = 24 * 3600 * 1000
 REPORT_TABLES = "report:"
 ALL, TURNS = "sessions", "turns"
+CHECKSUM = "checksum"
+"""A field of the report that changes whenever its table's counts of sessions do."""
 TROUBLED = "troubled"
 """A label of the index, and the start of a report's field that counts troubled sessions."""
 MOST_LABELS = {"user": 200, "agent": 10, "tag": 50, "intent": 50, "skill": 100}
@@ -92,16 +95,18 @@ def share(summary: Summary) -> list[Count]:
         fields += [f"{TROUBLED} {field}" for field in fields]
     agents = [None, *summary.named("agent")]
     tables = [report_table(summary.time // DAY_MS, agent_id) for agent_id in agents]
-    return [Count(table, field) for table in tables for field in fields]
+    moves = [(field, 1) for field in fields]
+    moves.append((CHECKSUM, sum(crc32(field.encode()) >> 8 for field in fields)))
+    return [Count(table, field, by) for table in tables for field, by in moves]
 
 
 def share_moves(before: Summary, after: Summary) -> list[Count]:
     same_day = before.time and before.time // DAY_MS == after.time // DAY_MS
     if same_day and before.indexed == after.indexed:
         return []
-    moves = Counter(share(after))
-    moves.subtract(share(before))
-    return [Count(count.table, count.field, by) for count, by in moves.items() if by]
+    moves = Counter({(table, field): by for table, field, by in share(after)})
+    moves.subtract({(table, field): by for table, field, by in share(before)})
+    return [Count(table, field, by) for (table, field), by in moves.items() if by]
 
 
 def index_prefix(label: str) -> bytes:
