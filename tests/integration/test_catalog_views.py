@@ -62,7 +62,7 @@ async def test_an_author_sees_what_is_unused_or_confused_and_removal_takes_it_al
             1,
         )
         assert worst["likeness"] > 0.5
-        assert item["confusions"][0] == worst
+        assert (item["confusions"], tool["confusions"]) == ([worst], [])
         page = await get("", only="never_loaded")
         assert (page["total"], page["never_loaded"], page["totals"]["loads"]) == (3, 3, 1)
         assert await listed(client, only="failing") == ["mcp__desk__drop"]

@@ -16,6 +16,9 @@ from turnstream.skills.loading import find_item, load_item
 from turnstream.skills.loading.written_brief import brief_name
 from turnstream.skills.state.counters import confusions_table
 
+# Every item has a nearest one, which need not be like it at all.
+_LEAST_LIKENESS = 0.5
+
 
 async def open_item(log: Log, catalog: str, name: str, brief_model: str | None) -> ItemDetail:
     """`brief_model` is the LLM whose briefs the workers serve, if there is one."""
@@ -57,7 +60,7 @@ async def confusions(
     """What users did comes before mere likeness."""
     sources = (await Storage(log).existing(catalog)).sources
     keys = {entry.key for source in sources for entry in source.entries}
-    likeness = {frozenset((pair.key, pair.other)): pair.likeness for pair in alike}
+    likeness = {frozenset((pair.key, pair.other)): max(pair.likeness, 0) for pair in alike}
     pairs = []
     for field, times in (await log.counters.read(confusions_table(catalog))).items():
         first, loaded = json.decode(field, type=tuple[str, str])
@@ -67,7 +70,7 @@ async def confusions(
     pairs += [
         Confusion(pair.key, pair.other, pair.likeness, 0)
         for pair in alike
-        if frozenset((pair.key, pair.other)) not in seen
+        if pair.likeness >= _LEAST_LIKENESS and frozenset((pair.key, pair.other)) not in seen
     ]
     pairs.sort(key=lambda pair: (-pair.loaded_instead, -(pair.likeness or 0), pair.key, pair.other))
     return tuple(pairs[:limit])
