@@ -29,8 +29,8 @@ def gateway(redis_server, llm, tmp_path_factory):
         redis_url=redis_server.url, namespace=new_session(), partitions=4, home=home
     )
     more = {"intent_mode": "llm", "llm_base_url": llm.url, "llm_model": "flash"}
-    more |= {"intent_llm_in_stream": "false", "intent_timeout": 30, "intent_llm_timeout": 30}
-    more |= {"intent_llm_paths": '{"chat": true, "sampled": false}', "intent_shadow_rate": 1}
+    more |= {"intent_timeout": 30, "intent_llm_timeout": 30}
+    more |= {"intent_llm_paths": '{"sampled": false}', "intent_shadow_rate": 1}
     with ExitStack() as running:
         running.enter_context(process(settings, "worker", "intent", **more))
         yield running.enter_context(Gateway(settings, **more))

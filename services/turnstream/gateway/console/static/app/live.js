@@ -72,7 +72,7 @@ export function addressField(name, element, resets) {
   let typing;
   const keep = () => {
     typing = null;
-    change({ ...resets, [name]: element.value });
+    if (element.isConnected) change({ ...resets, [name]: element.value });
   };
   element.addEventListener("input", () => {
     clearTimeout(typing);
@@ -80,7 +80,7 @@ export function addressField(name, element, resets) {
   });
   function show(query) {
     const value = query.get(name) ?? "";
-    if (!typing && element.value !== value && element.isConnected) element.value = value;
+    if (!typing && element.value !== value) element.value = value;
   }
   return { element, show };
 }

@@ -65,7 +65,7 @@ function choice(signal, path, field, options) {
     h("input", { type: "radio", name: field, onchange: () => save(value) }),
   );
   const marks = options.map(() => h("span", { "aria-live": "polite" }));
-  let stored, unsaved;
+  let stored, unsaved, unreadable;
   let [saves, saving] = [0, 0];
 
   function draw() {
@@ -85,11 +85,15 @@ function choice(signal, path, field, options) {
     });
     saving -= 1;
     if (!saving) draw();
+    await read();
   }
 
   async function read() {
     const [before, idle] = [saves, !saving];
     const setting = await get(path).catch(error.show);
+    const outageEnded = unreadable && setting;
+    unreadable = !setting;
+    if (outageEnded) error.show(null);
     // What was read while a change was under way may be from before it.
     if (!setting || !idle || saves !== before) return;
     stored = setting[field];
