@@ -13,7 +13,7 @@ from tests.support.emotion_sentences import held_out_sentences
 from tests.support.running import COMMAND
 from turnstream.emotion.models.builtin import ADAPTER, builtin_folder
 from turnstream.emotion.training import recipe, run
-from turnstream.emotion.training.examples import LABELS
+from turnstream.emotion.training.examples import LABELS, OUTPUTS
 from turnstream.emotion.training.network import Network
 from turnstream.models.classifier import Classifier
 from turnstream.models.hub import base_model
@@ -79,7 +79,13 @@ def data(tmp_path):
     for language in ("chn", *recipe.OTHER_LANGUAGES):
         rows = [{"text": f"{language} {number}", "labels": ["joy"]} for number in range(9)]
         write(folder / f"brighter/{language}_train.jsonl", rows)
-    write(folder / "replies/train.jsonl", [{"text": "The list is sorted in place. 列表就地排序。"}])
+    write(folder / "replies/train.jsonl", [{"text": "I sorted it in place. 列表就地排序。"}])
+    english, chinese = "what is the time in Lisbon now", "里斯本现在是几点钟"
+    write(folder.parent / "intent/clinc150/train.jsonl", [{"text": english, "intent": "time"}])
+    write(folder.parent / "intent/massive_zh/train.jsonl", [{"text": chinese, "intent": "time"}])
+    write(folder.parent / "skills/toole/history.jsonl", [{"query": english}])
+    dialogue = {"turns": [{"role": "user", "text": chinese}]}
+    write(folder.parent / "conversations/crosswoz/train.jsonl", [dialogue])
     return folder.parent
 
 
@@ -111,10 +117,11 @@ def test_a_stopped_run_goes_on_and_ends_with_the_same_bytes(data, tmp_path, monk
 
 def test_the_int8_model_agrees_with_the_network_that_was_trained():
     base, classifier = base_model(MODEL_DIR), Classifier(builtin_folder(MODEL_DIR))
-    network, tokenizer = Network(base, LABELS, 0), Tokenizer(base)
+    network, tokenizer = Network(base, OUTPUTS, 0), Tokenizer(base)
     network.load(ADAPTER)
     texts = [tokenizer.ids(text) for _, _, text in held_out_sentences()[::8]]
     with torch.no_grad():
         exact = network.logits([tokenizer.framed(ids) for ids in texts]).sigmoid().numpy()
+    exact = exact[:, : len(LABELS)]
     shipped = 1 / (1 + np.exp(-np.array([classifier.logits(ids) for ids in texts])))
     assert np.abs(exact - shipped).max(axis=1).mean() < 0.05

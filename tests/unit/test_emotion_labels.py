@@ -3,14 +3,21 @@ import re
 import numpy as np
 import pytest
 
-from tests.support.emotion_sentences import held_out_sentences
+from tests.support.emotion_sentences import SIGNAL_SENTENCES, held_out_sentences
 from turnstream.contract.emotion import DIMENSIONS
 from turnstream.contract.errors import InvalidInput
 from turnstream.emotion.evaluate import DimensionQuality, evaluation_of
 from turnstream.emotion.labelled import Labelled, read_labelled
 from turnstream.emotion.models.builtin import ADAPTER
 from turnstream.emotion.scoring.profiles import load_profile
-from turnstream.emotion.training.written import REMARKS, framed_feelings, written_sentences
+from turnstream.emotion.training.signals import WrittenSignals
+from turnstream.emotion.training.turns import TURNS
+from turnstream.emotion.training.written import (
+    REMARKS,
+    SENTENCES,
+    framed_feelings,
+    written_sentences,
+)
 
 
 def read(profile, **probabilities):
@@ -61,6 +68,22 @@ def test_a_labelled_file_is_read_as_people_save_it(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "table",
+    [
+        'Text,Emotion\r\n"好, 很好",Pleasant\r\nb,sad|fear\r\n',
+        "text\tlabels\n好, 很好\tjoy\nb\tremorse, anxious\n",
+        "text;label;labels\n好, 很好;joy;\nb;;sad|fear\n",
+    ],
+)
+def test_a_labelled_file_may_be_a_spreadsheets(tmp_path, table):
+    (tmp_path / "mine.csv").write_text(table, "utf-8-sig")
+    assert read_labelled(tmp_path / "mine.csv") == [
+        Labelled("好, 很好", ("pleasant",)),
+        Labelled("b", ("sad", "anxious")),
+    ]
+
+
+@pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("", "is empty"),
@@ -89,9 +112,14 @@ def test_no_test_sentence_is_trained_on():
     def letters(text):
         return re.sub(r"\W", "", text.casefold())
 
-    examples = written_sentences() + written_sentences(REMARKS) + framed_feelings()
-    trained = {letters(example.text) for example in examples}
-    assert [text for _, _, text in held_out_sentences() if letters(text) in trained] == []
+    examples = [row for each in (SENTENCES, REMARKS, TURNS) for row in written_sentences(each)]
+    texts = [row.text for row in examples + framed_feelings()]
+    signals = [text for text, _ in WrittenSignals().rows()]
+    for trained, tested in (
+        (set(map(letters, texts + signals)), held_out_sentences()),
+        (set(map(letters, signals)), held_out_sentences(SIGNAL_SENTENCES)),
+    ):
+        assert [text for _, _, text in tested if letters(text) in trained] == []
 
 
 def test_the_adapter_stays_small_enough_to_ship():

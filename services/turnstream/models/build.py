@@ -8,7 +8,7 @@ from turnstream.models.folders import ensure_folder
 from turnstream.models.hub import BASE_REVISION, base_model
 
 # Raise the number whenever the same weights would give different files, so that they are rebuilt.
-BUILD_REVISION = f"{BASE_REVISION[:8]}-4"
+BUILD_REVISION = f"{BASE_REVISION[:8]}-5"
 
 
 def build_encoder(model_dir: Path) -> Path:

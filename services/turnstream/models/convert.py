@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 import onnx
+from onnx.external_data_helper import convert_model_to_external_data, set_external_data
 from safetensors import safe_open
 
 from turnstream.models.adapter import CUE_SHARE, EXIT_LAYER, SIGNAL_PREFIX, Adapter
 from turnstream.models.graph import BertGraph
 from turnstream.models.network import EXIT_INPUT
 from turnstream.models.quantize import Floats, Quantized, quantize_rows
+from turnstream.models.tables import TABLES, table_file
 from turnstream.models.tokens import PIECES_FILE
 
 _WORDS = "embeddings.word_embeddings.weight"
@@ -118,11 +120,15 @@ def _begun(config: dict[str, Any], weights: _Weights) -> tuple[BertGraph, str]:
 
 
 def _write(base: Path, folder: Path, model: onnx.ModelProto, config: dict[str, Any]) -> None:
-    # onnxruntime maps weights that lie in a file of their own. Processes then share them, and
-    # the vectors of words that nobody uses are never read.
-    weights = folder / "model.onnx.data"
-    onnx.save(model, folder / "model.onnx", save_as_external_data=True, location=weights.name)
-    shutil.copymode(folder / "model.onnx", weights)  # onnx leaves it readable by its owner alone
+    # onnxruntime maps weights that lie in a file of their own, where it would copy any others.
+    graph = folder / "model.onnx"
+    convert_model_to_external_data(model, location=f"{graph.name}.data")
+    for tensor in model.graph.initializer:
+        if tensor.name in TABLES:
+            set_external_data(tensor, table_file(graph, tensor.name).name)
+    onnx.save(model, graph)
+    for weights in folder.glob(f"{graph.name}.*"):
+        shutil.copymode(graph, weights)  # onnx leaves them readable by their owner alone
     (folder / "config.json").write_text(json.dumps(config, indent=2))
     shutil.copyfile(base / "tokenizer.json", folder / "tokenizer.json")
     shutil.copyfile(base / "sentencepiece.bpe.model", folder / PIECES_FILE)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from onnx import GraphProto, ModelProto, TensorProto, helper, numpy_helper
 
 from turnstream.models.quantize import Floats, Quantized, quantize_columns
+from turnstream.models.tables import TABLES
 
 _FUSED = "com.microsoft"
 _INPUTS = ("input_ids", "attention_mask")
@@ -33,7 +34,7 @@ class BertGraph:
         )
 
     def word_vectors(self, words: Quantized) -> str:
-        table, scales = words
+        table, scales = (self._optional_input(*each) for each in zip(TABLES, words, strict=True))
         rows = self._op("Cast", self._op("Gather", table, "input_ids"), to=TensorProto.FLOAT)
         return self._op("Mul", rows, self._op("Gather", scales, "input_ids"))
 
@@ -51,8 +52,7 @@ class BertGraph:
     ) -> str:
         """`rest`, which is skipped when all `count` odds are below the optional input `name`."""
         graph = self._model.graph
-        graph.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, [count]))
-        graph.initializer.append(numpy_helper.from_array(np.full(count, -np.inf, "f"), name))
+        self._optional_input(name, np.full(count, -np.inf, np.float32))
         reached = self._op("Cast", self._op("GreaterOrEqual", odds, name), to=TensorProto.FLOAT)
         needed = self._op("Cast", self._op("ReduceMax", reached), to=TensorProto.BOOL)
 
@@ -163,6 +163,12 @@ class BertGraph:
         result = f"{kind}_{next(self._numbers)}"
         graph.node.append(helper.make_node(kind, names, [result], **attributes))
         return result
+
+    def _optional_input(self, name: str, default: NDArray[Any]) -> str:
+        tensor, shape = numpy_helper.from_array(default, name), [None, *default.shape[1:]]
+        self._model.graph.input.append(helper.make_tensor_value_info(name, tensor.data_type, shape))
+        self._model.graph.initializer.append(tensor)
+        return name
 
     def _constant(self, values: NDArray[Any]) -> str:
         constants = self._model.graph.initializer

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from turnstream.models.tables import TABLES, Table
 
 EXIT_INPUT = "exit_below"
 _INTEGERS = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
@@ -27,6 +30,11 @@ class Network:
         self._inputs = {each.name: _INTEGERS.get(each.type) for each in self._session.get_inputs()}
         optional = self._session.get_overridable_initializers()
         self._can_exit = any(each.name == EXIT_INPUT for each in optional)
+        self._tables = {
+            each.name: Table(path, each.name, each.shape[1])
+            for each in optional
+            if each.name in TABLES
+        }
         outputs = [each.name for each in self._session.get_outputs()]
         self.output = "logits" if "logits" in outputs else outputs[0]
 
@@ -37,12 +45,15 @@ class Network:
         self, ids: Sequence[int], names: Sequence[str], exit_below: Sequence[float] | None = None
     ) -> list[NDArray[np.float32]]:
         """A graph with an early exit takes it when its own guesses are all under `exit_below`."""
-        feed = {
-            name: np.array([ids], kind)
+        # Given only the text's own rows, the graph finds each token at its place in the text.
+        places = range(len(ids)) if self._tables else ids
+        feed: dict[str, NDArray[Any]] = {
+            name: np.array([places], kind)
             if name == "input_ids"
             else np.full((1, len(ids)), name == "attention_mask", kind)
             for name, kind in self._inputs.items()
         }
+        feed |= {name: table.rows(ids) for name, table in self._tables.items()}
         if exit_below and self._can_exit:
             feed[EXIT_INPUT] = np.array(exit_below, np.float32)
         return [np.asarray(batch[0], np.float32) for batch in self._session.run(names, feed)]

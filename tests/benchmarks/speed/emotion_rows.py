@@ -1,11 +1,15 @@
 """Scoring real replies: speed, scaling and size."""
 
+import asyncio
 import json
 import statistics
 from contextlib import AsyncExitStack, ExitStack
+from pathlib import Path
 from time import perf_counter
 
 from tests.benchmarks.speed.bench import CORES, Row, drained, peer, pinned, replica, resident_mb
+from tests.support.running import up
+from turnstream.settings import Settings
 
 SESSIONS_A_PARTITION = 4
 
@@ -49,8 +53,8 @@ async def replies(bench):
     texts = bench.replies()
     ours = await _pipeline_rate(bench, texts, CORES[:1])
     theirs = _bare_rate(bench, "first-512", texts, CORES[:1])
-    against = "the same model on each reply's first 512 tokens"
-    yield Row("replies scored on one core, end to end", ours, "/s", against, theirs, at_least=4)
+    against = "the same model reading a reply's first 512 tokens, where we read at most 94"
+    yield Row("replies scored on one core, end to end", ours, "/s", against, theirs, at_least=8)
 
 
 async def two_replicas(bench):
@@ -77,3 +81,22 @@ async def size(bench):
     stored = sum(redis.memory_usage(key, samples=0) for key in keys) / len(texts)
     yield Row("peak resident memory of a worker with `builtin`", peak, "MB", at_most=500)
     yield Row("Redis memory for a scored turn, its event id included", stored, "B", at_most=600)
+
+
+def _proportional_mb(pid):
+    """Of a process and all below it. A page that several share is counted once."""
+    process = Path(f"/proc/{pid}")
+    lines = (process / "smaps_rollup").read_text().splitlines()
+    own = next(int(line.split()[1]) for line in lines if line.startswith("Pss:")) * 1024 / 1e6
+    children = (pid for each in process.glob("task/*/children") for pid in each.read_text().split())
+    return own + sum(map(_proportional_mb, children))
+
+
+async def idle_memory(bench):
+    with up(Settings(home=bench.folder / "home")) as stack:
+        async with stack.client() as client:
+            await client.prompt("s", "Deploy the site, then tell me what changed.")
+            await client.score_turn("s", "The site is deployed.")
+        await asyncio.sleep(5)
+        total = _proportional_mb(stack.process.pid)
+    yield Row("proportional set size of an idle `up`, Redis included", total, "MB", at_most=650)

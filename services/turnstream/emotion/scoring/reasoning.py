@@ -31,6 +31,9 @@ def without_reasoning(text: str) -> str:
             kept.append(text[start : tag.start()])
         # Otherwise the chat template wrote the opening tag, and all before this is reasoning.
         start, opened = tag.end(), None
-    if opened and not text[start : opened.start()].strip():
-        return "\n".join(kept)  # The reply was cut off in the middle of its reasoning.
-    return "\n".join([*kept, text[start:]])
+    rest = text[start:]
+    if opened:
+        before = text[start : opened.start()]
+        if not before.rpartition("\n")[2].strip() and before.count("```") % 2 == 0:
+            rest = before  # It starts a line, so the reply was cut off in its reasoning.
+    return "\n".join([*kept, rest])
