@@ -15,7 +15,7 @@ from turnstream.contract.codec import encode
 from turnstream.emotion.scoring.picker import WEIGHT_UNIT, PickerWeights, Pieces
 from turnstream.emotion.training.examples import Example
 from turnstream.emotion.training.recipe import Corpus
-from turnstream.emotion.training.signals import NO_SIGNAL, WrittenSignals
+from turnstream.emotion.training.signals import NO_SIGNAL, USUAL, WrittenSignals
 from turnstream.emotion.training.written import framed_feelings, written_sentences
 from turnstream.text import CJK, fold_text
 
@@ -75,7 +75,10 @@ def _examples(corpus: Corpus) -> tuple[list[Example], torch.Tensor]:
         (corpus.chinese + framed_feelings(), 1.0),
         (corpus.plain, 3.0),
         (written_sentences(), 6.0),
-        ([Example(text) for text, kind in WrittenSignals().rows() if kind not in NO_SIGNAL], 3.0),
+        (
+            [Example(text) for text, kind in WrittenSignals(USUAL).rows() if kind not in NO_SIGNAL],
+            3.0,
+        ),
     ]
     examples = [example for rows, _ in sets for example in rows]
     return examples, torch.tensor([weight for rows, weight in sets for _ in rows])

@@ -14,7 +14,14 @@ from turnstream.emotion.scoring.prose import prose
 from turnstream.emotion.scoring.sentences import sentences
 from turnstream.emotion.training import public
 from turnstream.emotion.training.examples import Example, Stage, with_dimensions, with_labels
-from turnstream.emotion.training.signals import WrittenSignals, public_requests, without_signal
+from turnstream.emotion.training.signals import (
+    HARD,
+    USUAL,
+    WrittenSignals,
+    public_requests,
+    with_signal,
+    without_signal,
+)
 from turnstream.emotion.training.turns import TURNS, misleading_turns
 from turnstream.emotion.training.written import (
     REMARKS,
@@ -69,15 +76,18 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
     mix = _Mix(corpus, chance)
     goemotions = list(map(without_signal, corpus.goemotions))
     second = _thinned(goemotions, chance) + mix.chinese() + mix.replies(2) + mix.users(3)
-    # The last steps see the rare labels again, and mostly what real turns are like.
+    # The rare labels again, and mostly what real turns are like.
     third = _thinned(goemotions, chance, 350) + mix.chinese() + mix.replies(1) + mix.users(3)
+    # Enough of the feelings goes with the signals that they are not forgotten.
+    fourth = _thinned(goemotions, chance, 25) + _some(mix.chinese(), 700, chance) + mix.signals()
+    fourth += _some(mix.replies(1), 2500, chance)
     # The cues are cheap to train, so they see every row.
-    fourth = [goemotions + mix.chinese() + mix.replies(1) + mix.users(2) for _ in range(4)]
+    fifth = [goemotions + mix.chinese() + mix.replies(1) + mix.signals() for _ in range(3)]
     # With no labels, the exit learns the network's own answer.
     personal = [
         Example(text) for reply in corpus.replies for text in filter(_PERSONAL.search, reply)
     ]
-    fifth = [
+    sixth = [
         *personal * 2,
         *map(without_signal, corpus.plain),
         *_some(goemotions, 2500, chance),
@@ -88,8 +98,9 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
         Stage("public", first, 1.2e-3),
         Stage("replies", [second], 8e-4),
         Stage("turns", [third], 4e-4),
-        Stage("cues", fourth, 2e-3, "cues"),
-        Stage("exit", [fifth], 2e-3, "exit"),
+        Stage("signals", [fourth], 3e-4),
+        Stage("cues", fifth, 2e-3, "cues"),
+        Stage("exit", [sixth], 2e-3, "exit"),
     ]
 
 
@@ -100,7 +111,7 @@ class _Mix:
         self._corpus, self._chance = corpus, chance
         self._written = written_sentences() + written_sentences(TURNS)
         self._framed, self._remarks = framed_feelings(), written_sentences(REMARKS)
-        self._signals = WrittenSignals()
+        self._signals, self._all_signals = WrittenSignals(USUAL), WrittenSignals(USUAL, HARD)
         self._short_plain = [
             row for row in corpus.plain + self._written if row.is_neutral and _is_short(row)
         ]
@@ -131,6 +142,20 @@ class _Mix:
             *self._signals.retyped(_some(requests, 1200 * times, chance), chance),
         ]
 
+    def signals(self) -> list[Example]:
+        """With the hard cases, and with many short requests, where false alarms arise."""
+        chance, written = self._chance, self._all_signals
+        short = [row for row in self._corpus.requests if len(row.text.encode()) <= 60]
+        hard = [with_signal(text, kind) for text, kind in WrittenSignals(HARD).rows()]
+        return [
+            *written.alone(chance),
+            *written.alone(chance),
+            *hard * 2,
+            *written.quoted(400, chance),
+            *written.in_company(self._short_plain, 600, chance),
+            *written.retyped(_some(short, 13_000, chance), chance),
+        ]
+
 
 def own_stage(rows: list[Labelled], seed: int) -> Stage:
     """A user's rows, beside as many shipped sentences so that those are not forgotten."""
@@ -138,7 +163,9 @@ def own_stage(rows: list[Labelled], seed: int) -> Stage:
     own = [with_dimensions(_telling_first(row.text), row.dimensions) for row in rows]
     # A small file is repeated, or it would be over in a few steps.
     own *= max(1, 128 // len(own))
-    shipped = written_sentences() + written_sentences(TURNS) + WrittenSignals().alone(chance)
+    shipped = (
+        written_sentences() + written_sentences(TURNS) + WrittenSignals(USUAL, HARD).alone(chance)
+    )
     passes = [own + _some(shipped, len(own), chance) for _ in range(4)]
     return Stage("your file", passes, 6e-4, "both")
 

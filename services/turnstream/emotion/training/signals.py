@@ -17,6 +17,8 @@ from turnstream.files import read_toml
 
 # When a turn has several, it is given the first of them.
 _BAD = ("wants_human", "giving_up", "correction", "complaint")
+USUAL = SENTENCES / "signals"
+HARD = USUAL / "hard"
 NO_SIGNAL = ("none", "no_apology")
 _CALM = {"pleasant": 0.0, "anxious": 0.0, "unwell": 0.0}
 _FEELINGS = {
@@ -39,6 +41,7 @@ class _File(Struct):
     sentences: dict[str, str]
     logs: str = ""
     openers: str = ""
+    quotations: str = ""
     frames: str = ""
     fillers: str = ""
 
@@ -74,8 +77,8 @@ def without_feeling(example: Example) -> Example:
 
 
 class WrittenSignals:
-    def __init__(self) -> None:
-        paths = sorted((SENTENCES / "signals").glob("*.toml"))
+    def __init__(self, *folders: Path) -> None:
+        paths = [path for folder in folders for path in sorted(folder.glob("*.toml"))]
         self._files = [(path.name[:2], msgspec.convert(read_toml(path), _File)) for path in paths]
         self._traditional = OpenCC("s2twp")
 
@@ -123,6 +126,18 @@ class WrittenSignals:
                     other = chance.choice(plain)
                 parts = [self._typed(text, language, chance), other]
                 made.append(with_signal(together(parts[:: chance.choice((1, 1, -1))]), kind))
+        return made
+
+    def quoted(self, count: int, chance: random.Random) -> list[Example]:
+        """A signal that is only quoted is none."""
+        made = []
+        for language, file in self._files:
+            if frames := file.quotations.splitlines():
+                said = [text for text, kind in self.rows(language) if kind in (*_BAD, "thanks")]
+                for text in chance.sample([text for text in said if len(text) < 40], count // 2):
+                    made.append(
+                        with_signal(chance.choice(frames).format(text.rstrip(".。")), "none")
+                    )
         return made
 
     def retyped(self, examples: list[Example], chance: random.Random) -> list[Example]:
