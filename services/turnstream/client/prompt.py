@@ -27,6 +27,7 @@ T = TypeVar("T")
 _MOST_LOOKED_UP = 100
 # Kept back from the intent's time, for the rules to answer instead and for its capabilities.
 _RESERVED_SHARE, _RESERVED_MS = 0.4, 150
+_HEAD_START_SECONDS = 0.03
 _SHARED = ("session_id", "turn", "event_id", "agent_id", *Metadata.__annotations__)
 
 
@@ -83,7 +84,10 @@ class PromptClient(IntentClient, SkillsClient):
         )
         deadline = clock() + milliseconds / 1000
         searching = self._start(self._search(search))
-        publishing = self._start(self.publish(spoken)) if body.score else None
+        head_start = min(_HEAD_START_SECONDS, milliseconds / 1000 / 4)
+        publishing = (
+            self._start(self._publish_after(searching, head_start, spoken)) if body.score else None
+        )
         routing = self._start(self.routing())
         routed = await self.classify(_intent_body(body))
         if body.timeout_ms is None:  # The LLM may have had time of its own.
@@ -105,6 +109,13 @@ class PromptClient(IntentClient, SkillsClient):
         body = _identified(body)
         routed = await self._intent_alone(_intent_body(body), book)
         return _reply(body, routed, None, (), published=not body.score)
+
+    async def _publish_after(
+        self, search: asyncio.Task[Any], seconds: float, turn: TurnStopped
+    ) -> str:
+        """Nobody waits for a turn's emotion, so scoring it should not take the search's core."""
+        await asyncio.wait([search], timeout=seconds)
+        return await self.publish(turn)
 
     async def _search(self, search: Search) -> SearchResult:
         return (await self.request(search)).reply_as(SearchResult)

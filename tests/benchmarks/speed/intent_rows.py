@@ -1,13 +1,15 @@
 """Intents through the whole pipeline."""
 
 import asyncio
+from collections import defaultdict
 from functools import partial
-from itertools import cycle
+from itertools import product
 from statistics import median
+from time import perf_counter
 
 from redis.asyncio import Redis
 
-from tests.benchmarks.speed.bench import Row, interleaved, peer, percentile, replica
+from tests.benchmarks.speed.bench import Row, drained, interleaved, peer, percentile, replica
 from tests.support.llm import Hang, ScriptedLlm
 from tests.support.running import eventually
 
@@ -46,15 +48,9 @@ async def round_trip(bench):
 
 
 async def prompt(bench):
-    """Each part alone has requests of its own, so that no cache answers another side's."""
-    queries = list(
-        dict.fromkeys(row["query"] for row in bench.rows_of("skills/toole/queries.jsonl"))
-    )
-    sessions = cycle(SESSIONS)
-
-    def side(call, number):
-        texts = iter(queries[number::4])
-        return lambda _: call(next(texts), session_id=next(sessions))
+    """The sides take turns on idle workers, each with requests of its own, so no cache answers."""
+    rows = bench.rows_of("skills/toole/queries.jsonl")
+    queries = iter(dict.fromkeys(row["query"] for row in rows))
 
     async def whole(text, session_id):
         assert not (await client.prompt(session_id, text, timeout=30)).degraded
@@ -64,15 +60,21 @@ async def prompt(bench):
 
     async with bench.client() as client:
         await client.sync_catalog(bench.data / "skills" / "corpus")
+        sides = {
+            "prompt": whole,
+            "search": partial(client.search, context=True),
+            "intent": partial(client.intent, context=True),
+            "scored turn": turn,
+        }
+        times = defaultdict(list)
         async with replica(client, "skills"), replica(client, "intent"), replica(client, "emotion"):
-            parts = (
-                partial(client.search, context=True),
-                partial(client.intent, context=True),
-                turn,
-            )
-            sides = [side(call, number) for number, call in enumerate((whole, *parts))]
-            ours, *alone = map(median, await interleaved(sides, range(PROMPTS)))
-    slowest, name = max(zip(alone, ("search", "intent", "scored turn"), strict=True))
+            for session_id, (name, side) in product(SESSIONS[:PROMPTS], sides.items()):
+                began = perf_counter()
+                await side(next(queries), session_id=f"{name}-{session_id}")
+                times[name].append((perf_counter() - began) * 1000)
+                await drained(client, pause=0.005)
+    ours = median(times.pop("prompt"))
+    slowest, name = max((median(taken), name) for name, taken in times.items())
     yield Row("a prompt, p50", ours, "ms", f"its slowest part alone ({name})", slowest, at_most=1.3)
 
 
