@@ -18,9 +18,9 @@ read retrieve search show status view
 _WRITES, _READS = frozenset(_WRITING.split()), frozenset(_READING.split())
 _POLITELY = r"(?:(?:please|(?:can|could|would) you|i (?:want|need|would like) to|and|so|now),? )*"
 _ASKS_TO_READ = re.compile(
-    rf"^\W*{_POLITELY}(?:what|which|who|when|where|why|how (?:many|much|long|big|old)|is|are|was"
-    r"|were|did|does|has|have (?:i|we|there)|show|list|display|view|see|tell me|look up"
-    r"|check (?:if|whether))\b"
+    rf"^\W*{_POLITELY}(?:what(?! about)|which|who|when|where|why|how (?:many|much|long|big|old)"
+    r"|is|are|was|were|did|does|has|have (?:i|we|there)|show|list|display|view|see|tell me"
+    r"|look up|check (?:if|whether))\b"
     r"|^\W*(?:请|帮我|给我|我想|麻烦)*(?:查看|查询|查一?下|看看|看一?下|列出|显示)"
     r"|[了过有是](?:什么|哪些|啥|多少|谁)|有没有|是否|是不是|在哪|什么时候|[了过][吗没]",
     re.IGNORECASE,

@@ -8,7 +8,7 @@ from turnstream.skills.ranking.index import Index
 from turnstream.skills.ranking.meaning import Vector
 from turnstream.skills.ranking.names import Named
 from turnstream.skills.ranking.postings import Rows
-from turnstream.skills.ranking.relevance import BigramRanker, HybridRanker
+from turnstream.skills.ranking.relevance import BigramRanker, Candidates, HybridRanker
 from turnstream.skills.ranking.rerank import Usage, usage_parts
 from turnstream.skills.state.topic import Topic
 
@@ -16,6 +16,7 @@ from turnstream.skills.state.topic import Topic
 _FITS_BEST = 0.88
 _WRITER_PENALTY = 0.3
 _NAMED_LIFT = 0.25
+_CORRECTED_LEAD = 0.1
 # The share of the topic that a request of its own inherits, and that a plain follow-up does.
 _LEAST_INHERITED, _MOST_INHERITED = 0.7, 2.0
 # A request whose own best item has this much evidence to spare inherits nothing.
@@ -66,18 +67,10 @@ class Standings:
         known = [row for row in index.rows_of([*topic.leads, *verdicts]) if row in allowed]
         found = ranker.candidates(vector, allowed, [*named.rows, *needed, *known])
         self.more, self.follow_up = found.more, False
-        columns = (found.rows, found.margin, found.matches, *found.parts.values())
-        self._all = [
-            Standing(
-                row, index.keys[row], dict(zip(found.parts, parts, strict=True)), margin, matches
-            )
-            for row, margin, matches, *parts in zip(
-                *(each.tolist() for each in columns), strict=True
-            )
-        ]
-        barred = self._hold_back_writers(named) | self._correct(verdicts)
+        self._all = _standings(index, found)
+        barred = self._hold_back_writers({*named.rows, *needed}) | self._correct(verdicts)
         self._choose_fits(barred, named, needed)
-        if topic.leads:
+        if topic.leads and not any(map(_is_corrected, self._all)):
             self._inherit(topic, barred)
         for each in self._all:
             if each.matches:
@@ -96,14 +89,12 @@ class Standings:
         rows = {each.row for each in shown}
         return max((each.total for each in self._all if each.row not in rows), default=0.0)
 
-    def _hold_back_writers(self, named: Named) -> set[int]:
+    def _hold_back_writers(self, asked_for: set[int]) -> set[int]:
         """A question that only reads is not offered a tool that writes."""
         if not self._query.only_reads:
             return set()
         writers = [
-            each
-            for each in self._all
-            if self._index.writes[each.row] and each.row not in named.rows
+            each for each in self._all if self._index.writes[each.row] and each.row not in asked_for
         ]
         for each in writers:
             each.add(writes=-_WRITER_PENALTY * max(each.total, 0))
@@ -112,18 +103,20 @@ class Standings:
     def _correct(self, verdicts: dict[str, Verdict]) -> set[int]:
         wrong, best = set(), max((each.total for each in self._all), default=0)
         for each in self._all:
-            if each.key in verdicts and (lift := verdicts[each.key].lift(best)):
+            lift = verdicts[each.key].lift(best) if each.key in verdicts else 0
+            if lift >= SURE_LIFT:
+                lift = max(lift, best + _CORRECTED_LEAD - each.total)
+                each.margin = max(each.margin, -lift)
+            elif lift <= -SURE_LIFT:
+                wrong.add(each.row)
+            if lift:
                 each.add(corrected=lift)
-                each.margin = (
-                    max(each.margin + lift, 0) if lift >= SURE_LIFT else each.margin + lift
-                )
-                each.matches = lift > -SURE_LIFT and (each.matches or each.margin >= 0)
-                if lift <= -SURE_LIFT:
-                    wrong.add(each.row)
+                each.margin += lift
+                each.matches = each.row not in wrong and (each.matches or each.margin >= 0)
         return wrong
 
     def _choose_fits(self, barred: set[int], named: Named, needed: Sequence[int]) -> None:
-        open_to = [each for each in self._all if each.row not in barred or self._vouched(each)]
+        open_to = [each for each in self._all if each.row not in barred or _is_corrected(each)]
         for each in open_to:
             if each.row in named.rows and not named.exactly:
                 each.add(named=_NAMED_LIFT)
@@ -136,9 +129,6 @@ class Standings:
                 each.matches = each.fits = True
             elif each.matches and not (only_named or self._query.is_closing):
                 each.fits = each.margin >= 0 and each.total >= least
-
-    def _vouched(self, each: Standing) -> bool:
-        return each.parts.get("corrected", 0) >= SURE_LIFT
 
     def _inherit(self, topic: Topic, barred: set[int]) -> None:
         """Add what earlier turns were about, unless this one is clearly about something else."""
@@ -162,3 +152,16 @@ class Standings:
             for each in self._all:
                 each.fits &= each.total >= _FITS_BEST * first.total or "named" in each.parts
             first.fits |= inherits_fit
+
+
+def _standings(index: Index, found: Candidates) -> list[Standing]:
+    columns = (each.tolist() for each in (found.rows, found.margin, found.matches))
+    parts = zip(*(part.tolist() for part in found.parts.values()), strict=True)
+    return [
+        Standing(row, index.keys[row], dict(zip(found.parts, own, strict=True)), margin, matches)
+        for row, margin, matches, own in zip(*columns, parts, strict=True)
+    ]
+
+
+def _is_corrected(standing: Standing) -> bool:
+    return standing.parts.get("corrected", 0) >= SURE_LIFT
