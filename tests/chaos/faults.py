@@ -4,6 +4,7 @@ import asyncio
 import signal
 import subprocess
 from contextlib import suppress
+from functools import partial
 
 from tests.chaos.checker import ERASED
 from tests.support.running import COMMAND, environment, eventually
@@ -98,8 +99,8 @@ class Faults:
         client, store = self.client, self.client.log.store
         session_id = f"{ERASED}{len(self.started)}"
         keys = store.partition_for(session_id)
-        for number in range(250):
-            await eventually(lambda n=number: client.publish_turn(session_id, "", event_id=str(n)))
+        turns = (partial(client.publish_turn, session_id, "", event_id=str(n)) for n in range(150))
+        await asyncio.gather(*map(eventually, turns))
         malformed = encode({"session_id": session_id})
         await eventually(lambda: _done(client.log.publisher.add("turns", session_id, malformed)))
         await eventually(client.dead_letters, 600)

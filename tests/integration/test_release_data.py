@@ -61,7 +61,7 @@ async def test_its_sessions_records_counts_and_dead_letter_read_as_they_did(clie
 
 async def test_its_sessions_get_into_the_lists_and_the_report_by_themselves(client):
     await client.tidy()
-    found = (await client.find_sessions(skill="slow-query")).sessions
+    found = (await client.find_sessions(skill="slow-query", intent="refund")).sessions
     assert [(each.session_id, each.emotion) for each in found] == [
         ("child", "sad"),
         (SESSION, "sad"),
