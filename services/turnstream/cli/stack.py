@@ -36,8 +36,9 @@ async def run_stack(
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(bind(settings))
         lock = await stack.enter_async_context(_locked(settings.home))
-        options = tuple(map(source_name, skills)), intents and source_name(intents)
-        running.remember_launch(settings.home, *options, url_of(listener))
+        sources = tuple(map(source_name, skills))
+        intents_file = source_name(intents) if intents else None
+        running.remember_launch(settings.home, sources, intents_file, url_of(listener))
         stack.callback(asyncio.create_task(keep_log_short(settings.home)).cancel)
         url = settings.redis_url or await stack.enter_async_context(
             private_redis(settings.home, lock)

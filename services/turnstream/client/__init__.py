@@ -1,6 +1,6 @@
 """The client of Python hosts, the gateway and the command line, to Redis or to a gateway."""
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from turnstream.client.admin import AdminClient
 from turnstream.client.catalog import CatalogClient
@@ -32,5 +32,5 @@ class Client(
         if cls is Client and str(redis_url).lower().startswith(("http://", "https://")):
             from turnstream.client.remote import GatewayClient
 
-            return super().__new__(GatewayClient)  # type: ignore[arg-type]
+            return cast(Self, super().__new__(GatewayClient))
         return super().__new__(cls)

@@ -63,7 +63,7 @@ class GatewayClient(Client):
         check_url(self._url)
 
     @per_loop
-    def log(self) -> NoReturn:  # type: ignore[override]
+    def log(self) -> NoReturn:
         raise needs_redis()
 
     @per_loop

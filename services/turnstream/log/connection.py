@@ -92,9 +92,9 @@ def describe_outage(error: BaseException, url: str) -> Unavailable:
         advice = "let the workers drain it, erase sessions, or raise its maxmemory"
         return Unavailable(f"{where} is out of memory; {advice}", code="out_of_memory")
     if "MISCONF" in str(error):
-        cause = "its disk is full" if "No space left" in str(error) else "its disk may be full"
+        state = "is full" if "No space left" in str(error) else "may be full"
         advice = "free some space there, and see its log"
-        return Unavailable(f"{where} cannot save, as {cause}; {advice}", code="disk_full")
+        return Unavailable(f"{where} cannot save, as its disk {state}; {advice}", code="disk_full")
     if isinstance(error, exceptions.AuthenticationError):
         return Unavailable(f"{where} refused the password; check `redis_url`")
     if isinstance(error, exceptions.NoPermissionError):

@@ -25,11 +25,11 @@ Position = tuple[int, int]
 def shown(entry: Entry) -> dict[str, Any]:
     """A feed entry as users get it: the record, with its id and its session."""
     entry_id, fields = entry
-    record = msgspec.json.decode(fields[b"data"])
     record = {
         "id": entry_id.decode(),
         "session_id": fields[b"session_id"].decode() or None,
-    } | record
+        **msgspec.json.decode(fields[b"data"]),
+    }
     if trouble := fields.get(b"trouble"):
         record["trouble"] = msgspec.json.decode(trouble)
     return record

@@ -34,7 +34,7 @@ class BertGraph:
         )
 
     def word_vectors(self, words: Quantized) -> str:
-        table, scales = (self._optional_input(*each) for each in zip(TABLES, words, strict=True))
+        table, scales = map(self._optional_input, TABLES, words)
         rows = self._op("Cast", self._op("Gather", table, "input_ids"), to=TensorProto.FLOAT)
         return self._op("Mul", rows, self._op("Gather", scales, "input_ids"))
 

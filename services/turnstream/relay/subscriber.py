@@ -34,8 +34,8 @@ async def subscribed(
 ) -> AsyncIterator[None]:
     """Nothing more is read until `take` returns. It acknowledges each entry by itself."""
     options = connection_options(url) | server
-    options |= {"protocol": None, "socket_timeout": CALL_SECONDS + _BLOCK_MS / 1000}
-    broker = RedisBroker(url, logger=None, graceful_timeout=None, **options)
+    options |= {"protocol": None, "logger": None, "socket_timeout": CALL_SECONDS + _BLOCK_MS / 1000}
+    broker = RedisBroker(url, graceful_timeout=None, **options)
     stream = StreamSub(
         feed,
         group=group,

@@ -47,7 +47,8 @@ class Scorer:
         if not text.strip():
             return Reading(Scores())
         spoken = spoken_part(text, role)
-        felt, told = [], []
+        felt = []
+        told: list[Told] = []
         for passage in _passages(self._classifier, spoken, role):
             least = (LEAST_FEELING, LEAST_SIGNAL if role == "user" else inf)
             logits, chances = self._classifier.run(passage.ids, None if passage.whole else least)

@@ -22,11 +22,11 @@ class FrozenLinear:
         self.backward = _Product(weight, None)
 
     def __call__(self, rows: torch.Tensor) -> torch.Tensor:
-        result: torch.Tensor = _Apply.apply(rows, self)  # type: ignore[no-untyped-call]
+        result: torch.Tensor = _Apply.apply(rows, self)
         return result
 
 
-class _Apply(torch.autograd.Function):
+class _Apply(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(context: Any, rows: torch.Tensor, linear: FrozenLinear) -> torch.Tensor:
         context.linear = linear

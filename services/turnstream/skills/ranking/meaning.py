@@ -119,7 +119,8 @@ class Meanings:
 
     def pooled(self, rows: Rows) -> Vector:
         """One vector for each of these items, apart from what it has learned."""
-        return self._vectors[rows, 0] / np.float32(PACKING_SCALE)
+        pooled: Vector = self._vectors[rows, 0] / np.float32(PACKING_SCALE)
+        return pooled
 
     def _make_room(self, dimensions: int) -> None:
         if not self._overview.size:

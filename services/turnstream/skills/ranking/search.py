@@ -51,7 +51,8 @@ class Searching:
     def finish(self, vectors: Sequence[Vector | None], situation: Situation) -> Ranking:
         """`vectors` encode the query's `texts`. What has none is ranked by its words."""
         index, allowed = self._index, _allowed(self._index, situation)
-        whole, *of_steps = [*vectors, *[None] * (1 + len(self._steps))]
+        padded: list[Vector | None] = [*vectors, *[None] * (1 + len(self._steps))]
+        whole, *of_steps = padded
         named = Named(tuple(row for row in self._named.rows if row in allowed), self._named.exactly)
         steps = [
             Standings(index, ranker, vector, allowed, situation.usage).ordered()[:1]
