@@ -34,7 +34,9 @@ class BertGraph:
         )
 
     def word_vectors(self, words: Quantized) -> str:
-        table, scales = map(self._optional_input, TABLES, words)
+        table_name, scales_name = TABLES
+        table = self._optional_input(table_name, words[0])
+        scales = self._optional_input(scales_name, words[1])
         rows = self._op("Cast", self._op("Gather", table, "input_ids"), to=TensorProto.FLOAT)
         return self._op("Mul", rows, self._op("Gather", scales, "input_ids"))
 

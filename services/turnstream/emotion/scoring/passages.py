@@ -35,7 +35,9 @@ class Passage(NamedTuple):
 def spoken_part(text: str, role: Role) -> str:
     """What the speaker says in their own words."""
     if role == "user":
-        return prose(separate(_LEAD_IN.sub("\\1\n", text))[0])
+        lead_in = _LEAD_IN.match(text)
+        own, _ = separate(_LEAD_IN.sub("\\1\n", text))
+        return prose(own or (lead_in[0] if lead_in else ""))
     return without_offers(prose(text))
 
 
