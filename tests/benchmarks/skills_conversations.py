@@ -125,7 +125,7 @@ async def measure(url, data, chosen):
     async with Client(url) as client, router(client.settings) as service:
         for catalog, sources in CATALOGS.items():
             paths = [data / "skills" / source for source in sources]
-            await client.sync_catalog(*paths, catalog=catalog)
+            await client.sync_catalog(paths, catalog=catalog)
         while len(service.health().versions) < len(CATALOGS):
             await asyncio.sleep(1)
         bench = Bench(client, data, chosen)

@@ -57,13 +57,14 @@ class Fallback:
             return True
         if self._look is None or self._look.done():
             self._look = asyncio.create_task(self._refresh())
+        look = self._look  # Another caller may start the next one before this one wakes.
         # A Redis that hangs should cost one caller its time, not every caller.
         patience = min(seconds, _PATIENCE_IN_OUTAGE) if self._outage else seconds
-        done, _ = await asyncio.wait([self._look], timeout=patience)
+        done, _ = await asyncio.wait([look], timeout=patience)
         if not done:
             self._outage = True
             return False
-        self._look.result()
+        look.result()
         return bool(self.policies)
 
     async def _refresh(self) -> None:
