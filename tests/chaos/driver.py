@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import logging
 import random
 import sys
 import tempfile
@@ -28,8 +29,10 @@ from turnstream.log.admin import keys as admin_keys
 from turnstream.log.summary import DAY_MS
 from turnstream.settings import Settings
 
+logger = logging.getLogger(__name__)
+
 SKILLS = Path(__file__).parents[2] / "examples" / "skills"
-SENDERS = 40
+SENDERS, PARTITIONS = 40, 6
 DAYS = 90
 """The events' `occurred` times are spread over this many days, so that retention has work."""
 DELIVERED = ("searched", "skill_corrected")
@@ -66,13 +69,13 @@ class Chaos:
         self.accepted = defaultdict(list)
         self.struck = Counter()
         self.progress = [0] * SENDERS
-        self.allowed = 0
+        self.allowed, self.let_out = 0, asyncio.Event()
 
     async def run(self, events, rounds):
         """Every fault strikes once a round, in a seeded order. Returns what the checker found."""
         self.each, self.began = events // SENDERS, days_ago(DAYS + 1)
         with RedisServer(self.folder, durable=True) as redis, Receiver() as self.receiver:
-            settings = Settings(redis_url=redis.url, home=self.folder)
+            settings = Settings(redis_url=redis.url, home=self.folder, partitions=PARTITIONS)
             webhooks = encode([self.receiver.webhook(*DELIVERED)]).decode()
             async with self.pipeline.client(settings=settings) as self.client:
                 self.history = History(self.client, DELIVERED)
@@ -117,9 +120,12 @@ class Chaos:
     async def strike(self, fault, service, allowed):
         # Traffic is let out in step with the faults, so that each one strikes work in flight.
         halfway, self.allowed = (self.sent + allowed * SENDERS) // 2, allowed
+        self.let_out.set()
+        self.let_out.clear()
         await eventually(lambda: self.sent >= halfway, 1800)
         await getattr(self.faults, fault)(service)
         self.struck[fault] += 1
+        logger.info("%s events sent: %s (%s)", f"{self.sent:,}", fault, service)
         await eventually(lambda: self.backlog_within(5000), 600, pause=0.2)
 
     @property
@@ -136,7 +142,7 @@ class Chaos:
         choices = random.Random(f"{self.seed} {sender}")
         for number in range(self.each):
             while number >= self.allowed:
-                await asyncio.sleep(0.05)
+                await self.let_out.wait()
             # Most sessions never end. The others do, and retention then removes them whole.
             session_id = f"s/{sender}:{{会话}}/{0 if sender % 4 else 8 * number // self.each}"
             heavy = choices.random() < self.model_share
@@ -213,6 +219,8 @@ def main():
         help="about how many of them are prompts, feedback, or texts that a model must read",
     )
     arguments, started = parser.parse_args(), time.monotonic()
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
+    logger.setLevel(logging.INFO)
     share = arguments.model_events / arguments.events
     with tempfile.TemporaryDirectory() as folder:
         chaos = Chaos(Path(folder), PRODUCT, arguments.seed, replicas=2, model_share=share)

@@ -57,7 +57,7 @@ async def test_the_key_of_another_provider_is_never_sent(monkeypatch):
     ("step", "cause", "transient"),
     [
         (Fail(401), "llm_api_key", False),
-        (Fail(400), "extra body", False),
+        (Fail(400), "llm_extra_body", False),
         (Fail(429), "429", True),
         (Fail(500), "500", True),
         (Drop(), "connection", True),

@@ -134,7 +134,7 @@ def test_the_manual_doctor_and_the_source_agree_on_the_commands():
     files = [*package.rglob("*.py"), *package.rglob("*.lua")]
     used = {f"+{name.lower()}" for file in files for name in calls.findall(file.read_text())}
     assert len(used) > 30
-    assert used <= needed
+    assert used <= {rule.partition("|")[0] for rule in needed}
 
 
 def judged(server, settings, without=(), **changes):
