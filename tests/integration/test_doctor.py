@@ -16,10 +16,13 @@ from tests.support.redis_server import RedisServer, free_port
 from tests.support.running import command, working
 from turnstream import Client
 from turnstream.cli.doctor import diagnose
+from turnstream.cli.private_redis import private_redis
+from turnstream.contract.errors import Unavailable
 from turnstream.log.admin.checkup import check_redis
 from turnstream.log.admin.findings import judge
 from turnstream.log.admin.growth import SAMPLES
 from turnstream.log.admin.permissions import needed_rules
+from turnstream.settings import Settings
 
 
 @pytest.fixture
@@ -150,6 +153,20 @@ def test_an_info_with_no_maxmemory_or_persistence_is_no_problem(server, settings
 def test_a_full_disk_is_named(server, settings):
     for status in ("aof_last_write_status", "rdb_last_bgsave_status"):
         assert "disk is full" in judged(server, settings, **{status: "err"})["persistence"].message
+
+
+async def test_a_private_redis_that_died_of_a_full_disk_says_so(tmp_path, monkeypatch):
+    with (tmp_path / "lock").open("w") as lock:
+        async with private_redis(tmp_path, lock.fileno()) as url:
+            settings = Settings(redis_url=url, home=tmp_path)
+    async with Client(settings=settings) as client:
+        with pytest.raises(Unavailable, match="cannot reach"):
+            await client.publish_turn("s", "hello")
+        monkeypatch.setattr("turnstream.log.private_disk._FULL_BYTES", 2**63)
+        with pytest.raises(Unavailable, match="is full") as refusal:
+            await client.publish_turn("s", "hello")
+        assert refusal.value.code == "disk_full"
+        assert [each.check for each in (await diagnose(client)).findings] == ["disk"]
 
 
 async def test_a_managed_redis_is_asked_for_no_setting_that_it_hides(settings, tmp_path):

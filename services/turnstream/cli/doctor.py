@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from turnstream.cli.common import Json, console, counted, plain, print_json
 from turnstream.cli.intent import print_gates
-from turnstream.cli.private_redis import disk_trouble
 from turnstream.client import Client
 from turnstream.contract.errors import TurnstreamError
 from turnstream.contract.intent import Gates
@@ -46,9 +45,6 @@ async def doctor(*, json: Json = False) -> None:
 
 async def diagnose(client: Client) -> Diagnosis:
     findings, gates = await check_redis(client.settings), None
-    private = client.settings.home / "redis"
-    if private.is_dir() and (trouble := disk_trouble(private)):
-        findings.append(Finding("disk", "problem", trouble))
     if any(each.check == "permissions" and each.level != "problem" for each in findings):
         try:
             status = await client.status()

@@ -18,6 +18,7 @@ from turnstream.contract.errors import Conflict, Unavailable
 from turnstream.log import connection
 from turnstream.log.admin.append_only import DUE, rewrite
 from turnstream.log.keys import Keys
+from turnstream.log.private_disk import full_disk, redis_folder
 from turnstream.log.running import find_running, write_private
 from turnstream.network import listen
 
@@ -25,7 +26,6 @@ logger = logging.getLogger(__name__)
 
 _REWRITE_SECONDS = 3600
 _STOP_SECONDS = 30
-_FULL_BYTES = 20_000_000
 _FAILURES = (*connection.OUTAGES, ResponseError)
 
 
@@ -44,35 +44,31 @@ def find_server() -> str:
 @asynccontextmanager
 async def private_redis(home: Path, lock: int) -> AsyncIterator[str]:
     """Yields its URL. The server holds `lock` too, so no second one can open its files."""
-    server, folder = find_server(), home / "redis"
+    server, folder = find_server(), redis_folder(home)
     try:
         url = _configure(folder)
     except OSError as error:
         raise Unavailable(f"cannot write in {folder}: {error.strerror}") from None
     command = [server, str(folder / "redis.conf"), "--dir", str(folder), "--logfile", "redis.log"]
     child = Child("Redis", command, holding=[lock])
-    rewriting = asyncio.create_task(_keep_rewriting(url, folder))
+    rewriting = asyncio.create_task(_keep_rewriting(home, url))
     started = False
     try:
         while not await _answers(url):
             if child.exits:
-                cause = disk_trouble(folder) or f"{folder / 'redis.log'} says why"
-                raise Unavailable(f"{server} did not start; {cause}")
+                raise Unavailable(f"{server} did not start; {_why_it_failed(home, url)}")
             await asyncio.sleep(0.05)
         started = True
         yield url
     finally:
         rewriting.cancel()
         if started:
-            await _rewrite_at_stop(url, folder)
+            await _rewrite_at_stop(home, url)
         await child.stop()
 
 
-def disk_trouble(folder: Path) -> str | None:
-    free = shutil.disk_usage(folder).free
-    if free < _FULL_BYTES:
-        return f"the disk of {folder} is full ({free / 1e6:,.0f} MB free); free some space on it"
-    return None
+def _why_it_failed(home: Path, url: str) -> str:
+    return full_disk(home, url) or f"{redis_folder(home) / 'redis.log'} says why"
 
 
 def _configure(folder: Path) -> str:
@@ -106,14 +102,14 @@ async def _answers(url: str) -> bool:
     return False
 
 
-async def _keep_rewriting(url: str, folder: Path) -> None:
+async def _keep_rewriting(home: Path, url: str) -> None:
     """The append-only file keeps the text of finished events until it is rewritten."""
     due, pause = monotonic() + 60, 1
     while True:
         await asyncio.sleep(pause)
         try:
             async with connection.open_node(url) as redis:
-                running = find_running(folder.parent)
+                running = find_running(home)
                 if running and await redis.getdel(Keys(running.namespace).shared(DUE)):
                     due = 0
                 if monotonic() < due:
@@ -122,11 +118,11 @@ async def _keep_rewriting(url: str, folder: Path) -> None:
         except _FAILURES:
             failed = True
         due, pause = (0, min(2 * pause, 60)) if failed else (monotonic() + _REWRITE_SECONDS, 1)
-        if failed and (trouble := disk_trouble(folder)):
-            logger.error("%s", trouble)
+        if failed and (cause := full_disk(home, url)):
+            logger.error("%s", cause)
 
 
-async def _rewrite_at_stop(url: str, folder: Path) -> None:
+async def _rewrite_at_stop(home: Path, url: str) -> None:
     with suppress(*_FAILURES):
         async with asyncio.timeout(_STOP_SECONDS), connection.open_node(url) as redis:
             for _ in range(3):
@@ -134,5 +130,5 @@ async def _rewrite_at_stop(url: str, folder: Path) -> None:
                     if await rewrite(redis):
                         return
                 await asyncio.sleep(0.3)
-    cause = disk_trouble(folder) or f"{folder / 'redis.log'} says why"
+    cause = _why_it_failed(home, url)
     logger.warning("the append-only file keeps recent text until the next `up`; %s", cause)

@@ -12,6 +12,7 @@ from turnstream.contract.errors import Conflict, Unavailable
 from turnstream.contract.log import INBOXES, Inbox
 from turnstream.log import connection
 from turnstream.log.keys import Keys, PartitionKeys, partition_of
+from turnstream.log.private_disk import full_disk
 from turnstream.log.running import locate_redis
 from turnstream.log.script import Script, lua
 from turnstream.settings import Settings
@@ -113,6 +114,8 @@ class Store:
                 return await work
         except Exception as error:
             if connection.is_outage(error):
+                if cause := full_disk(self.settings.home, self.url):
+                    raise Unavailable(cause, code="disk_full") from None
                 raise connection.describe_outage(error, self.url) from None
             raise
 

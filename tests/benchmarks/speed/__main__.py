@@ -6,6 +6,7 @@ from pathlib import Path
 import uvloop
 
 from tests.benchmarks.speed import (
+    data_rows,
     emotion_rows,
     intent_rows,
     load_rows,
@@ -33,6 +34,9 @@ MEASURES = {
         load_rows.finding,
         log_rows.first_read,
         emotion_rows.size,
+        data_rows.exchange,
+        data_rows.ninety_days,
+        data_rows.rebuild_beside_traffic,
         log_rows.many_sessions,
         log_rows.handover,
         skills_rows.first_sync,

@@ -11,6 +11,7 @@ from turnstream.log import connection
 from turnstream.log.admin.findings import Finding, judge
 from turnstream.log.admin.permissions import RELAY_RULES, missing_rules
 from turnstream.log.keys import Keys
+from turnstream.log.private_disk import full_disk
 from turnstream.log.running import locate_redis
 from turnstream.log.store import CALL_SECONDS, require_recent
 from turnstream.settings import Settings
@@ -20,6 +21,8 @@ async def check_redis(settings: Settings) -> list[Finding]:
     """On Redis Cluster, replicas too: each node has its own configuration and its own users."""
     try:
         url, namespace = locate_redis(settings)
+        if cause := full_disk(settings.home, url):
+            return [Finding("disk", "problem", cause)]
         findings, members = await _check_node(settings, url, namespace)
     except TurnstreamError as error:
         return [Finding("redis", "problem", error.message)]
