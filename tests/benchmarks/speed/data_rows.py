@@ -18,7 +18,7 @@ from turnstream.contract.skills import Search, Use
 from turnstream.log.publish import new_id
 
 EXCHANGES, IN_A_SESSION = 600, 10
-DAYS, KEPT_DAYS, EXCHANGES_A_DAY = 90, 14, 400
+DAYS, KEPT_DAYS, EXCHANGES_A_DAY = 90, 14, 200
 RECORDS = 100_000
 RELEASED_BYTES = 2750
 
