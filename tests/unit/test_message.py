@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.benchmarks.pasted_logs import beside_a_log
-from turnstream.message import is_closing, read_message
+from turnstream.message import gives_thanks, is_closing, read_message
+from turnstream.message.negation import wanted_part
 from turnstream.text import mainland_wording, simplified
 
 TRACE = """Traceback (most recent call last):
@@ -41,6 +42,8 @@ def test_a_request_of_several_lines_is_kept_whole():
     ("text", "request_", "word"),
     [
         ("Summarize https://example.com/mail/inbox.", "Summarize URL.", "mail"),
+        ("summarize mail.example.com", "summarize URL", "mail"),
+        ("summarize docs/calendar/meetings", "summarize path", "calendar"),
         ("convert ~/invoices/march.pdf please", "convert pdf file please", "invoices"),
         ("看看C:\\calendar\\notes里有什么", "看看path里有什么", "calendar"),
     ],
@@ -56,6 +59,8 @@ def test_the_words_of_an_address_are_set_apart(text, request_, word):
         ("Fix the slow query, then write release notes", 2),
         ("merge the branches and send Bob the changelog", 2),
         ("1. Write the report\n2. Translate it to French\n3. Email it to Ann", 3),
+        ("Write the postmortem. Create a runbook. It is urgent.", 2),
+        ("1. add Stripe checkout\n2. Playwright tests for it\n3. GitHub Actions workflow", 3),
         ("整理这些发票，然后写周报。另外，我想查一下天气", 3),
         ("compare cats and dogs", 0),
         ("合并这两个分支", 0),
@@ -71,6 +76,31 @@ def test_a_closing_asks_for_nothing_more():
         assert is_closing(text), text
     for text in ("thanks, now do staging", "ok", "谢谢，再帮我查下天气", "write a thank you note"):
         assert not is_closing(text), text
+
+
+def test_thanks_may_say_more_but_asks_nothing():
+    for text in (
+        "thanks a million, you rock",
+        "Thank you, that made my day",
+        "谢谢，你真是帮了大忙",
+    ):
+        assert gives_thanks(text), text
+    for text in ("thanks, send it to Ann", "thanks, 3 replicas", "谢谢，换成蓝色", "it rocks"):
+        assert not gives_thanks(text), text
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("Don't send an email, post it in Slack", "Don't , post it in Slack"),
+        ("不要發郵件，直接約個會", "不要 ，直接約個會"),
+        ("我不是要发邮件", "我不是"),
+        ("why didn't the email send", "why didn't the email send"),
+        ("sign in without a password", "sign in without a password"),
+    ],
+)
+def test_only_what_is_refused_is_left_out(text, wanted):
+    assert wanted_part(text) == wanted
 
 
 def test_traditional_chinese_is_folded_and_nothing_else():

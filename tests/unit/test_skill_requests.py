@@ -71,6 +71,25 @@ def test_a_question_that_only_reads_is_not_offered_a_tool_that_writes():
     assert COMMIT in suggested("what should I use to commit changes to the repository")
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Hey, what did you commit to the repository?",
+        "any changes in the last commit to the repository?",
+        "I wonder which changes the commit recorded in the repository",
+        "I was away. Do we have a commit with changes to the repository?",
+    ],
+)
+def test_a_question_reads_however_it_opens(question):
+    assert "writes" in next(hit for hit in TRIAL.search(question).hits if hit.key == COMMIT).why
+    assert COMMIT not in suggested(question)
+
+
+def test_what_is_refused_is_not_suggested():
+    assert suggested(f"don't {HELM}, write release notes from the changelog") == {"release-notes"}
+    assert suggested("don't use git_commit, only git_diff") == {DIFF}
+
+
 def test_when_nothing_matches_the_servers_are_named():
     text = render_search(search(INDEX, "zebra migration", None), INDEX.items)
     assert "git (2), web (1)" in text
@@ -82,13 +101,17 @@ def test_an_excluded_item_is_not_returned_even_by_name():
         assert "helm-charts" not in [hit.key for hit in hits]
 
 
-@pytest.mark.parametrize("message", ["now the same for staging", "try again", "改成三个副本"])
+@pytest.mark.parametrize(
+    "message", ["now the same for staging", "try again", "改成三个副本", "why?", "use port 8443"]
+)
 def test_a_follow_up_inherits_the_topic(message):
     assert suggested(message, HELM) == suggested(message, HELM, "yes") == {"helm-charts"}
     assert TRIAL.search(message, (HELM,)).follow_up and not suggested(message)
 
 
-@pytest.mark.parametrize("message", ["thanks!", "谢谢", "hello", "what time is it in Oslo?"])
+@pytest.mark.parametrize(
+    "message", ["thanks!", "ok thanks, you rock", "谢谢", "hello", "what time is it in Oslo?"]
+)
 def test_thanks_and_other_matters_inherit_nothing(message):
     assert not suggested(message, HELM) and not TRIAL.search(message, (HELM,)).follow_up
 

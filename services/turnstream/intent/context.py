@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from turnstream.contract.intent import Engine, RecentIntent
-from turnstream.intent.leaning import gives_thanks, leaning
+from turnstream.intent.leaning import leaning
+from turnstream.message import gives_thanks
 
 # What is left of a topic after a follow-up, an aside, and a message that had no intent.
 _AFTER_FOLLOW_UP, _AFTER_ASIDE, _AFTER_NOTHING = 0.95, 0.9, 0.8

@@ -29,11 +29,8 @@ _STEERS = re.compile(
     r"|\btoo\W*$|^(?:a (?:bit|little) )?(?:shorter|longer|earlier|later|more|less)\b"
     r"|改[成为到一]|换[成个一]|再[试来发做说查加改]|重[试新来]|继续|接着|同样|一样|也[要来发加做]"
     r"|还是不|别的|撤[销回]|[再更].{1,3}[一些]?点儿?\W*$|呢\W*$|第[一二三四五\d][个条项]|刚才|上面"
+    r"|^(?:why|为什么|in \w+|用.{1,3}|\w{1,2}吧|\w{1,5}一[点些]儿?)\W*$"
 )
-_THANKS = re.compile(
-    r"\b(?:thanks?|thx|appreciated?|(?:good)?bye|that.{0,9} all)\b|谢|再见|辛苦|拜拜"
-)
-_ASKS = re.compile(r"\?|\b(?:please|can|could|what|now \w+ \w+)\b|[吗呢请]|什么|多少|哪|啥|一下")
 
 
 def leaning(request: str) -> float:
@@ -43,12 +40,6 @@ def leaning(request: str) -> float:
         return 1.0
     weights = _weights()
     return 1 / (1 + exp(-sum(weights.get(feature, 0.0) for feature in features(text))))
-
-
-def gives_thanks(request: str) -> bool:
-    """Looser than a closing: it thanks, may say more, and does not seem to ask."""
-    text = _folded(request)
-    return bool(_THANKS.search(text)) and not (_ASKS.search(text) or _STEERS.search(text))
 
 
 def features(request: str) -> set[str]:

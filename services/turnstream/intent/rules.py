@@ -10,8 +10,8 @@ from ahocorasick_rs import AhoCorasick
 
 from turnstream.contract.intent import Candidate, Intent, RuleNote
 from turnstream.intent.compiling import UNSPACED, Rule, compile_patterns, rules_by_phrase, spellings
-from turnstream.intent.negation import may_refuse, refused_spans
 from turnstream.intent.typos import WORD, Speller, is_likely_slip
+from turnstream.message.negation import blanked, may_refuse, refused_spans
 
 # What one keyword earns unopposed is above this; hints alone, or a close contest, are below.
 SURE = 0.7
@@ -129,7 +129,7 @@ class Rules:
                 hits[rule] = (share, None if share else "negated")
         if self._pattern_rules:
             matched = self._patterns_in(folded)
-            wanted = self._patterns_in(_without(text, refused)) if matched and refused else matched
+            wanted = self._patterns_in(blanked(text, refused)) if matched and refused else matched
             for rule in matched:
                 # A pattern that spells out a refusal is looking for one.
                 counts = rule in wanted or may_refuse(re.sub(r"\\b|\?", "", rule.source).lower())
@@ -184,9 +184,3 @@ class Rules:
             share = (scores[name] + _PRIOR) / (scores[name] + rival + 2 * _PRIOR)
             candidates.append(Candidate(name, round(share, 3)))
         return candidates
-
-
-def _without(text: str, spans: list[tuple[int, int]]) -> str:
-    for start, end in spans:
-        text = text[:start] + "\n" * (end - start) + text[end:]
-    return text

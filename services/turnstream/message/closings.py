@@ -2,6 +2,7 @@
 
 import re
 
+from turnstream.message.steps import VERB
 from turnstream.text import fold_text, simplified
 
 _LONGEST = 200
@@ -20,9 +21,9 @@ a again all alright am amazing and anything are assistance assisting at awesome 
 brilliant bunch but can cool d day did do does don done else enough evening everything excellent
 fantastic fine fixed for from good got great has have help helped helpful helping helps i info
 information is it job just kind later ll looks lot lovely m many me more much my nah need needed
-nice night no nope not nothing now of oh ok okay one perfect perfectly quick re really right s so
-sounds such super support sure t that the then think this time to today ton too ve very want wanted
-was we weekend well what will with wonderful work worked works wow yeah yep yes you your
+nice night no nope not nothing now of oh ok okay one perfect perfectly quick re really right s
+saved so sounds such super support sure t that the then think this time to today ton too ve very
+want wanted was we weekend well what will with wonderful work worked works wow yeah yep yes you your
 """
 _CHINESE = """
 非常 十分 真的 实在 太 很 多 感 了 啦 啊 呀 哦 嗯 哈 吧 呢 喽 咯 哟 好 的 你 您 们 我 那 这 些 就 是
@@ -33,11 +34,32 @@ _POLITE = re.compile(
     rf"\b(?:{'|'.join(_ENGLISH.split())})\b"
     rf"|{'|'.join(sorted(_CHINESE.split(), key=len, reverse=True))}|[\W_]"
 )
+_THANKS = re.compile(
+    r"\b(?:thanks?|thx|appreciated?|(?:good)?bye|that.{0,9} all)\b|谢|再见|辛苦|拜拜"
+)
+# A question, a command, a detail or a complaint.
+_GOES_ON = re.compile(
+    rf"[?\d]|\b(?:please|can|could|what|now \w+ \w+|but|again|instead|same|still|also|too\W*$)\b"
+    rf"|(?:^|[,.!;] ?|\band ){VERB}"
+    r"|[吗呢请再也改换但](?!见)|什么|多少|哪|啥|一下|继续|帮我(?!们?[了大])"
+)
 
 
 def is_closing(text: str) -> bool:
     """Whether it only thanks or takes leave. "Thanks, now do staging" asks for more."""
     if len(text) > _LONGEST:
         return False
-    rest, closings = _CLOSING.subn(" ", simplified(fold_text(text)).replace("’", "'"))
+    rest, closings = _CLOSING.subn(" ", _folded(text))
     return closings > 0 and not _POLITE.sub("", rest)
+
+
+def gives_thanks(text: str) -> bool:
+    """Looser than a closing: it thanks, may say more, and does not seem to ask."""
+    if len(text) > _LONGEST:
+        return False
+    folded = _folded(text)
+    return bool(_THANKS.search(folded)) and not _GOES_ON.search(folded)
+
+
+def _folded(text: str) -> str:
+    return simplified(fold_text(text)).replace("’", "'")

@@ -16,10 +16,12 @@ _REFERENCE = re.compile(
     rf"|[A-Za-z]:(?:\\{_PART}+)+"
     rf"|(?:{_PART}+[/\\])+{_PART}+\.[a-z][a-z0-9]{{0,5}}(?![A-Za-z0-9])"
     r"|(?:[a-z0-9-]+\.)+(?:com|org|net|io|cn|dev)/[!#-&*-;=?-Z_a-z~]*"
+    r"|(?<!@)(?:[a-z0-9-]+\.){2,}(?:com|org|net|io|cn|dev)\b(?!@)"
+    rf"|(?:src|docs?|lib|tests?|apps?|data|packages|services)(?:/{_PART}+){{2,}}"
     r")"
 )
 _FILE_TYPE = re.compile(r"[^/\\]\.([a-z][a-z0-9]{1,5})\Z")
-_HOST = re.compile(r"(?:[a-z0-9+]+://|www\.)[^/]*|[a-z0-9.-]+\.(?:com|org|net|io|cn|dev)(?=/)")
+_HOST = re.compile(r"(?:[a-z0-9+]+://|www\.)[^/]*|[a-z0-9.-]+\.(?:com|org|net|io|cn|dev)(?=/|$)")
 _LETTERS = re.compile(r"[A-Za-z]{2,}")
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from turnstream.message import gives_thanks
 from turnstream.message.steps import CHINESE_VERB, VERB
 from turnstream.text import estimate_tokens
 
@@ -21,7 +22,8 @@ _POINTS_BACK = re.compile(
     r"(?<!\bis )(?<!\bwill )\bit\b(?! takes?\b)"
     r"|\b(?:that|this)(?:\W*$| (?:one|to|for|in|into|with)\b)"
     r"|\b(?:them|those|again|too|instead|also|as well|the others?|one more|still|shorter|longer)\b"
-    r"|^\W*(?:now|then|more|another|do that|that|why\W*$)\b"
+    r"|^\W*(?:now|then|more|another|do that|that|hm+|not quite)\b|^\W*(?:why|为什么)\W*$"
+    r"|\bthe \w+ ones?\b|^\W*(?:use|with|without|in) \S+(?: \S+)?$"
     r"|[再也它呢]|[这那][个些份次]|重新|还是不",
     re.IGNORECASE,
 )
@@ -45,6 +47,8 @@ _DETAIL = 0.8
 
 def dependence(request: str) -> float:
     """1 if it answers or points back, less for a bare detail, and 0 for a request of its own."""
+    if gives_thanks(request):
+        return 0.0
     tokens = estimate_tokens(request)
     if _ANSWERS.search(request) or (tokens <= _SHORT_TOKENS and _POINTS_BACK.search(request)):
         return 1.0

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from turnstream.message import is_closing, read_message
+from turnstream.message.negation import wanted_part
 from turnstream.skills.prose import sentences
 from turnstream.skills.ranking.access import only_reads
 from turnstream.skills.ranking.follow_up import dependence
@@ -98,7 +99,8 @@ def _opening(step: str) -> str:
     return opening.strip()
 
 
-def _read(written: str, options: Options) -> Query:
+def _read(request: str, options: Options) -> Query:
+    written = wanted_part(request)
     text = mainland_wording(written)
     query_words = words(text)
     counts = Counter(term for word in query_words for term in word_terms(word))
@@ -134,7 +136,7 @@ def _read(written: str, options: Options) -> Query:
         encoded,
         written,
         only_reads(text),
-        dependence(text),
+        dependence(mainland_wording(request)),
     )
 
 

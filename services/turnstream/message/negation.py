@@ -1,10 +1,12 @@
 """The stretches of a request that say what the user does not want.
 
 Only a refusal counts: "don't email him". A report that something did not happen, such as "why
-didn't the email send", is still about that thing. Texts are folded and Simplified.
+didn't the email send", is still about that thing.
 """
 
 import re
+
+from turnstream.text import simplified
 
 _CLAUSE_START = r"(?:^|(?<=[,.;:!?(。、-] )|(?<=[,.;:!?(。、])|(?<=\bbut )|(?<=\band ))"
 _DONT = r"(?:don'?t|do not)"
@@ -24,23 +26,41 @@ _ENGLISH_REFUSAL = (
 )
 _ENGLISH_SCOPE = r"(?: (?!(?:but|just|only|instead|then|and|so|because|i)\b)[\w'@-]+){1,7}"
 _CHINESE_REFUSAL = (
-    r"(?:(?<!要)不要|(?<!用)不用|(?<![需要])不需要|(?<!想)不想|(?<![是要岂])不是(?=.{1,14}[,而 ]是)"
+    r"(?:(?<!要)不要|(?<!用)不用|(?<![需要])不需要|(?<!想)不想"
+    r"|(?<![是要岂])不是(?=.{1,14}[,而 ]是|[要想让叫])"
     r"|不必|无需|不许|不准(?![确时备])|请勿|切勿|甭|[先暂]不|暂时不(?![能行])|(?<!有)没有?必要|用不着"
     r"|(?<![特分区类级性识告个差辨鉴判派离道])别(?![的人名墅处称扭]))(?!让我|忘|漏|错过|客气)"
     r"(?!\w{2,16}(?:删除|删掉|取消|移除|去掉))"
 )
 _CHINESE_SCOPE = r"(?:(?!而是|但|只|直接|就|改成|换成|了)[\w ]){1,14}"
 _REFUSED = re.compile(
-    rf"(?:{_ENGLISH_REFUSAL})({_ENGLISH_SCOPE})|{_CHINESE_REFUSAL}({_CHINESE_SCOPE})"
+    rf"(?:{_ENGLISH_REFUSAL})({_ENGLISH_SCOPE})|{_CHINESE_REFUSAL}({_CHINESE_SCOPE})",
+    re.IGNORECASE,
 )
 # Chinese may name the thing first: 邮件就不用发了.
 _REFUSED_AFTERWARDS = re.compile(r"((?<!\w)\w{1,14}?)(?:不用\w{0,3}|(?:先?别|不要)\w{1,3})了(?!\w)")
 _MAY_REFUSE = re.compile(
-    r"\bnot?\b|n'?t\b|never|avoid|skip|forget|rather|instead|without|[不别勿甭无没]"
+    r"\bnot?\b|n'?t\b|never|avoid|skip|forget|rather|instead|without|[不别勿甭无没]",
+    re.IGNORECASE,
 )
+# Folding may change a text's length, and this does not.
+_NARROW = str.maketrans("，；：！？（’", ",;:!?('")
+
+
+def wanted_part(text: str) -> str:
+    """The text as it was written, less what it refuses."""
+    spans = refused_spans(simplified(text).translate(_NARROW))
+    return " ".join(blanked(text, spans).split()) if spans else text
+
+
+def blanked(text: str, spans: list[tuple[int, int]]) -> str:
+    for start, end in spans:
+        text = text[:start] + "\n" * (end - start) + text[end:]
+    return text
 
 
 def refused_spans(text: str) -> list[tuple[int, int]]:
+    """`text` is Simplified, with narrow punctuation."""
     if not may_refuse(text):
         return []
     found = (*_REFUSED.finditer(text), *_REFUSED_AFTERWARDS.finditer(text))
