@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 from redis.exceptions import ResponseError
 
 from turnstream.contract.errors import Unavailable
-from turnstream.log.connection import cancellable
+from turnstream.log.connection import cancellable, is_outage
 from turnstream.log.store import Store
 from turnstream.log.streams import Entry
 from turnstream.relay.messages import Record, messages_of
@@ -41,7 +41,8 @@ class Delivery:
             except Unavailable:
                 pass  # The heartbeat reports it.
             except Exception as error:
-                if not str(error).startswith("NOGROUP"):  # Redis lost it; it is made again.
+                # A group that Redis has lost is made again.
+                if not (is_outage(error) or str(error).startswith("NOGROUP")):
                     logger.exception("relaying to %s failed", self._sender.receiver.name)
             await asyncio.sleep(CHECK_SECONDS / 2)
 
