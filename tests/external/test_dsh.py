@@ -91,7 +91,7 @@ def tool_names(request):
 
 def test_200_skills_cost_a_fifth_or_less_and_a_skill_that_is_loaded_again_warms(stack, dsh):
     bare = tokens(dsh.run("- {id: tool-skill, disabled: true}\n", TARGET_PROMPT)[0])
-    native = tokens(dsh.run("", TARGET_PROMPT)[0]) - bare
+    alone = tokens(dsh.run("", TARGET_PROMPT)[0])
 
     patch, agent = connected(stack)
     search = Call("capability_search", {"query": "feed a sourdough starter"})
@@ -118,10 +118,14 @@ def test_200_skills_cost_a_fifth_or_less_and_a_skill_that_is_loaded_again_warms(
     plan = stack.http.post("/v1/plan", json={"agent_id": agent, "catalog": agent}).json()
     assert (plan["warm"], plan["mount"]) == ([TARGET], []), "the mount was acknowledged"
 
-    routed = max(tokens(first), tokens(later)) - bare
-    print(f"\ntokens on skills: {native} alone, {routed} routed, {1 - routed / native:.0%} fewer")
-    print(f"the whole request: {native + bare} alone, {routed + bare} routed")
-    assert routed <= native / 5
+    routed = max(tokens(first), tokens(later))
+    check = stack.http.get("/v1/catalog/check", params={"catalog": agent}).json()
+    reported = check["prompt_tokens"]["saved"]
+    print(f"\ndsh: {alone} tokens alone, {routed} routed; reported as saved: {reported}")
+    print(f"with no skills at all: {bare}")
+    assert routed - bare <= (alone - bare) / 5
+    assert reported == pytest.approx(alone - routed, rel=0.1)
+    assert (check["routed_prompts"], check["tokens_saved"]) == (3, 3 * reported)
 
 
 def test_an_mcp_tool_is_hidden_until_loaded_and_a_typed_skill_still_works(stack, dsh):

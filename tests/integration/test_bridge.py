@@ -107,6 +107,20 @@ async def test_odd_tools_an_empty_cursor_a_banner_and_an_old_sdk_cost_nothing_el
     assert not any(record.exc_info for record in caplog.records)
 
 
+@pytest.mark.parametrize("faults", ["cursor frail", "zero", "draft"])
+async def test_a_server_that_is_careless_about_the_protocol_can_still_be_called(bridged, faults):
+    async with bridged(faults) as bridge:
+        first = await bridge.call("state")
+        assert (await bridge.call("state"))["pid"] == first["pid"]
+
+
+async def test_a_result_with_only_structured_content_is_passed_on(bridged):
+    async with bridged("odd") as bridge:
+        asked = {"server": "plain", "name": "untyped"}
+        result = await bridge.host.call_tool("capability_call", asked)
+    assert (result.is_error, result.structured_content) == (False, {"sum": 3})
+
+
 @both_protocols
 async def test_progress_reaches_the_host_and_its_cancellation_the_server(bridged, mode):
     reported = asyncio.Queue()

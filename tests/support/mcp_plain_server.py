@@ -41,6 +41,8 @@ def call(number, name, meta):
     answer = state
     if name == "fail":
         return send(id=number, error={"code": -32000, "message": "over quota", "data": {"wait": 3}})
+    if name == "untyped":
+        return send(id=number, result={"structuredContent": {"sum": 3}})
     if name == "garble":
         return send(id=number, result={"content": 5})
     if name in ("slow", "wait"):
@@ -69,11 +71,15 @@ def serve():
             state["host"] = params["capabilities"]
             about = {"serverInfo": {"name": "plain", "version": "1"}, "instructions": "Be brief."}
             version = "2024-11-05" if "old" in FAULTS else params["protocolVersion"]
+            version = "2024-10-07" if "draft" in FAULTS else version
             send(id=number, result={"protocolVersion": version, "capabilities": {}, **about})
         elif method == "tools/list" and "cursor" in params:
+            if "frail" in FAULTS:
+                sys.exit(1)
             send(id=number, error={"code": -32602, "message": "invalid cursor"})
         elif method == "tools/list":
             more = {"nextCursor": ""} if "cursor" in FAULTS else {}
+            more = {"nextCursor": 0} if "zero" in FAULTS else more
             send(id=number, result={"tools": tools, **more})
         elif method == "tools/call":
             call(number, params["name"], params.get("_meta", {}))

@@ -18,6 +18,7 @@ from turnstream.hosts.connect.entries import has_ours
 from turnstream.hosts.connect.steps import MOVED_SERVERS, NOTES, file_steps, shown
 from turnstream.hosts.connect.wiring import wire
 from turnstream.hosts.offer import Setup, find_skills, read_offer
+from turnstream.hosts.savings import dsh_savings
 from turnstream.hosts.skills import HOSTS
 from turnstream.log import running
 from turnstream.settings import Settings, load_settings
@@ -150,8 +151,9 @@ async def _about_savings(host: str, settings: Settings, folders: Sequence[Path])
     else:
         usual = [Path(".dsh"), Path(".agents"), dsh_file().parent, Path.home() / ".agents"]
         usual = [root / "skills" for root in usual if host == "dsh" and (root / "skills").is_dir()]
-        entries = (await read_local(folders or usual)).entries.values()
-        count, tokens = len(entries), savings(entries)
+        found = await read_local(folders or usual)
+        items, entries = found.items.values(), found.entries.values()
+        count, tokens = len(items), dsh_savings(items) if host == "dsh" else savings(entries)
     if not count:
         return "No skills were found here yet."
     net = f"a saving of {tokens.saved:,}" if tokens.saved else "so there is no saving yet"

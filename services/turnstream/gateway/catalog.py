@@ -1,5 +1,7 @@
 """Routes that fill catalogues and look into them."""
 
+import asyncio
+
 from litestar import delete, get, post
 
 from turnstream.client import Client
@@ -14,6 +16,7 @@ from turnstream.contract.catalog import (
     SyncReport,
 )
 from turnstream.contract.limits import MIB
+from turnstream.hosts.savings import with_savings
 
 MAX_PUSH_BYTES = 128 * MIB
 
@@ -67,7 +70,7 @@ async def check_catalog(client: Client, catalog: str = DEFAULT_CATALOG) -> Catal
 @post("/v1/catalog", status_code=200, request_max_body_size=MAX_PUSH_BYTES)
 async def push_catalog(client: Client, data: Push) -> SyncReport:
     """Replace what one source offers in a catalogue."""
-    return await client.push_catalog(data)
+    return await client.push_catalog(await asyncio.to_thread(with_savings, data))
 
 
 @delete("/v1/catalog", status_code=200)

@@ -19,12 +19,19 @@ _ROOTS_SECONDS = 1.0
 class Connection:
     """Kept open between calls, since a server may hold state, such as an open browser."""
 
-    def __init__(self, server: Server, host: Host, on_change: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        server: Server,
+        host: Host,
+        on_change: Callable[[], object],
+        tools: list[dict[str, Any]] | None = None,
+    ) -> None:
+        """With `tools`, the server is not asked for them."""
         self._server, self._host, self._on_change = server, host, on_change
         self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
         self._hung_up = asyncio.Event()
         self._runs: list[Run] = []
-        self._tools: list[dict[str, Any]] | None = None
+        self._tools = tools
         self._changes = 0
         # Clear while the server has asked for roots at a time when the host could not be asked.
         self._has_roots = asyncio.Event()

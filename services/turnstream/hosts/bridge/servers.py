@@ -85,22 +85,30 @@ class Servers:
     async def _list(self, name: str) -> Connection:
         await self._host.known()
         if name not in self._connections or self._connections[name].ended:
-            self._connections[name] = Connection(self._servers[name], self._host, self._on_change)
+            self._start(name)
         connection = self._connections[name]
         try:
             async with asyncio.timeout(self._timeout):
-                tools, problems = read_tools(await connection.tools())
+                listed = await connection.tools()
         except Exception as error:
             # A server that is in the middle of a long call must be left to finish it.
             cause = (None if connection.is_busy else await connection.close()) or error
             raise Unavailable(failure_of(self._servers[name], cause)) from None
+        tools, problems = read_tools(listed)
         offered = tuple(tool for tool in tools if self._allows(name, tool.name))
         if offered != self._offered.get(name):
             for problem in problems:
                 _logger.warning("the server %r: %s", name, problem)
         self._offered[name] = offered
         self.instructions[name] = connection.instructions[:_INSTRUCTION_CHARACTERS]
-        return connection
+        # Some die of being sent their own empty cursor, and would again at every start.
+        if connection.ended and connection is self._connections[name]:
+            self._start(name, listed)
+        return self._connections[name]
+
+    def _start(self, name: str, tools: list[dict[str, Any]] | None = None) -> None:
+        server = self._servers[name]
+        self._connections[name] = Connection(server, self._host, self._on_change, tools)
 
     def _allows(self, server: str, tool: str | None = None) -> bool:
         if tool is not None and (tool in _OUR_TOOLS or not self._servers[server].offers(tool)):

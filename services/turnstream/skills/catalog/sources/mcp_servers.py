@@ -26,6 +26,7 @@ for _name in ("mcp.client", "client"):
     logging.getLogger(_name).setLevel(logging.CRITICAL)
 
 _EMPTY_CURSOR_SECONDS = 5.0
+_DRAFT_PROTOCOL, _FIRST_PROTOCOL = "2024-10-07", "2024-11-05"
 _listed: ContextVar[list[Any] | None] = ContextVar("listed", default=None)
 
 
@@ -41,7 +42,7 @@ async def connect(
             mode=mode,
             cache=None,
             validate_tool_results=False,
-            middleware=[_take_tools],
+            middleware=[_take_tools, _forgive],
             **callbacks,
         )
 
@@ -112,6 +113,19 @@ async def _take_tools(message: MCPMessage[Any], send: SendNext) -> dict[str, Any
         return result
     listed += result["tools"] if isinstance(result.get("tools"), list) else []
     return {**result, "tools": []}
+
+
+async def _forgive(message: MCPMessage[Any], send: SendNext) -> dict[str, Any]:
+    """What the SDK would refuse, although the answer's meaning is plain."""
+    result = await send(message)
+    match message.method:
+        case "initialize" if result.get("protocolVersion") == _DRAFT_PROTOCOL:
+            return {**result, "protocolVersion": _FIRST_PROTOCOL}
+        case "tools/list" if not isinstance(result.get("nextCursor"), str | None):
+            return {**result, "nextCursor": None}
+        case "tools/call" if "resultType" not in result:
+            return {"content": [], **result}
+    return result
 
 
 async def tools_of(client: Client, server: Server) -> list[dict[str, Any]]:
