@@ -85,7 +85,7 @@ export function addressField(name, element, resets) {
   return { element, show };
 }
 
-/** A one-line form. `answer(text)` gives what to show beneath it. The focus stays where it is. */
+/** A one-line form. What `answer(text)` gives shows beneath it, until the line is emptied. */
 export function tryBox({ label, placeholder, button, extra, answer }) {
   const input = h("input", { "aria-label": label, placeholder, required: true });
   const submit = h("button.primary", button);
@@ -105,6 +105,7 @@ export function tryBox({ label, placeholder, button, extra, answer }) {
     error.show(failure);
     fill(result, shown);
   }
+  input.addEventListener("input", () => input.value || finish());
   const elements = [h("form.row", { onsubmit }, input, extra, submit), error.element, result];
   return { elements, clear: () => finish() };
 }

@@ -65,7 +65,7 @@ export function modelsPage(signal) {
     "用于情绪评分的模型。选择会同步到每个工作进程，已有的记录保持不变。",
   );
   const element = h(
-    "div.stack.page",
+    "div.stack",
     heading(say("Models", "模型"), lead),
     loading.element,
     notices,

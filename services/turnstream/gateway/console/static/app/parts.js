@@ -16,7 +16,7 @@ export function empty(title, advice, ...commands) {
 }
 
 export function snippet(text) {
-  return h("pre", { tabindex: 0 }, text);
+  return h("pre", text);
 }
 
 /** `tone` is good, warn, bad or accent. */
@@ -85,7 +85,7 @@ export function pager(list, place, previous, next) {
   const step = (text, to) =>
     h("button", { disabled: !to, value: to, "data-key": text, onclick: () => turnTo(to) }, text);
   const steps = [step(say("Previous", "上一页"), previous), step(say("Next", "下一页"), next)];
-  return h("div.row.pager", h("span.muted", place), (previous || next) && steps);
+  return h("div.row.pager", h("span.muted", place), steps);
 }
 
 /** A modal dialog that a click outside closes too. */

@@ -49,10 +49,13 @@ export function settingsPage(signal) {
     "这些设置对所有网关、工作进程和宿主立即生效。",
   );
   const element = h(
-    "div.stack.page",
+    "div.stack",
     heading(say("Settings", "设置"), lead),
-    card(say("Skill routing", "技能路由"), null, routing),
-    card(say("Mood widget", "情绪挂件"), null, widget),
+    h(
+      "div.side-by-side",
+      card(say("Skill routing", "技能路由"), null, routing),
+      card(say("Mood widget", "情绪挂件"), null, widget),
+    ),
     card(say("Embed the widget", "嵌入挂件"), null, embedding(signal)),
   );
   return { element };

@@ -15,6 +15,7 @@ const shortDate = new Intl.DateTimeFormat(language, {
 const relative = new Intl.RelativeTimeFormat(language, { style: "short" });
 
 export const number = (value) => value.toLocaleString(language);
+export const roughly = (value) => value.toLocaleString(language, { notation: "compact" });
 export const milliseconds = (value) => `${value < 10 ? value.toFixed(1) : Math.round(value)} ms`;
 export const megabytes = (bytes) => `${number(Math.ceil(bytes / 1e6))} MB`;
 export const moment = (time) => new Date(time).toLocaleString(language);

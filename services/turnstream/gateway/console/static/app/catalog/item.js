@@ -56,7 +56,6 @@ function itemOf(item) {
     ),
     part(say("When to use it", "何时使用"), item.trigger && h("p.prose", item.trigger)),
     part(say("Source", "来源"), h("code", item.origin || item.source)),
-    part(say("Taken for", "容易混淆"), confusions.length && pairTable(confusions)),
     part(say("Arguments", "参数"), argumentsOf(item.arguments)),
     part(
       say("Files", "文件"),
@@ -65,6 +64,10 @@ function itemOf(item) {
           "ul.files",
           files.map((path) => h("li", h("code", path))),
         ),
+    ),
+    part(
+      say("Taken for it, or most like it", "与它混淆或最相似的条目"),
+      confusions.length && pairTable(confusions),
     ),
     part(
       say("Brief, as a model gets it", "摘要（模型看到的内容）"),

@@ -72,5 +72,5 @@ export function itemsOf({ items, offset, total }, list) {
     ["Item", "#Found", "#Loaded", "#Worked", "#Failed"],
     ["条目", "#被找到", "#加载", "#成功", "#失败"],
   );
-  return [table(headers, items.map(row)), offsetPager(list, offset, total)];
+  return h("div.stack", table(headers, items.map(row)), offsetPager(list, offset, total));
 }

@@ -32,5 +32,5 @@ export function leftOutOf({ skipped, warnings }, wanted, list) {
   const row = ({ origin, kind, reason }) => [h("code", origin), tag(...KINDS[kind]), reason];
   const headers = say(["Source", "State", "Why"], ["来源", "状态", "原因"]);
   const rows = all.slice(offset, offset + PAGE).map(row);
-  return h("div.left-out", table(headers, rows), offsetPager(list, offset, all.length));
+  return h("div.stack.left-out", table(headers, rows), offsetPager(list, offset, all.length));
 }

@@ -6,7 +6,7 @@ import { addressOf, change, changed } from "../address.js";
 import { get } from "../api.js";
 import { polled, refill } from "../live.js";
 import { empty, figures, heading, segments, select } from "../parts.js";
-import { counted, number, percent, say } from "../words.js";
+import { counted, number, percent, roughly, say } from "../words.js";
 import { confusionsOf } from "./confusions.js";
 import { itemSheet } from "./item.js";
 import { itemControls, itemsOf } from "./items.js";
@@ -127,7 +127,7 @@ function totalsOf(totals, { skills, tools, ...check }) {
 function savingsOf({ for_host: exact, prompt_tokens: each, tokens_saved: total }) {
   const [saved, bound] = [number(each.saved), exact ? "" : "≤ "];
   const note = say(`${bound}${saved} a prompt, estimated`, `每条提示词 ${bound}${saved}，估算值`);
-  return [say("Tokens saved", "节省的 token"), (total ? bound : "") + number(total), note];
+  return [say("Tokens saved", "节省的 token"), (total ? bound : "") + roughly(total), note];
 }
 
 function noCatalogue(missing) {

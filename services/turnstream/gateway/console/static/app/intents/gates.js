@@ -5,17 +5,18 @@ import { figures, gauge, table, tag } from "../parts.js";
 import { counted, engineName, milliseconds, number, percent, say, skipReason } from "../words.js";
 
 const BREAKER = {
-  closed: say("closed", "正常"),
-  open: say("open", "已断开"),
-  half_open: say("half open", "试探中"),
+  closed: say("allowed", "正常"),
+  open: say("paused", "已暂停"),
+  half_open: say("being tried again", "试探中"),
 };
 
 export function summaryOf({ paths, workers, llm_model: model, breaker }) {
+  const paused = model && breaker !== "closed";
   return figures(
     [say("Requests", "请求"), paths.reduce((sum, gate) => sum + gate.requests, 0)],
     [say("Workers", "工作进程"), workers],
     ["LLM", model ?? say("off", "未开启")],
-    [say("Breaker", "熔断器"), BREAKER[breaker], null, breaker !== "closed" && "bad"],
+    [say("LLM calls", "LLM 调用"), model ? BREAKER[breaker] : "–", null, paused && "bad"],
   );
 }
 

@@ -24,6 +24,9 @@ export function verdictOf(routed) {
   const how = [engineName(engine), milliseconds(routed.latency_ms), skipped && skipReason(skipped)];
   const candidate = ({ intent, confidence }) =>
     h("li", h("span", intent), gauge(confidence), h("span", percent(confidence)));
+  const inOrder = fired.toSorted(
+    (a, b) => (b.intent === intent) - (a.intent === intent) || a.intent.localeCompare(b.intent),
+  );
   const listed = (label, content) => h("div.part", h("small.muted", label), content);
   return [
     intent === null
@@ -37,7 +40,7 @@ export function verdictOf(routed) {
     overruled && h("p.notice.overruled", overruling(routed)),
     adviceOn(routed, fired).map((text) => h("p.advice", text)),
     fired.length > 0 &&
-      listed(say("Rules that fired", "命中的规则"), h("ul.rules", fired.map(ruleOf))),
+      listed(say("Rules that fired", "命中的规则"), h("ul.rules", inOrder.map(ruleOf))),
     routed.capabilities.length > 0 &&
       listed(
         say("Capabilities", "关联的能力"),
@@ -52,10 +55,14 @@ export function verdictOf(routed) {
 
 function ruleOf({ intent, kind, phrase, note }) {
   return h(
-    "li.tags",
+    "li",
     tag(...KINDS[kind]),
-    `${intent}: ${phrase}`,
-    note && h("small.muted", NOTES[note]),
+    h(
+      "p",
+      `${intent}: `,
+      h(kind === "pattern" ? "code" : "strong", phrase),
+      note && h("small.muted", NOTES[note]),
+    ),
   );
 }
 

@@ -4,8 +4,8 @@ import { h } from "../../common/dom.js";
 import { addressOf, changed } from "../address.js";
 import { get } from "../api.js";
 import { howToConnect } from "../connect.js";
-import { polled, refill } from "../live.js";
-import { card, figures, gauge, heading, linkTag, segments } from "../parts.js";
+import { addressField, polled, refill } from "../live.js";
+import { card, figures, gauge, heading, segments, select } from "../parts.js";
 import { sessionTable } from "../sessions/rows.js";
 import { counted, date, number, percent, say } from "../words.js";
 import { columns, legend } from "./plots.js";
@@ -15,7 +15,9 @@ const PERIODS = [7, 30, 90];
 const ROWS = 6;
 
 export function overviewPage(signal) {
-  const [body, controls] = [h("div.stack"), h("div.tags")];
+  const [body, periods] = [h("div.stack"), h("div")];
+  const agent = addressField("agent_id", select(say("Agent", "智能体"), []));
+  const agents = new Set();
 
   async function load({ days, agent_id }) {
     const since = (Math.floor(Date.now() / DAY_MS) - days + 1) * DAY_MS;
@@ -28,6 +30,7 @@ export function overviewPage(signal) {
   }
 
   function draw({ report, troubled, used, since }, { agent_id }) {
+    offerAgents([agent_id, ...report.agents.map((row) => row.agent_id)], agent_id);
     if (!used && !sum(report.days, "sessions")) return refill(body, howToConnect());
     const sessionsOf = (filters) => addressOf("sessions", { since, agent_id, ...filters });
     const ranked = (title, rows, field) => ranking(title, rows, field, sessionsOf);
@@ -38,35 +41,41 @@ export function overviewPage(signal) {
       h("div.side-by-side", plots(report.days, sessionsOf)),
       h(
         "div.side-by-side",
-        ranked(say("Intents with trouble", "出问题的意图"), report.intents, "intent"),
-        ranked(say("Skills with trouble", "出问题的技能"), report.skills, "skill"),
+        ranked(say("Trouble by intent", "各意图的问题"), report.intents, "intent"),
+        ranked(say("Trouble by skill", "各技能的问题"), report.skills, "skill"),
         !agent_id &&
           report.agents.length > 0 &&
-          ranked(say("Agents", "智能体"), report.agents, "agent_id"),
+          ranked(say("Trouble by agent", "各智能体的问题"), report.agents, "agent_id"),
       ),
       troubled.length > 0 &&
         card(say("Latest troubled sessions", "最近有问题的会话"), all, sessionTable(troubled)),
     );
   }
 
+  /** One agent's report need not name the others, so those seen before stay on offer. */
+  function offerAgents(names, chosen) {
+    for (const name of names.filter(Boolean)) agents.add(name);
+    const options = [...agents].sort().map((name) => h("option", { value: name }, name));
+    refill(agent.element, h("option", { value: "" }, say("All agents", "全部智能体")), options);
+    agent.element.value = chosen ?? "";
+    agent.element.hidden = !agents.size;
+  }
+
+  offerAgents([]);
   const { error, ask } = polled({ signal, pause: 5000, body, load, draw });
 
   function open(query) {
-    const [days, agent] = [Number(query.get("days")) || PERIODS[0], query.get("agent_id")];
+    const days = Number(query.get("days")) || PERIODS[0];
     const period = (each) => [counted(each, "day", "天"), changed({ days: each }), each === days];
-    refill(
-      controls,
-      agent && linkTag(`${agent} ✕`, changed({ agent_id: null }), "accent"),
-      segments(say("Period", "时间范围"), PERIODS.map(period)),
-    );
-    ask({ days, agent_id: agent });
+    refill(periods, segments(say("Period", "时间范围"), PERIODS.map(period)));
+    ask({ days, agent_id: query.get("agent_id") });
   }
 
   const lead = say(
     "Where conversations went badly, and what was involved.",
     "哪些对话进行得不顺利，以及与什么有关。",
   );
-  const top = heading(say("Overview", "概览"), lead, controls);
+  const top = heading(say("Overview", "概览"), lead, h("div.tags.controls", agent.element, periods));
   return { element: h("div.stack", top, error, body), open };
 }
 

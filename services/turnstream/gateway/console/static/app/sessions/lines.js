@@ -63,6 +63,8 @@ const LINES = {
       suggested.length ? say("Suggested", "推荐") : say("Search", "搜索"),
       [
         suggested.map((key) => itemTag(key, catalog, "accent")),
+        others.length > 0 &&
+          h("small.muted", suggested.length ? say("also found:", "另找到：") : say("found:", "找到：")),
         others.map((key) => h("a.also", { href: itemAddress(key, catalog) }, key)),
         !suggested.length && !others.length && h("span.muted", say("no match", "没有匹配")),
       ],

@@ -1,6 +1,6 @@
 // The sessions, filtered and paged as the address says.
 
-import { h } from "../../common/dom.js";
+import { fill, h } from "../../common/dom.js";
 import { addressOf, change, changed } from "../address.js";
 import { get } from "../api.js";
 import { howToConnect } from "../connect.js";
@@ -19,6 +19,8 @@ const FIELDS = {
   intent: say("Intent", "意图"),
   skill: say("Skill", "技能"),
 };
+// For a filter that takes a whole name, the list of the report that has such names.
+const KNOWN = { agent_id: "agents", intent: "intents", skill: "skills" };
 const FILTERS = [...Object.keys(FIELDS), "troubled", "since", "until"];
 
 export function listPage(signal) {
@@ -26,7 +28,7 @@ export function listPage(signal) {
   const fields = [
     ...Object.entries(FIELDS).map(([name, label]) => ({
       label,
-      ...addressField(name, h("input", { type: "search" }), { after: null }),
+      ...addressField(name, h("input", { type: "search", list: name in KNOWN && name }), { after: null }),
     })),
     dayField("since", say("From (UTC)", "起始日（UTC）"), 0),
     dayField("until", say("To (UTC)", "截止日（UTC）"), DAY_MS),
@@ -45,11 +47,12 @@ export function listPage(signal) {
       say(`Page ${number(cursors.length + 1)}`, `第 ${number(cursors.length + 1)} 页`),
       counted(sessions.length, "session", "个会话"),
       next ? say("more follow", "后面还有") : say("no more", "没有更多了"),
-    ];
+    ].join(" · ");
     const previous = cursors.length > 0 && changed({ after: cursors.slice(0, -1) });
     const following = next && changed({ after: [...cursors, next] });
-    const steps = pager(body, place.join(" · "), previous, following);
-    refill(body, h("section.card", sessionTable(sessions, (id) => changed({ id })), steps));
+    const steps = (previous || following) && pager(body, place, previous, following);
+    const rows = sessionTable(sessions, (id) => changed({ id }));
+    refill(body, h("section.card", h("small.muted", place), rows, steps));
   }
 
   const { error, ask } = polled({ signal, pause: 3000, body, load, draw });
@@ -73,7 +76,18 @@ export function listPage(signal) {
   const lead = say("The most recently active come first.", "最近活动的排在前面。");
   const top = heading(say("Sessions", "会话"), lead, h("div.tags.controls", clearing, kinds));
   const labelled = fields.map(({ label, element }) => h("label", h("small.muted", label), element));
-  return { element: h("div.stack", top, h("search.filters", labelled), error, body), open };
+  return { element: h("div.stack", top, h("search.filters", labelled), knownNames(), error, body), open };
+}
+
+/** What to offer while a name is typed. Without the report, the filters work all the same. */
+function knownNames() {
+  const element = h("div", { hidden: true });
+  const list = (name, rows) =>
+    h("datalist", { id: name }, rows.map((row) => h("option", { value: row[name] })));
+  const offer = (report) =>
+    fill(element, Object.entries(KNOWN).map(([name, rows]) => list(name, report[rows])));
+  get("v1/report", { days: 90 }).then(offer, () => {});
+  return element;
 }
 
 /** A date. The address holds it as the API takes it: Unix milliseconds, at its start or its end. */

@@ -10,22 +10,11 @@ import { ago, moment, number, say } from "../words.js";
 /** `addressFor(id)` is where a row leads. */
 export function sessionTable(sessions, addressFor = (id) => addressOf("sessions", { id })) {
   const row = (session) => {
-    const { session_id: id, trouble: score, resolved, reasons = [], last_time: time } = session;
+    const { session_id: id, trouble: score, last_time: time } = session;
     return [
-      h(
-        "a.session-link",
-        { href: addressFor(id), title: id, "data-key": id },
-        face(session.user_emotion, say("User", "用户")),
-        h("bdi", id),
-      ),
-      h(
-        "div.tags",
-        isTroubled(score)
-          ? troubleTag({ score, resolved })
-          : h("span.muted.calm", score.toFixed(2)),
-        isTroubled(score) &&
-          h("small.muted", reasons.map((reason) => reasonName(reason, say)).join(say(", ", "、"))),
-      ),
+      h("div.row", face(session.user_emotion, say("User", "用户")), moodName(session.user_emotion)),
+      h("a.session-link", { href: addressFor(id), title: id, "data-key": id }, h("bdi", id)),
+      isTroubled(score) ? troubleOf(session) : h("span.muted.calm", score ? score.toFixed(2) : "–"),
       h("div.tags", ownerTags(session)),
       face(session.emotion, say("Assistant", "助手")),
       number(session.records),
@@ -33,22 +22,16 @@ export function sessionTable(sessions, addressFor = (id) => addressOf("sessions"
     ];
   };
   const headers = say(
-    [
-      "User's mood and session",
-      "Trouble",
-      "User, agent and tags",
-      "#Assistant",
-      "#Records",
-      "#Last active",
-    ],
-    ["用户情绪与会话", "问题程度", "用户、智能体与标签", "#助手", "#记录", "#最近活动"],
+    ["User's mood", "Session", "Trouble", "User, agent and tags", "#Assistant", "#Records", "#Active"],
+    ["用户情绪", "会话", "问题程度", "用户、智能体与标签", "#助手", "#记录", "#最近活动"],
   );
   return h("div.session-list", table(headers, sessions.map(row)));
 }
 
-export function troubleTag(trouble) {
-  const { names, tone } = troubleLook(trouble);
-  return tag(`${say(...names)} ${trouble.score.toFixed(2)}`, tone);
+function troubleOf({ trouble: score, resolved, reasons = [] }) {
+  const { names, tone } = troubleLook({ score, resolved });
+  const why = reasons.map((reason) => reasonName(reason, say)).join(say(", ", "、"));
+  return h("div.tags", tag(`${say(...names)} ${score.toFixed(2)}`, tone), h("small.muted", why));
 }
 
 /** Each leads to the other sessions that have it. */
@@ -61,9 +44,12 @@ export function ownerTags({ user_id, agent_id, tags = [] }) {
   ];
 }
 
+function moodName(dominant) {
+  return dominant ? say(...MOODS[dominant].names) : say("Not scored", "未评分");
+}
+
 function face(dominant, whose) {
-  const name = dominant ? say(...MOODS[dominant].names) : say("not scored", "未评分");
-  const label = whose + say(": ", "：") + name;
+  const label = whose + say(": ", "：") + moodName(dominant);
   return h(
     "span.face",
     { role: "img", "aria-label": label, title: label },

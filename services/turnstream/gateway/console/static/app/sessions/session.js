@@ -79,11 +79,10 @@ function moodCard(title) {
   return { element, show };
 }
 
-function totalsOf({ emotion, user_emotion: user, skills: { totals }, intent }) {
+function totalsOf({ emotion, user_emotion: user, skills: { totals } }) {
   return figures(
     [say("User turns", "用户发言"), user.turns],
     [say("Replies", "回复"), emotion.turns],
-    [say("Intents", "意图"), intent.requests],
     [say("Searches", "搜索"), totals.searches],
     [say("Loads", "加载"), totals.loads],
     [say("Successful uses", "使用成功"), totals.uses],
