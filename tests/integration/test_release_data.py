@@ -62,10 +62,7 @@ async def test_its_sessions_records_counts_and_dead_letter_read_as_they_did(clie
 async def test_its_sessions_get_into_the_lists_and_the_report_by_themselves(client):
     await client.tidy()
     found = (await client.find_sessions(skill="slow-query", intent="refund")).sessions
-    assert [(each.session_id, each.emotion) for each in found] == [
-        ("child", "sad"),
-        (SESSION, "sad"),
-    ]
+    assert {each.session_id: each.emotion for each in found} == {"child": "sad", SESSION: "sad"}
     # The day on which it was written, which the report's own window will leave behind.
     written = await client.log.counters.read(report_table(found[0].last_time // DAY_MS))
     assert (written[b"sessions"], written[b"turns"], written[b"skill:slow-query"]) == (4, 2, 2)

@@ -19,6 +19,7 @@ import turnstream
 from tests.support.redis_server import RedisServer
 from tests.support.running import gateway
 from turnstream.cli.main import app
+from turnstream.contract.log import INBOXES
 from turnstream.gateway.app import create_routes
 from turnstream.gateway.openapi import describe
 from turnstream.settings import SETTING_TYPES, Settings
@@ -89,6 +90,9 @@ def contract():
             yield where
             if get_origin(value) is Literal:
                 yield from (f"{where} may be {each}" for each in get_args(value))
+            elif name == "Inbox":
+                # Any service may name one, so the built-in names are put to the type itself.
+                yield from (f"{where} may be {msgspec.convert(each, value)}" for each in INBOXES)
             elif isinstance(value, type) and issubclass(value, msgspec.Struct):
                 yield from _arguments(where, value)
                 if tag := value.__struct_config__.tag:

@@ -12,6 +12,7 @@ from turnstream.client.models import ModelsClient
 from turnstream.client.prompt import PromptClient
 from turnstream.client.records import RecordsClient
 from turnstream.client.turns import TurnsClient
+from turnstream.settings import Settings
 
 
 class Client(
@@ -28,7 +29,9 @@ class Client(
 ):
     """Use it as `async with Client() as client`. Nothing connects until the first call."""
 
-    def __new__(cls, redis_url: str | None = None, **_: Any) -> Self:
+    def __new__(
+        cls, redis_url: str | None = None, *, settings: Settings | None = None, **overrides: Any
+    ) -> Self:
         if cls is Client and str(redis_url).lower().startswith(("http://", "https://")):
             from turnstream.client.remote import GatewayClient
 
