@@ -34,6 +34,7 @@ MEASURES = {
         load_rows.finding,
         log_rows.first_read,
         emotion_rows.size,
+        emotion_rows.idle_memory,
         data_rows.exchange,
         data_rows.ninety_days,
         data_rows.rebuild_beside_traffic,
