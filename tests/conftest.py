@@ -1,5 +1,6 @@
 import os
 import secrets
+import signal
 from pathlib import Path
 
 import hypothesis
@@ -19,6 +20,8 @@ hypothesis.settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith(PREFIX)]:
     del os.environ[name]
 os.environ[f"{PREFIX}CONFIG"] = os.devnull
+# A shell's background job ignores SIGINT, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,8 @@
 """Context, corrections and what is learned, with real workers and the real encoder."""
 
+import asyncio
 import json
+import threading
 
 import pytest
 
@@ -11,7 +13,7 @@ from turnstream.contract.errors import NotFound
 from turnstream.contract.skills import Search
 from turnstream.log.service import Moment
 from turnstream.models.encoder import ENCODER_REVISION
-from turnstream.skills.catalog import maintenance
+from turnstream.skills.catalog import embedding, maintenance
 from turnstream.skills.ranking import learned as bounds
 from turnstream.skills.state.counters import confusions_table, learned_table, saved_table
 from turnstream.skills.state.session import Session
@@ -171,3 +173,16 @@ async def test_confusions_savings_and_likeness_are_reported(client, service):
     nearest = (await client.alike(limit=1)).pairs[0]
     others = (await client.alike(nearest.key)).pairs
     assert len(others) == 4 and others[0].other == nearest.other
+
+
+async def test_a_correction_waits_for_an_encoder_that_is_loading(client, service, monkeypatch):
+    embedder, may_load = service._embedder, threading.Event()
+    encoder, embedder.encoder = embedder.encoder, None
+    monkeypatch.setattr(embedding, "load_encoder", lambda _: may_load.wait(60) and encoder)
+    loading = asyncio.create_task(embedder.try_loading())
+    correcting = asyncio.create_task(client.feedback(SHIPPED, skill="slow-query"))
+    assert (await client.search(SLOW)).degraded
+    await asyncio.wait([correcting], timeout=0.5)
+    may_load.set()
+    await asyncio.gather(loading, correcting)
+    assert [each.name for each in (await client.corrections()).corrections] == ["slow-query"]

@@ -4,6 +4,7 @@ Each window of a host runs its own server, so two conversations never mix.
 """
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -130,8 +131,14 @@ class Conversation:
 
 
 async def _prompt_late(client: Client, turn: Turn, offer: Offer, text: str) -> None:
-    if "turn" in (await turn.prompt(client, text, offer.exclude, _LATE_SECONDS)).missing:
-        raise Unavailable("turnstream is not answering")
+    """Workers start one by one, so a part may be missing at first. A repeat counts once."""
+    deadline = time.monotonic() + _LATE_SECONDS
+    while missing := (await turn.prompt(client, text, offer.exclude, _LATE_SECONDS)).missing:
+        if "turn" in missing:
+            raise Unavailable("turnstream is not answering")
+        if time.monotonic() > deadline:
+            return
+        await asyncio.sleep(1)
 
 
 def _bare_listing(offer: Offer) -> str:

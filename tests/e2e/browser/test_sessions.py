@@ -167,3 +167,4 @@ def test_a_turns_skill_can_be_corrected(open_tab, stack, route):
         assert found["matches"][0]["key"] == "release-notes"
     finally:
         stack.http.delete(f"/v1/sessions/{session}")
+    until(lambda: "slow-query" in post(stack, "search", query=request, trial=True)["text"])

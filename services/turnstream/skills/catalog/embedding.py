@@ -78,6 +78,9 @@ class Embedder:
         if self.encoder is None and not (self._loader and self._loader.is_alive()):
             self._loader = Thread(target=self._load, daemon=True)
             self._loader.start()
+        await self.wait_while_loading()
+
+    async def wait_while_loading(self) -> None:
         while self._loader and self._loader.is_alive():
             await asyncio.sleep(0.02)
 

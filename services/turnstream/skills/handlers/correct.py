@@ -62,7 +62,7 @@ class Corrector:
 
     async def _vector(self, event: CorrectSkill, search: Searched | None) -> bytes:
         if event.text is not None:
-            if vector := await self._vectors.of_text(event.text):
+            if vector := await self._vectors.of_text(event.text, wait=True):
                 return vector
             raise Conflict("a correction needs the encoder, and searches now go by words alone")
         if search is None:

@@ -50,8 +50,10 @@ class QueryVectors:
     def __init__(self, log: Log, embedder: Embedder, options: Options) -> None:
         self._log, self._embedder, self._options = log, embedder, options
 
-    async def of_text(self, text: str) -> bytes | None:
-        """None while there is no encoder."""
+    async def of_text(self, text: str, *, wait: bool = False) -> bytes | None:
+        """None while there is no encoder. With `wait`, one that is loading is waited for."""
+        if wait:
+            await self._embedder.wait_while_loading()
         encoding = self._embedder.encode_query((await read_aside(text, self._options)).text)
         return pack_query(await encoding) if encoding else None
 

@@ -77,20 +77,22 @@ function overruling({ engine, intent, overruled }) {
 
 /** Only advice that can work: no example outweighs an exclude, the LLM or a correction. */
 function adviceOn({ intent, engine }, fired) {
-  const live = (kind) => fired.filter((rule) => rule.kind === kind && rule.note !== "negated");
-  const excluded = live("exclude").map(({ intent: name, phrase }) =>
+  const live = fired.filter(({ note }) => note !== "negated");
+  const excludes = live.filter(({ kind }) => kind === "exclude");
+  const excluded = excludes.map(({ intent: name, phrase }) =>
     say(
       `“${phrase}” rules out ${name}. If it should not, take it out of that intent's exclude list.`,
       `“${phrase}”排除了 ${name}。如果不该排除，请把它从该意图的 exclude 中删去。`,
     ),
   );
-  if (excluded.length || intent !== null || engine === "llm" || engine === "correction")
-    return excluded;
-  if (live("hint").length) {
+  if (excluded.length || engine === "llm" || engine === "correction") return excluded;
+  if (intent !== null) {
+    const own = live.filter((rule) => rule.intent === intent);
+    if (engine !== "rules" || !own.length || own.some(({ kind }) => kind !== "hint")) return [];
     return [
       say(
-        "Hints only support other evidence. To let such a word decide, make it a keyword.",
-        "辅助词只能佐证其他线索。要让它单独生效，请把它改为 keywords。",
+        "Only a hint speaks for this, so the answer is unsure. To be sure of such a word, make it a keyword.",
+        "这个判断只有辅助词支持，因此并不确定。要让它单独生效，请把它改为 keywords。",
       ),
     ];
   }
