@@ -70,7 +70,7 @@ class Corrections:
         close = [
             (float(likeness[row]), bucket.stored[row].correction)
             for bucket in self._buckets.values()
-            for likeness in [bucket.vectors @ query]
+            for likeness in [np.vecdot(bucket.vectors, query)]
             for row in np.flatnonzero(likeness >= CLOSE)
         ]
         close = [

@@ -92,15 +92,17 @@ class Examples:
         text = self._speller.mend(typed, self._is_typo)
         if vector is None or text != typed:
             vector = self._vectors.of(text)
-        cosines = (self._examples @ vector[:, :, None])[:, :, 0]
-        scores = (_kernel(cosines, self._wording.similarity(text)) - _UNRELATED) @ self._weights
+        # Not `@`, whose pool of BLAS threads waits tens of milliseconds for a core that is busy.
+        cosines = np.vecdot(self._examples, vector[:, None])
+        kernel = _kernel(cosines, self._wording.similarity(text))
+        scores = np.einsum("e,ei->i", kernel - _UNRELATED, self._weights)
         # Strictly rising, so that intents stay ranked even far from every example.
         odds = (np.hypot(scores, 0.02) + scores) / (2 * _EVEN_SCORE)
         return dict(zip(self._names, (1 - 0.5**odds).tolist(), strict=True))
 
     def nearest(self, vector: Floats) -> dict[str, float]:
         """For each intent, how alike its nearest example is to a text with this vector."""
-        alike = (self._examples @ vector[:, :, None]).mean(axis=0)[:, 0]
+        alike = np.vecdot(self._examples, vector[:, None]).mean(axis=0)
         best = np.maximum.reduceat(alike, self._starts)
         return dict(zip(self._names, best.tolist(), strict=True))
 
