@@ -45,6 +45,7 @@ async def test_records_keep_what_the_event_said_of_itself(say, client):
     first, second = (await client.records("s")).records
     assert first | told == first and first["tags"] == ["beta"]
     assert abs(second["occurred"] - second["time"]) < 60_000 and "user_id" not in second
+    assert second["signal"] is None and "apology" not in second
 
 
 async def test_every_filter_pages_through_exactly_its_sessions(say, client, monkeypatch):

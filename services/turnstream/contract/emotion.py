@@ -47,6 +47,8 @@ class TurnStopped(Event, frozen=True, kw_only=True, tag="turn_stopped"):
 
 
 class TurnScored(Record, frozen=True, kw_only=True, tag="turn_scored"):
+    sparse = (*Record.sparse, "apology")
+
     role: Role = "assistant"
     scores: Scores
     dominant: Dimension

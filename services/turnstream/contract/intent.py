@@ -126,6 +126,8 @@ class IntentRouted(Record, frozen=True, kw_only=True, tag="intent_routed"):
     `mail.keywords[2]`, never the words that matched.
     """
 
+    sparse = (*Record.sparse, "aside", "degraded", "overruled")
+
     intent: str | None
     confidence: float
     engine: Engine

@@ -1,6 +1,6 @@
 """What every event and record has, and how the log reports on itself."""
 
-from typing import Annotated, Any, Literal, NamedTuple, TypedDict
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypedDict
 
 from msgspec import Meta, Struct
 
@@ -76,6 +76,9 @@ class Request(Event, frozen=True, kw_only=True):
 
 class Record(Struct, frozen=True, kw_only=True, tag_field="type"):
     """A fact in a stream. The worker loop fills in these fields, from the event and the clock."""
+
+    sparse: ClassVar[tuple[str, ...]] = ("user_id", "tags", "traceparent")
+    """Fields that are not stored when empty, since Redis holds every record in memory."""
 
     v: int = VERSION
     event_id: str = ""

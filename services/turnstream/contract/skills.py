@@ -173,6 +173,8 @@ class Ranked(Struct, frozen=True, array_like=True):
 
 
 class Searched(Record, frozen=True, kw_only=True, tag="searched"):
+    sparse = (*Record.sparse, "suggested", "lead", "degraded", "tokens_saved")
+
     search_id: str
     catalog: str
     query_hash: str

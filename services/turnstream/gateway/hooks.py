@@ -1,10 +1,10 @@
 """Hosts' hooks. In any outage they are answered `{}` by the deadline, and the turn goes on."""
 
 import asyncio
+import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from uuid import uuid4
 
 from litestar import Litestar, post
 from litestar.datastructures import State
@@ -60,7 +60,7 @@ class _Hook:
     async def prompt(self, turn: Turn) -> str:
         client, text = self.client, self.event.prompt or ""
         if turn.turn is None:
-            begun = uuid4().hex
+            begun = secrets.token_hex(8)
             self.background.start(client.begin_turn(turn.session_id, begun))
             turn = replace(turn, turn=begun)
         if not text.strip():

@@ -193,9 +193,8 @@ def _stamped(record: Record, event: Event, now_ms: int, published_ms: int) -> Re
 
 
 def _stored(record: Record) -> bytes:
-    """Redis holds every record in memory, so what the host left out is left out."""
     fields = msgspec.to_builtins(record)
-    for name in ("user_id", "tags", "traceparent"):
+    for name in record.sparse:
         if not fields[name]:
             del fields[name]
     return encode(fields)
