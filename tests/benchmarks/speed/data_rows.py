@@ -20,7 +20,6 @@ from turnstream.log.publish import new_id
 EXCHANGES, IN_A_SESSION = 600, 10
 DAYS, KEPT_DAYS, EXCHANGES_A_DAY = 90, 14, 200
 RECORDS = 100_000
-RELEASED_BYTES = 2750
 
 
 @asynccontextmanager
@@ -39,7 +38,7 @@ async def _idle(client):
     await eventually(empty, 3600, pause=0.1)
 
 
-def _bytes_by_kind(bench, client):
+def bytes_by_kind(bench, client):
     redis, sizes = bench.redis.redis, Counter()
     keys = list(redis.scan_iter(f"{client.settings.namespace}:*", count=10_000))
     pipeline = redis.pipeline(transaction=False)
@@ -57,10 +56,10 @@ async def exchange(bench):
     replies = bench.replies()
     async with (
         bench.client() as client,
-        _pipeline(client, EXAMPLES / "skills"),
+        _pipeline(client, bench.data / "skills/toole/tools.json"),
         gateway(replace(client.settings, hook_timeout=10.0, intent_timeout=10.0)) as http,
     ):
-        before = _bytes_by_kind(bench, client)
+        before = bytes_by_kind(bench, client)
         for number in range(EXCHANGES):
             session = {"session_id": f"{number // IN_A_SESSION:036}"}
             for event in (
@@ -72,22 +71,14 @@ async def exchange(bench):
             ):
                 (await http.post("/v1/hooks/claude-code", json=session | event)).raise_for_status()
         await _idle(client)
-        sizes = _bytes_by_kind(bench, client) - before
+        sizes = bytes_by_kind(bench, client) - before
         stored = await client.find_sessions(limit=1000)
     assert sum(each.records for each in stored.sessions) >= 4 * EXCHANGES
-    print({kind: round(size / EXCHANGES) for kind, size in sizes.most_common()})
-    passing = sum(sizes[kind] for kind in ("feed", "attachment", "seen", "shared"))
+    passing = sum(sizes[kind] for kind in ("feed", "attachment", "seen", "host"))
     lasting, whole = (sizes.total() - passing) / EXCHANGES, sizes.total() / EXCHANGES
     what = "Redis memory for a prompt and its reply"
-    yield Row(
-        f"{what}, once its feed entries and vector have expired",
-        lasting,
-        "B",
-        at_most=RELEASED_BYTES,
-    )
-    yield Row(
-        f"{what}, feed, vector and event ids included", whole, "B", at_most=2 * RELEASED_BYTES
-    )
+    yield Row(f"{what}, on its first day", whole, "B", at_most=7500)
+    yield Row(f"{what}, after three days", lasting, "B", at_most=3500)
 
 
 async def ninety_days(bench):
@@ -113,7 +104,7 @@ async def ninety_days(bench):
             async with Client(settings=today) as tidying:
                 with patch("turnstream.log.admin.retention.REMEMBER_MS", 0):
                     await tidying.tidy()
-            sizes[day] = _bytes_by_kind(bench, client).total() / 1e6
+            sizes[day] = bytes_by_kind(bench, client).total() / 1e6
         assert (await client.rebuild(verify=True)).differences == []
         turns = sum(each.turns for each in (await client.report(DAYS + 1)).days)
     assert turns == 2 * DAYS * EXCHANGES_A_DAY

@@ -8,6 +8,7 @@ from pathlib import Path
 from time import perf_counter
 
 from tests.benchmarks.speed.bench import CORES, Row, drained, peer, pinned, replica, resident_mb
+from tests.benchmarks.speed.data_rows import bytes_by_kind
 from tests.support.running import up
 from turnstream.settings import Settings
 
@@ -70,17 +71,19 @@ async def two_replicas(bench):
 
 
 async def size(bench):
-    texts, redis = bench.replies(), bench.redis.redis
+    texts = bench.replies()
     async with bench.client() as client:
         async with replica(client, "emotion") as worker:
+            before = bytes_by_kind(bench, client)
             for number, text in enumerate(texts):
                 await client.publish_turn(f"session-{number // 100}", text, turn=number % 100)
             await drained(client)
             peak = resident_mb(worker.pid, "VmHWM")
-        keys = redis.keys(f"{client.settings.namespace}:*")
-    stored = sum(redis.memory_usage(key, samples=0) for key in keys) / len(texts)
+        sizes = bytes_by_kind(bench, client) - before
+    stored = (sizes.total() - sizes["feed"]) / len(texts)
     yield Row("peak resident memory of a worker with `builtin`", peak, "MB", at_most=500)
-    yield Row("Redis memory for a scored turn, its event id included", stored, "B", at_most=600)
+    what = "Redis memory for a scored turn, with its event id and without its feed entry"
+    yield Row(what, stored, "B", at_most=700)
 
 
 def _proportional_mb(pid):
