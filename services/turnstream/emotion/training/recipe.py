@@ -79,28 +79,36 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
     # The rare labels again, and mostly what real turns are like.
     third = _thinned(goemotions, chance, 350) + mix.chinese() + mix.replies(1) + mix.users(3)
     # Enough of the feelings goes with the signals that they are not forgotten.
-    fourth = _thinned(goemotions, chance, 25) + _some(mix.chinese(), 700, chance) + mix.signals()
-    fourth += _some(mix.replies(1), 2500, chance)
+    fourth = _thinned(goemotions, chance, 25) + _some(mix.chinese(), 700, chance)
+    fourth += mix.signals(13_000) + _some(mix.replies(1), 2500, chance)
+    # So many neutral requests teach that a hotel or a birthday has no feeling, which this undoes.
+    fifth = _thinned(goemotions, chance, 60) + mix.chinese() + mix.everyday(2500)
+    fifth += _some(mix.replies(1), 4000, chance) + mix.signals(2500)
     # The cues are cheap to train, so they see every row.
-    fifth = [goemotions + mix.chinese() + mix.replies(1) + mix.signals() for _ in range(3)]
+    sixth = [
+        goemotions + mix.chinese() + mix.replies(1) + mix.everyday(4000) + mix.signals(6000)
+        for _ in range(3)
+    ]
     # With no labels, the exit learns the network's own answer.
     personal = [
         Example(text) for reply in corpus.replies for text in filter(_PERSONAL.search, reply)
     ]
-    sixth = [
+    seventh = [
         *personal * 2,
         *map(without_signal, corpus.plain),
         *_some(goemotions, 2500, chance),
         *mix.replies(1),
         *mix.users(2),
+        *mix.everyday(500),
     ]
     return [
         Stage("public", first, 1.2e-3),
         Stage("replies", [second], 8e-4),
         Stage("turns", [third], 4e-4),
         Stage("signals", [fourth], 3e-4),
-        Stage("cues", fifth, 2e-3, "cues"),
-        Stage("exit", [sixth], 2e-3, "exit"),
+        Stage("feelings", [fifth], 3e-4),
+        Stage("cues", sixth, 2e-3, "cues"),
+        Stage("exit", [seventh], 2e-3, "exit"),
     ]
 
 
@@ -142,8 +150,15 @@ class _Mix:
             *self._signals.retyped(_some(requests, 1200 * times, chance), chance),
         ]
 
-    def signals(self) -> list[Example]:
-        """With the hard cases, and with many short requests, where false alarms arise."""
+    def everyday(self, count: int) -> list[Example]:
+        """Feelings beside the topics of requests, mostly in Chinese, which has fewer rows."""
+        felt = [row for row in self._written * 4 + self._framed if not row.is_neutral]
+        topics = [row for row in self._corpus.requests if row.is_neutral and _is_short(row)]
+        chinese = list(filter(is_chinese, felt))
+        return passages(felt + chinese * 2, topics, count, self._chance, beside=(1,))
+
+    def signals(self, requests: int) -> list[Example]:
+        """With the hard cases, and with short requests, where false alarms arise."""
         chance, written = self._chance, self._all_signals
         short = [row for row in self._corpus.requests if len(row.text.encode()) <= 60]
         hard = [with_signal(text, kind) for text, kind in WrittenSignals(HARD).rows()]
@@ -153,7 +168,7 @@ class _Mix:
             *hard * 2,
             *written.quoted(400, chance),
             *written.in_company(self._short_plain, 600, chance),
-            *written.retyped(_some(short, 13_000, chance), chance),
+            *written.retyped(_some(short, requests, chance), chance),
         ]
 
 

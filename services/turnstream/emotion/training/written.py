@@ -40,14 +40,18 @@ def framed_feelings() -> list[Example]:
 
 
 def passages(
-    sentences: list[Example], plain: list[Example], count: int, chance: random.Random
+    sentences: list[Example],
+    plain: list[Example],
+    count: int,
+    chance: random.Random,
+    beside: tuple[int, ...] = (1, 1, 2, 3),
 ) -> list[Example]:
-    """One sentence or two among plain ones, which must not drown them."""
+    """One sentence or two among plain ones, as many as a draw from `beside`."""
     plain_by_script, by_script = _by_script(plain), _by_script(sentences)
     made = []
     for first in chance.choices(sentences, k=count):
         chinese = is_chinese(first)
-        parts = [first, *chance.sample(plain_by_script[chinese], chance.choice((1, 1, 2, 3)))]
+        parts = [first, *chance.sample(plain_by_script[chinese], chance.choice(beside))]
         if chance.random() < 0.25:
             parts[-1] = chance.choice(by_script[chinese])
         chance.shuffle(parts)
