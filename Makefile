@@ -15,7 +15,7 @@ demo: .venv/.run
 test: .venv/.dev
 	@scripts/need redis chromium prometheus node
 	$(BIN)/turnstream model prepare
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

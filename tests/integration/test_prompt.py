@@ -92,7 +92,7 @@ async def test_it_is_refused_only_when_nothing_could_be_served(client, settings)
     await client.sync_intents(SHOP_RULES)
     await client.publish(Search(query="fills the inbox", session_id="s", timeout_ms=600_000))
     async with Client(settings=replace(settings, inbox_limit=1)) as crowded:
-        assert (await crowded.prompt("s", "a refund")).intent.intent == "refund"
+        assert (await crowded.prompt("s", "a refund", timeout=2)).intent.intent == "refund"
         with pytest.raises(Overloaded):
             await crowded.prompt("s", "hello")
 
