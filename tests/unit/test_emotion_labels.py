@@ -10,9 +10,10 @@ from turnstream.emotion.evaluate import DimensionQuality, evaluation_of
 from turnstream.emotion.labelled import Labelled, read_labelled
 from turnstream.emotion.models.builtin import ADAPTER
 from turnstream.emotion.scoring.profiles import load_profile
-from turnstream.emotion.training.signals import HARD, USUAL, WrittenSignals
+from turnstream.emotion.training.signals import HARD, IDIOMATIC, USUAL, WrittenSignals
 from turnstream.emotion.training.turns import TURNS
 from turnstream.emotion.training.written import (
+    IDIOMS,
     REMARKS,
     SENTENCES,
     framed_feelings,
@@ -112,9 +113,10 @@ def test_no_test_sentence_is_trained_on():
     def letters(text):
         return re.sub(r"\W", "", text.casefold())
 
-    examples = [row for each in (SENTENCES, REMARKS, TURNS) for row in written_sentences(each)]
+    folders = (SENTENCES, REMARKS, TURNS, IDIOMS)
+    examples = [row for each in folders for row in written_sentences(each)]
     texts = [row.text for row in examples + framed_feelings()]
-    signals = [text for text, _ in WrittenSignals(USUAL, HARD).rows()]
+    signals = [text for text, _ in WrittenSignals(USUAL, HARD, IDIOMATIC).rows()]
     for trained, tested in (
         (set(map(letters, texts + signals)), held_out_sentences()),
         (set(map(letters, signals)), held_out_sentences(SIGNAL_SENTENCES)),

@@ -16,6 +16,7 @@ from turnstream.emotion.training import public
 from turnstream.emotion.training.examples import Example, Stage, with_dimensions, with_labels
 from turnstream.emotion.training.signals import (
     HARD,
+    IDIOMATIC,
     USUAL,
     WrittenSignals,
     public_requests,
@@ -24,6 +25,7 @@ from turnstream.emotion.training.signals import (
 )
 from turnstream.emotion.training.turns import TURNS, misleading_turns
 from turnstream.emotion.training.written import (
+    IDIOMS,
     REMARKS,
     framed_feelings,
     is_chinese,
@@ -82,13 +84,15 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
     fourth = _thinned(goemotions, chance, 25) + _some(mix.chinese(), 700, chance)
     fourth += mix.signals(13_000) + _some(mix.replies(1), 2500, chance)
     # So many neutral requests teach that a hotel or a birthday has no feeling, which this undoes.
-    fifth = _thinned(goemotions, chance, 60) + mix.chinese() + mix.everyday(2500)
-    fifth += _some(mix.replies(1), 4000, chance) + mix.signals(2500)
+    fifth = _thinned(goemotions, chance, 100) + mix.chinese(1200) + mix.chinese(1200)
+    fifth += mix.everyday(2000) + _some(mix.replies(1), 4000, chance) + mix.signals(2500)
+    fifth += mix.idioms() + mix.idioms()
     # The cues are cheap to train, so they see every row.
     sixth = [
         goemotions + mix.chinese() + mix.replies(1) + mix.everyday(4000) + mix.signals(6000)
         for _ in range(3)
     ]
+    sixth = [rows + mix.idioms() for rows in sixth]
     # With no labels, the exit learns the network's own answer.
     personal = [
         Example(text) for reply in corpus.replies for text in filter(_PERSONAL.search, reply)
@@ -100,6 +104,7 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
         *mix.replies(1),
         *mix.users(2),
         *mix.everyday(500),
+        *mix.idioms(),
     ]
     return [
         Stage("public", first, 1.2e-3),
@@ -124,10 +129,11 @@ class _Mix:
             row for row in corpus.plain + self._written if row.is_neutral and _is_short(row)
         ]
 
-    def chinese(self) -> list[Example]:
+    def chinese(self, borrowed: int = 400) -> list[Example]:
+        """With rows of fear and surprise from other languages, since Chinese has few."""
         rows = _varied_chinese(self._corpus.chinese, self._remarks, self._chance)
         scarce = list(filter(_is_scarce, self._corpus.other_languages))
-        return list(map(without_signal, rows + _some(scarce, 400, self._chance)))
+        return list(map(without_signal, rows + _some(scarce, borrowed, self._chance)))
 
     def replies(self, times: int) -> list[Example]:
         chance = self._chance
@@ -156,6 +162,17 @@ class _Mix:
         topics = [row for row in self._corpus.requests if row.is_neutral and _is_short(row)]
         chinese = list(filter(is_chinese, felt))
         return passages(felt + chinese * 2, topics, count, self._chance, beside=(1,))
+
+    def idioms(self) -> list[Example]:
+        """Feelings and signals that no plain word gives away, alone and inside longer texts."""
+        chance, felt, told = self._chance, written_sentences(IDIOMS), WrittenSignals(IDIOMATIC)
+        comments = [row for row in self._corpus.chinese if len(row.text) < 50]
+        return [
+            *felt * 2,
+            *(joined(chance.sample([row, chance.choice(comments)], 2)) for row in felt * 2),
+            *told.alone(chance),
+            *told.alone(chance),
+        ]
 
     def signals(self, requests: int) -> list[Example]:
         """With the hard cases, and with short requests, where false alarms arise."""

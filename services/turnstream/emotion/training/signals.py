@@ -19,6 +19,7 @@ from turnstream.files import read_toml
 _BAD = ("wants_human", "giving_up", "correction", "complaint")
 USUAL = SENTENCES / "signals"
 HARD = USUAL / "hard"
+IDIOMATIC = USUAL / "idioms"
 NO_SIGNAL = ("none", "no_apology")
 _CALM = {"pleasant": 0.0, "anxious": 0.0, "unwell": 0.0}
 _FEELINGS = {
@@ -105,7 +106,7 @@ class WrittenSignals:
             for frame in file.frames.splitlines()
             for filler in file.fillers.split("|")
         ]
-        return written + self.retyped(chance.sample(answers, 200), chance)
+        return written + self.retyped(chance.sample(answers, min(200, len(answers))), chance)
 
     def in_company(self, others: list[Example], count: int, chance: random.Random) -> list[Example]:
         """Beside a log line, another signal, or one of `others`, which have none."""

@@ -11,6 +11,7 @@ from turnstream.files import read_toml
 
 SENTENCES = Path(__file__).parent / "sentences"
 REMARKS = SENTENCES / "remarks"
+IDIOMS = SENTENCES / "idioms"
 
 
 class _Language(Struct):
