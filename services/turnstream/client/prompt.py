@@ -83,13 +83,17 @@ class PromptClient(IntentClient, SkillsClient):
             **shared,
         )
         deadline = clock() + milliseconds / 1000
+        crowded = not self.log.publisher.admission.has_time(milliseconds / 1000)
         searching = self._start(self._search(search))
         head_start = min(_HEAD_START_SECONDS, milliseconds / 1000 / 4)
         publishing = (
             self._start(self._publish_after(searching, head_start, spoken)) if body.score else None
         )
         routing = self._start(self.routing())
-        routed = await self.classify(_intent_body(body))
+        if crowded:  # Its search will be refused, and its intent would only slow those let in.
+            routed = await self._intent_alone(_intent_body(body), await self._fallback.rulebook())
+        else:
+            routed = await self.classify(_intent_body(body))
         if body.timeout_ms is None:  # The LLM may have had time of its own.
             deadline = max(deadline, clock() + _RESERVED_MS / 1000)
         naming = self._start(self._capabilities(routed, body, deadline - clock()))

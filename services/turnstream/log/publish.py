@@ -47,7 +47,7 @@ class Publisher:
         self._settings = settings
         self._replies = Replies(store)
         self._withdrawing: set[asyncio.Task[None]] = set()
-        self._admission = Admission()
+        self.admission = Admission()
 
     async def publish(self, inbox: Inbox, event: Event, *, also: Sequence[Inbox] = ()) -> str:
         """Returns the event's id once Redis has it, in `inbox` and in each of `also`."""
@@ -70,14 +70,14 @@ class Publisher:
             seconds = event.timeout_ms / 1000
         # An intent may rightly wait long for an LLM, and its caller has the rules to fall back on.
         limited = inbox == "queries" and isinstance(event, Request)
-        if limited and not self._admission.has_time(seconds):
+        if limited and not self.admission.has_time(seconds):
             metrics.OVERLOADED.labels(inbox).inc()
             raise Overloaded(
                 f"too many requests are waiting to answer this one in {seconds:g} s; "
                 "try again shortly, or add skills workers"
             )
         await self._replies.listen()
-        queueing = self._admission.waiting() if limited else nullcontext()
+        queueing = self.admission.waiting(seconds) if limited else nullcontext()
         with self._replies.ticket() as (ticket, waiter), queueing:
             route = ("reply_to", self._replies.address, "ticket", ticket)
             entry_id = await self.add(inbox, event.stream.id, data, *route, also=also)
