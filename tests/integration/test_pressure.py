@@ -1,6 +1,7 @@
 """Backlogs, overload, and a Redis that is emptied or cannot write."""
 
 import asyncio
+from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
@@ -82,6 +83,19 @@ async def test_a_queue_that_stays_refuses_at_once_and_a_burst_does_not(
         await asyncio.gather(*burst)
         await ask()
     assert len(service.handled) == 42
+
+
+@pytest.mark.parametrize(("seconds", "let_in"), [(0.1, 4), (0.3, 6), (2, 16), (60, 16)])
+def test_the_less_time_requests_have_the_fewer_may_queue(monkeypatch, seconds, let_in):
+    clock, queue, waiting = [0.0], admission.Admission(), 0
+    monkeypatch.setattr(admission, "monotonic", lambda: clock[0])
+    with ExitStack() as requests:
+        while queue.has_time(seconds):
+            requests.enter_context(queue.waiting(seconds))
+            waiting += 1
+            with queue.waiting(seconds):  # One answer in all that time.
+                clock[0] += 5
+    assert waiting == let_in
 
 
 @pytest.mark.parametrize("partitions", [4, 64])

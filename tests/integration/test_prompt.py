@@ -13,6 +13,7 @@ from turnstream.contract.errors import InvalidInput, Overloaded, TooLarge
 from turnstream.contract.intent import Intent
 from turnstream.contract.skills import Search
 from turnstream.intent.worker import IntentService
+from turnstream.log.admission import Admission
 from turnstream.skills.worker import SkillsService
 
 SLOW = "my postgres query is slow, find out why"
@@ -95,6 +96,17 @@ async def test_it_is_refused_only_when_nothing_could_be_served(client, settings)
         assert (await crowded.prompt("s", "a refund", timeout=2)).intent.intent == "refund"
         with pytest.raises(Overloaded):
             await crowded.prompt("s", "hello")
+
+
+async def test_in_a_crowd_the_rules_answer_at_once_and_the_turn_is_kept(
+    client, settings, monkeypatch
+):
+    await client.sync_intents(SHOP_RULES)
+    monkeypatch.setattr(Admission, "has_time", lambda *_: False)
+    async with working(IntentService, settings):
+        reply = await client.prompt("s", "a refund")
+    assert (reply.intent.intent, reply.missing) == ("refund", ("intent", "search"))
+    assert (await client.status()).backlog == {"turns": 1, "queries": 0, "intents": 0}
 
 
 async def test_bad_input_publishes_nothing(client):

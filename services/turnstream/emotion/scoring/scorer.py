@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # A passage leaves the network early when its log odds of a feeling, and of a signal, are below
 # these. An assistant's apology counts as a feeling.
-LEAST_FEELING = -1.5
+LEAST_FEELING = -2.5
 LEAST_SIGNAL = -4.0
 # Beside this much of a bad feeling, "thanks for your patience" is only good manners.
 _BAD_NEWS = 0.4
