@@ -35,6 +35,7 @@ _BETWEEN_NAMES = re.compile(r"[|\n,;，；、]")
 _BETWEEN_TEXTS = re.compile(r"[|\n]")
 _JSON_START = re.compile(r"\s*(\{|\Z)")
 
+_FENCE = "```"  # What ends a table that was copied from a chat.
 csv.field_size_limit(MAX_EVENT_BYTES)
 
 
@@ -75,7 +76,11 @@ def _table(path: Path, text: str, shape: type[T]) -> Iterator[tuple[int, dict[st
             ) from None
         if row is None:
             return
-        if number <= header_line or row == header or not any(cell.strip() for cell in row):
+        if (
+            number <= header_line
+            or row in (header, [_FENCE])
+            or not any(cell.strip() for cell in row)
+        ):
             continue
         if any(cell.strip() for cell in row[len(header) :]):
             raise InvalidInput(

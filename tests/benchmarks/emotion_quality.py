@@ -27,16 +27,16 @@ def f1(predicted, truth):
     return 2 * (predicted & truth).sum(0) / np.maximum(predicted.sum(0) + truth.sum(0), 1)
 
 
+def tables(score, labels, rows):
+    truth = [[label in row.labels for label in labels] for row in rows]
+    return np.array([score(row.text) for row in rows]), np.array(truth)
+
+
 def macro_f1(score, labels, tuning, reported):
     """With each label's best threshold on the `tuning` rows."""
-
-    def tables(rows):
-        truth = [[label in row.labels for label in labels] for row in rows]
-        return np.array([score(row.text) for row in rows]), np.array(truth)
-
-    scores, truth = tables(tuning)
+    scores, truth = tables(score, labels, tuning)
     best = THRESHOLDS[np.argmax([f1(scores >= level, truth) for level in THRESHOLDS], axis=0)]
-    scores, truth = tables(reported)
+    scores, truth = tables(score, labels, reported)
     return f1(scores >= best, truth).mean()
 
 
@@ -75,8 +75,18 @@ class Benchmark:
             return [getattr(scores, name) for name in names]
 
         held_out = public.brighter_chinese(self.data, held_out=True)
-        result = macro_f1(score, names, held_out, public.brighter(self.data, "chn", "dev"))
-        yield "BRIGHTER Chinese dev, macro-F1", "0.58", f"{result:.3f}"
+        dev = public.brighter(self.data, "chn", "dev")
+        yield (
+            "BRIGHTER Chinese dev, macro-F1",
+            "0.58",
+            f"{macro_f1(score, names, held_out, dev):.3f}",
+        )
+        scores, truth = tables(score, names, dev)
+        yield (
+            f"the same, with every threshold at {FELT}",
+            "",
+            f"{f1(scores >= FELT, truth).mean():.3f}",
+        )
 
     def sentences(self):
         for language in ("en", "zh"):

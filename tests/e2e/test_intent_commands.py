@@ -38,3 +38,12 @@ def test_a_spreadsheet_is_taught_in_one_command_and_can_be_withdrawn(stack, tmp_
     assert (taught.stdout, withdrawn.stdout) == ("taught 2 rows\n", "withdrew 3 corrections\n")
     assert evaluated["engines"] == {"correction": {"requests": 2, "accuracy": 1}}
     assert {row["name"] for row in listed["corrections"]} == {None, "documents", "release-notes"}
+
+
+def test_chinese_is_printed_in_an_ascii_locale(stack, tmp_path, monkeypatch):
+    file, labelled = tmp_path / "intents.toml", tmp_path / "labelled.csv"
+    file.write_text('[intents.refund]\nkeywords = ["refund"]\n')
+    labelled.write_text("text,intent\n把钱退给我,refund\n")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    evaluated = stack.command("eval", "intent", labelled, "--intents", file)
+    assert (evaluated.returncode, "把钱退给我" in evaluated.stdout) == (0, True), evaluated.stderr

@@ -34,6 +34,7 @@ def saved(tmp_path):
         '\ufeffText,Intent\r\n"退款, please",refund\r\n,\r\nnone,NULL\r\n',
         "sep=;\nid;Label;Query\n1;refund;退款, please\n2;;none\n",
         "My labels\t\n\ntext\tintent\t\n退款, please\t refund \t\nnone\n",
+        '```csv\ntext,intent\n"退款, please",refund\nnone,\n```\n',
         '文本,意图\r"退款, please",refund\rnone,\r',
         '{"text": "退款, please", "intent": "refund"}\n\n{"text": "none", "intent": null}\n',
     ],

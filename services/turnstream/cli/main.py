@@ -1,5 +1,6 @@
 """The commands. Each is imported only when it runs, so that `--help` answers at once."""
 
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -77,6 +78,8 @@ app.command(evaluations)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale, names may be Chinese.
     try:
         app(take_settings(sys.argv[1:]), exit_on_error=False, print_error=False)
     except TurnstreamError as error:
