@@ -187,14 +187,20 @@ async def test_workers_whose_fold_settings_differ_are_a_problem(settings):
     assert any(f.level == "problem" and "fold records differently" in f.message for f in findings)
 
 
-async def test_the_days_that_remain_follow_from_the_growth_of_memory(server, settings):
+@pytest.mark.parametrize(
+    ("minutes", "expected"), [(720, ("warning", "3.0 days remain")), (5, ("ok", "not known until"))]
+)
+async def test_the_days_that_remain_follow_from_the_growth_of_memory(
+    server, settings, minutes, expected
+):
     async with Client(settings=settings) as client:
         await client.tidy()
         key, now = client.log.store.keys.shared(SAMPLES), await client.log.store.now_ms()
         ((_, sample),) = server.redis.xrange(key)
         ((node, used),) = json.loads(sample[b"used"]).items()
         server.redis.delete(key)
-        server.redis.xadd(key, {"used": json.dumps({node: used - 10**9})}, f"{now - 43_200_000}-0")
+        then = f"{now - minutes * 60_000}-0"
+        server.redis.xadd(key, {"used": json.dumps({node: used - 10**9})}, then)
         server.redis.config_set("maxmemory", used + 6 * 10**9)
         (finding,) = [f for f in (await diagnose(client)).findings if f.check == "days left"]
-    assert (finding.level, finding.message[:15]) == ("warning", "3.0 days remain")
+    assert (finding.level, finding.message[:15]) == expected

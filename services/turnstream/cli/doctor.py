@@ -64,7 +64,7 @@ async def diagnose(client: Client) -> Diagnosis:
 
 def _growth(servers: list[Growth]) -> Iterator[Finding]:
     if not servers:
-        message = "not known yet; running workers sample Redis's memory once a minute"
+        message = "not known until workers have sampled Redis's memory for an hour"
         yield Finding("days left", "ok", message)
     for node, rate, span_ms, room in servers:
         who = node if len(servers) > 1 else "Redis"

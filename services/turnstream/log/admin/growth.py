@@ -12,7 +12,8 @@ from turnstream.log.streams import time_of
 
 SAMPLES = "memory-samples"
 _SAMPLE_MS = 55_000
-_SHORTEST_SPAN_MS = 10_000
+# Over less, connections and a first sync look like gigabytes a day.
+_SHORTEST_SPAN_MS = 3_600_000
 
 
 class Growth(NamedTuple):
@@ -33,7 +34,7 @@ async def sample_memory(store: Store) -> None:
 
 
 async def read_growth(store: Store) -> list[Growth]:
-    """Nothing for a server that has not been sampled yet."""
+    """Nothing for a server that has been sampled for less than an hour."""
     now = await store.now_ms()
     entries = await store.call("XRANGE", store.keys.shared(SAMPLES), now - DAY_MS, "+")
     samples = [(time_of(id_), msgspec.json.decode(fields[b"used"])) for id_, fields in entries]
