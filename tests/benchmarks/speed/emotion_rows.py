@@ -13,6 +13,7 @@ from tests.support.running import up
 from turnstream.settings import Settings
 
 SESSIONS_A_PARTITION = 4
+PARTS = 3
 
 
 def _even_sessions(store):
@@ -51,9 +52,11 @@ async def _pipeline_rate(bench, texts, cores):
 
 
 async def replies(bench):
-    texts = bench.replies()
-    ours = await _pipeline_rate(bench, texts, CORES[:1])
-    theirs = _bare_rate(bench, "first-512", texts, CORES[:1])
+    texts, ours, theirs = bench.replies(), [], []
+    for part in range(PARTS):  # By turns, since a shared machine's speed drifts within a minute.
+        ours.append(await _pipeline_rate(bench, texts[part::PARTS], CORES[:1]))
+        theirs.append(_bare_rate(bench, "first-512", texts[part::PARTS], CORES[:1]))
+    ours, theirs = map(statistics.harmonic_mean, (ours, theirs))
     against = "the same model reading a reply's first 512 tokens, where we read at most 94"
     yield Row("replies scored on one core, end to end", ours, "/s", against, theirs, at_least=8)
 

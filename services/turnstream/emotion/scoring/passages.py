@@ -15,7 +15,7 @@ from turnstream.text import HAN
 TOKEN_BUDGET = 94
 MOST_SENTENCES = 4
 # Below these log odds of feeling, a sentence is not worth a run of the model.
-LEAST_ODDS = -3.0
+LEAST_ODDS = -2.0
 # More than 1 MiB of real replies has. Past it, a text's middle is left out.
 MOST_CANDIDATES = 10_000
 
