@@ -132,7 +132,7 @@ class Rules:
             wanted = self._patterns_in(blanked(text, refused)) if matched and refused else matched
             for rule in matched:
                 # A pattern that spells out a refusal is looking for one.
-                counts = rule in wanted or may_refuse(re.sub(r"\\b|\?", "", rule.source).lower())
+                counts = rule in wanted or may_refuse(re.sub(r"\\b|\?", "", rule.source))
                 hits[rule] = (1.0, None) if counts else (0.0, "negated")
         return hits
 

@@ -39,9 +39,9 @@ _REFUSED = re.compile(
 )
 # Chinese may name the thing first: 邮件就不用发了.
 _REFUSED_AFTERWARDS = re.compile(r"((?<!\w)\w{1,14}?)(?:不用\w{0,3}|(?:先?别|不要)\w{1,3})了(?!\w)")
+# With a plain letter at the start of each branch, `re` skips the other places unread.
 _MAY_REFUSE = re.compile(
-    r"\bnot?\b|n'?t\b|never|avoid|skip|forget|rather|instead|without|[不别勿甭无没]",
-    re.IGNORECASE,
+    r"no(?<!\wno)t?\b|n'?t\b|never|avoid|skip|forget|rather|instead|without|不|别|勿|甭|无|没"
 )
 # Folding may change a text's length, and this does not.
 _NARROW = str.maketrans("，；：！？（’", ",;:!?('")
@@ -68,4 +68,4 @@ def refused_spans(text: str) -> list[tuple[int, int]]:
 
 
 def may_refuse(text: str) -> bool:
-    return _MAY_REFUSE.search(text) is not None
+    return _MAY_REFUSE.search(text.lower()) is not None

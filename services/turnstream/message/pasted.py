@@ -20,6 +20,8 @@ _CLEARLY_OWN, _RATHER_PASTED, _CLEARLY_PASTED = -2.0, 0.5, 1.5
 _FENCED = 100.0
 _TELLING_LINES = 3
 _FENCE = re.compile(r"(`{3,}|~{3,})(?:[\w+#.-]{1,20}(?=[ \t\r]*\n))?")
+# Within one line: a fence, a time of day, or a trace.
+_MAY_HOLD_A_PASTE = re.compile(r"```|~~~|:\d|Traceback")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
 _FAULT = re.compile(
     r"error|exception|fatal|fail|panic|denied|refused|cannot|can't|unable|not found|no such"
@@ -31,6 +33,8 @@ _NOISE = re.compile(rf"{TIMESTAMP}|\b0x[0-9a-f]+|\b[0-9a-f-]{{12,}}\b")
 
 def separate(text: str) -> tuple[str, list[str]]:
     """The user's own text, and the lines that they pasted."""
+    if text.isprintable() and not _MAY_HOLD_A_PASTE.search(text):
+        return text.strip(), []
     lines, fenced, gaps = _lines(text)
     if len(lines) < 2 and not any(fenced):
         return text.strip(), []

@@ -20,6 +20,7 @@ _REFERENCE = re.compile(
     rf"|(?:src|docs?|lib|tests?|apps?|data|packages|services)(?:/{_PART}+){{2,}}"
     r")"
 )
+_MAY_REFER = re.compile(r"/|\\|\.\S")
 _FILE_TYPE = re.compile(r"[^/\\]\.([a-z][a-z0-9]{1,5})\Z")
 _HOST = re.compile(r"(?:[a-z0-9+]+://|www\.)[^/]*|[a-z0-9.-]+\.(?:com|org|net|io|cn|dev)(?=/|$)")
 _LETTERS = re.compile(r"[A-Za-z]{2,}")
@@ -32,21 +33,26 @@ class Message(NamedTuple):
     """The most telling lines of the logs, stack traces or code beside the request."""
     references: str = ""
     """The words of the request's URLs and paths, which are weak evidence of what it is about."""
-    steps: tuple[str, ...] = ()
-    """Empty unless the request has several."""
+    only_pasted: bool = False
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """Empty unless the request has several."""
+        return () if self.only_pasted else split_steps(self.request)
 
 
 def read_message(text: str) -> Message:
     own, pasted_lines = separate(text)
-    pasted = telling_lines(pasted_lines)
+    pasted = telling_lines(pasted_lines) if pasted_lines else ""
     only_pasted = not own
     if only_pasted:
         own, pasted = pasted or text.strip(), ""
     if len(own) > _HEAD + _TAIL:
         own = f"{own[:_HEAD]} {own[-_TAIL:]}"
+    if not _MAY_REFER.search(own):
+        return Message(own.strip(), pasted, "", only_pasted)
     references = " ".join(_LETTERS.findall(" ".join(_REFERENCE.findall(own))))
-    request = _REFERENCE.sub(_stand_in, own).strip()
-    return Message(request, pasted, references, () if only_pasted else split_steps(request))
+    return Message(_REFERENCE.sub(_stand_in, own).strip(), pasted, references, only_pasted)
 
 
 def _stand_in(reference: re.Match[str]) -> str:
