@@ -1,6 +1,8 @@
 """JSON in and out, with errors that name the field and never quote its value."""
 
-from typing import TypeVar
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -10,11 +12,13 @@ from turnstream.contract.validation import explain
 T = TypeVar("T")
 
 encode = msgspec.json.Encoder().encode
+_decoder: Callable[[Any], msgspec.json.Decoder[Any]] = lru_cache(msgspec.json.Decoder)
 
 
 def decode(data: bytes | str, shape: type[T]) -> T:
     try:
-        return msgspec.json.decode(data, type=shape)
+        value: T = _decoder(shape).decode(data)
+        return value
     except msgspec.ValidationError as error:
         raise InvalidInput(explain(str(error), shape)) from None
     except msgspec.DecodeError as error:

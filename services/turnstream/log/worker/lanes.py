@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import OrderedDict, deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -63,12 +64,12 @@ class Lanes:
     async def run(self) -> None:
         async with self._tasks:
             self._tasks.create_task(self._committer.run())
-            await subscribe(self._store, self._inbox, self._queue)
+            await subscribe(self._store, self._inbox, self._queue, self._wait_for_room)
 
     def _receive(self, entry: Entry) -> Arrival:
         return receive(self._context.spec, *entry, self._keys.number, len(self._store.partitions))
 
-    async def _queue(self, entries: list[Entry]) -> None:
+    async def _queue(self, entries: Iterable[Entry]) -> None:
         for arrival in map(self._receive, entries):
             lane = self._lanes.get(arrival.stream)
             if lane is None:
@@ -83,6 +84,8 @@ class Lanes:
         # One turn of the loop for quick handlers and one for their commit, before the next read.
         for _ in range(2):
             await asyncio.sleep(0)
+
+    async def _wait_for_room(self) -> None:
         while self._size > PARTITION_BYTES:
             self._room.clear()
             await self._room.wait()

@@ -1,8 +1,9 @@
 """A FastStream batch subscriber on one inbox, from id 0, that ends at its first error."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from typing import Any, NoReturn
+from collections.abc import Awaitable, Callable, Iterable
+from copy import copy
+from typing import Any, NoReturn, Self
 
 from faststream import StreamMessage
 from faststream.redis import RedisBroker, StreamSub
@@ -18,6 +19,12 @@ _BLOCK_MS = 2000
 _BATCH = 100
 
 
+class _Inbox(StreamSub[Any]):
+    def __deepcopy__(self, _: Any) -> Self:
+        """FastStream copies this for every batch, and it holds only strings and numbers."""
+        return copy(self)
+
+
 class _Tripwire:
     """FastStream would hide an error and carry on from its last id, and redis-py would reconnect.
 
@@ -28,10 +35,9 @@ class _Tripwire:
         self.tripped: asyncio.Future[NoReturn] = asyncio.get_running_loop().create_future()
         self._connected = False
 
-    async def guard(self, work: Awaitable[Any], seconds: float | None = None) -> Any:
+    async def guard(self, work: Awaitable[Any]) -> Any:
         try:
-            async with asyncio.timeout(seconds):
-                return await work
+            return await work
         except Exception as error:
             if not self.tripped.done():
                 self.tripped.set_exception(error)
@@ -47,17 +53,24 @@ class _Tripwire:
         """redis-py passes every connection attempt and every command through its `Retry`."""
         guard = self.guard
 
+        async def in_time(do: Callable[[], Awaitable[Any]]) -> Any:
+            async with asyncio.timeout(CALL_SECONDS + _BLOCK_MS / 1000):
+                return await do()
+
         class Guarded(Retry):
             async def call_with_retry(self, do: Any, *_: Any, **__: Any) -> Any:
-                return await guard(do(), CALL_SECONDS + _BLOCK_MS / 1000)
+                return await guard(in_time(do))
 
         return Guarded(NoBackoff(), 0)
 
 
 async def subscribe(
-    store: Store, inbox: str, deliver: Callable[[list[Entry]], Awaitable[None]]
+    store: Store,
+    inbox: str,
+    deliver: Callable[[Iterable[Entry]], Awaitable[None]],
+    room: Callable[[], Awaitable[None]],
 ) -> NoReturn:
-    """Nothing more is read until `deliver` returns."""
+    """After each delivery, nothing more is read until `room` returns."""
     tripwire = _Tripwire()
     # One slot lives on one node, so a plain broker also serves Redis Cluster: a moved slot is
     # an error like any other, and the next subscriber looks the node up again.
@@ -72,21 +85,20 @@ async def subscribe(
         "logger": None,
     }
     broker = RedisBroker(store.url, apply_types=False, graceful_timeout=None, **options)
-    stream = StreamSub(
+    stream = _Inbox(
         inbox, batch=True, last_id="0", max_records=_BATCH, polling_interval=_BLOCK_MS
     )
 
-    async def as_read(batch: Any) -> StreamMessage[Any]:
-        """FastStream's own parser would decode each entry, and encode the batch again."""
+    async def parse(batch: Any) -> StreamMessage[Any]:
+        """Delivered from here, a batch is being committed while FastStream calls the handler."""
+        await tripwire.guard(deliver(zip(batch["message_ids"], batch["data"], strict=True)))
         return StreamMessage(batch, body=b"", correlation_id=inbox, message_id=inbox)
 
-    async def entries_of(message: StreamMessage[Any]) -> Any:
-        batch = message.raw_message
-        return list(zip(batch["message_ids"], batch["data"], strict=True))
+    async def no_body(_: StreamMessage[Any]) -> None: ...
 
-    @broker.subscriber(stream=stream, parser=as_read, decoder=entries_of, no_reply=True)
-    async def take(entries: list[Entry]) -> None:
-        await tripwire.guard(deliver(entries))
+    @broker.subscriber(stream=stream, parser=parse, decoder=no_body, no_reply=True)
+    async def hold_back(_: None) -> None:
+        await room()
 
     starting = asyncio.create_task(tripwire.guard(broker.start()))
     try:
