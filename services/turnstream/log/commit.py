@@ -96,9 +96,9 @@ async def commit(
     store: Store, partition: PartitionKeys, spec: Spec, steps: Sequence[Step]
 ) -> list[Result]:
     batch = _Batch(store.settings, partition, spec)
-    packed = msgspec.msgpack.encode(list(map(batch.for_lua, steps)))
-    arguments = (spec.name, REMEMBER_MS, DEAD_LETTER_MS, packed, secrets.token_hex(6))
-    replies = await store.run(COMMIT, batch.keys, *arguments)
+    lua_steps, token = list(map(batch.for_lua, steps)), secrets.token_hex(6)
+    packed = msgspec.msgpack.encode((spec.name, REMEMBER_MS, DEAD_LETTER_MS, lua_steps, token))
+    replies = await store.run(COMMIT, batch.keys, packed)
 
     results, again = [], {}
     for place, (step, reply) in enumerate(zip(steps, replies, strict=True)):

@@ -28,7 +28,7 @@ _SETTLE = lua("settle_partitions")
 
 
 class Store:
-    """`keys` and `partitions` are known once `connect` has returned."""
+    """`keys`, `partitions` and `is_cluster` are known once `connect` has returned."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -38,12 +38,9 @@ class Store:
         self._connecting = asyncio.Lock()
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
         self.url = ""
+        self.is_cluster = False
         self.keys = Keys(settings.namespace)
         self.partitions: list[PartitionKeys] = []
-
-    @property
-    def is_cluster(self) -> bool:
-        return isinstance(self._redis, RedisCluster)
 
     async def connect(self) -> Redis | RedisCluster:
         if self._redis is None:
@@ -70,7 +67,7 @@ class Store:
             except BaseException:
                 await redis.aclose()
                 raise
-            self._redis = redis
+            self._redis, self.is_cluster = redis, isinstance(redis, RedisCluster)
             return redis
 
     async def _await_partitions(self, redis: Any) -> None:

@@ -2,8 +2,7 @@
 -- Finishes inbox events, in at most one step for each stream. Lua does not roll back, so every
 -- check comes before the first write. log/commit.py describes the fields of a step.
 local inbox, dead, attempts, sessions, index, oldest, feed, journal = unpack(KEYS, 1, 8)
-local service, remember_ms, dead_ms = ARGV[1], ARGV[2], tonumber(ARGV[3])
-local steps, token = cmsgpack.unpack(ARGV[4]), ARGV[5]
+local service, remember_ms, dead_ms, steps, token = unpack(cmsgpack.unpack(ARGV[1]))
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
