@@ -71,7 +71,8 @@ class Classifier:
         if len(ids) > self.max_tokens:
             raise ValueError(f"{len(ids)} tokens, but the model takes {self.max_tokens}")
         names = [self._network.output, *(["signals"] if self.signals else [])]
-        logits, *told = self._network.outputs(self._tokenizer.framed(list(ids)), names, exit_below)
+        feed = self._network.feed(self._tokenizer.framed(list(ids)), exit_below)
+        logits, *told = self._network.outputs(feed, names)
         if logits.shape != (len(self.labels),) or not np.isfinite(logits).all():
             raise ValueError(f"it does not give one number for each of {len(self.labels)} labels")
         chances = [0.5 + math.tanh(odds / 2) / 2 for row in told for odds in row.tolist()]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from turnstream.models.build import build_encoder
 from turnstream.models.hub import BASE_REVISION
-from turnstream.models.network import Network
+from turnstream.models.network import Feed, Network
 from turnstream.models.tokens import Tokenizer
 
 ENCODER_REVISION = f"minilm-{BASE_REVISION[:8]}-3"
@@ -36,16 +36,20 @@ class Encoder:
         """One row of length 1 for each text, from its first `max_tokens` tokens."""
         vectors = np.empty((len(texts), self.dimensions), np.float32)
         for row, text in enumerate(texts):
-            vectors[row] = self.encode_tokens(self.tokenize(text, max_tokens))
+            vectors[row] = self.finish(self.prepare(text, max_tokens))
         return vectors
 
-    def encode_tokens(self, ids: Sequence[int]) -> NDArray[np.float32]:
-        return self._network.run(ids)
+    def prepare(self, text: str, max_tokens: int = 128) -> Feed:
+        """All of encoding that needs the GIL. `finish` does the rest."""
+        return self._network.feed(self.tokenize(text, max_tokens))
+
+    def finish(self, prepared: Feed) -> NDArray[np.float32]:
+        return self._network.outputs(prepared, [self._network.output])[0]
 
     def encode_with_middle(self, text: str, max_tokens: int = 128) -> NDArray[np.float32]:
         """Two rows of length 1: the text's vector, and a middle layer's, which keeps phrasing."""
-        ids = self.tokenize(text, max_tokens)
-        return np.stack(self._network.outputs(ids, ["sentence_embedding", "middle"]))
+        feed = self.prepare(text, max_tokens)
+        return np.stack(self._network.outputs(feed, ["sentence_embedding", "middle"]))
 
     def tokenize(self, text: str, max_tokens: int = 128) -> list[int]:
         room = min(max_tokens, self._positions) - self._tokenizer.frame_length

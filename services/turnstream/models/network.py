@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from turnstream.models.tables import TABLES, Table
 
+Feed = dict[str, NDArray[Any]]
+
 EXIT_INPUT = "exit_below"
 _INTEGERS = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
 
@@ -39,15 +41,13 @@ class Network:
         self.output = "logits" if "logits" in outputs else outputs[0]
 
     def run(self, ids: Sequence[int]) -> NDArray[np.float32]:
-        return self.outputs(ids, [self.output])[0]
+        return self.outputs(self.feed(ids), [self.output])[0]
 
-    def outputs(
-        self, ids: Sequence[int], names: Sequence[str], exit_below: Sequence[float] | None = None
-    ) -> list[NDArray[np.float32]]:
+    def feed(self, ids: Sequence[int], exit_below: Sequence[float] | None = None) -> Feed:
         """A graph with an early exit takes it when its own guesses are all under `exit_below`."""
         # Given only the text's own rows, the graph finds each token at its place in the text.
         places = range(len(ids)) if self._tables else ids
-        feed: dict[str, NDArray[Any]] = {
+        feed: Feed = {
             name: np.array([places], kind)
             if name == "input_ids"
             else np.full((1, len(ids)), name == "attention_mask", kind)
@@ -56,4 +56,8 @@ class Network:
         feed |= {name: table.rows(ids) for name, table in self._tables.items()}
         if exit_below and self._can_exit:
             feed[EXIT_INPUT] = np.array(exit_below, np.float32)
+        return feed
+
+    def outputs(self, feed: Feed, names: Sequence[str]) -> list[NDArray[np.float32]]:
+        """It lets go of the GIL for as long as the graph runs."""
         return [np.asarray(batch[0], np.float32) for batch in self._session.run(names, feed)]

@@ -7,6 +7,7 @@ Mapping them would not help for long, since the kernel maps many pages around ea
 import os
 import weakref
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 TABLES: dict[str, type[np.generic]] = {"word_vectors": np.int8, "word_scales": np.float32}
 """Optional inputs of our own graphs. Left out, each is the whole table."""
+_KEPT_ROWS = 4096
 
 
 def table_file(graph: Path, name: str) -> Path:
@@ -24,10 +26,12 @@ def table_file(graph: Path, name: str) -> Path:
 class Table:
     def __init__(self, graph: Path, name: str, width: int) -> None:
         self._type = np.dtype(TABLES[name])
-        self._size = width * self._type.itemsize
-        self._file = os.open(table_file(graph, name), os.O_RDONLY)
-        weakref.finalize(self, os.close, self._file)
+        size = width * self._type.itemsize
+        file = os.open(table_file(graph, name), os.O_RDONLY)
+        weakref.finalize(self, os.close, file)
+        # Each read lets go of the GIL, and may wait milliseconds to have it back.
+        self._row = lru_cache(_KEPT_ROWS)(lambda token: os.pread(file, size, token * size))
 
     def rows(self, ids: Sequence[int]) -> NDArray[Any]:
-        data = b"".join(os.pread(self._file, self._size, each * self._size) for each in ids)
+        data = b"".join(map(self._row, ids))
         return np.frombuffer(data, self._type).reshape(len(ids), -1)

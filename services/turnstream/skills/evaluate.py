@@ -21,7 +21,9 @@ from turnstream.skills.ranking import (
     Usage,
     embedding_texts,
     pack_query,
+    query_of,
     read_query,
+    read_wording,
 )
 from turnstream.skills.ranking.calibration import Encode, calibrate
 from turnstream.skills.ranking.corrections import Corrected
@@ -99,9 +101,10 @@ class Trial:
 
     def search(self, query: str, earlier: tuple[str, ...] = ()) -> Ranking:
         """As `/v1/prompt` does, in a session that had the `earlier` messages a moment ago."""
-        read = read_query(query, self._options)
+        wording = read_wording(query, self._options.synonyms)
+        read = query_of(wording, self._options)
         topic = topic_of(self._session_after(earlier), DEFAULT_CATALOG, len(earlier))
-        vectors = list(self._encode(read.texts)) if self._encode else []
+        vectors = list(self._encode(wording.texts)) if self._encode else []
         situation = Situation(Usage(self._uses), topic=topic)
         return Searching(self._index, read, self._options).finish(vectors, situation)
 

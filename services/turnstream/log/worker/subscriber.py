@@ -85,9 +85,7 @@ async def subscribe(
         "logger": None,
     }
     broker = RedisBroker(store.url, apply_types=False, graceful_timeout=None, **options)
-    stream = _Inbox(
-        inbox, batch=True, last_id="0", max_records=_BATCH, polling_interval=_BLOCK_MS
-    )
+    stream = _Inbox(inbox, batch=True, last_id="0", max_records=_BATCH, polling_interval=_BLOCK_MS)
 
     async def parse(batch: Any) -> StreamMessage[Any]:
         """Delivered from here, a batch is being committed while FastStream calls the handler."""

@@ -57,11 +57,12 @@ class Embedder:
         """Starts at once. None while there is no encoder."""
         if (encoder := self.encoder) is None:
             return None
-        ids, started = encoder.tokenize(text), Event()
+        started = Event()
 
         def run() -> Vector:
+            prepared = encoder.prepare(text)
             started.set()
-            return encoder.encode_tokens(ids)
+            return encoder.finish(prepared)
 
         encoding = self._for_queries.run(run)
         if self._last_query is None or self._last_query.done():

@@ -13,16 +13,16 @@ from turnstream.log import Log
 from turnstream.models.encoder import ENCODER_REVISION
 from turnstream.skills.catalog.embedding import Embedder
 from turnstream.skills.fold import SPEC
-from turnstream.skills.ranking import Options, Query, pack_query, read_query
+from turnstream.skills.ranking import Options, Wording, pack_query, read_wording
 
 # A longer text is read in a thread, so that it holds up no other request.
 _READ_AT_ONCE = 4000
 
 
-async def read_aside(text: str, options: Options) -> Query:
+async def read_aside(text: str, options: Options) -> Wording:
     if len(text) <= _READ_AT_ONCE:
-        return read_query(text, options)
-    return await asyncio.to_thread(read_query, text, options)
+        return read_wording(text, options.synonyms)
+    return await asyncio.to_thread(read_wording, text, options.synonyms)
 
 
 class QueryHasher:
@@ -54,7 +54,8 @@ class QueryVectors:
         """None while there is no encoder. With `wait`, one that is loading is waited for."""
         if wait:
             await self._embedder.wait_while_loading()
-        encoding = self._embedder.encode_query((await read_aside(text, self._options)).text)
+        wording = await read_aside(text, self._options)
+        encoding = self._embedder.encode_query(wording.whole.encoded)
         return pack_query(await encoding) if encoding else None
 
     async def of_search(self, stream: Stream, search: Searched) -> bytes | None:

@@ -23,6 +23,7 @@ from turnstream.skills.ranking import (
     Situation,
     Usage,
     pack_query,
+    query_of,
     render_search,
 )
 from turnstream.skills.state.session import Session
@@ -100,14 +101,15 @@ class Searcher:
         return _Answer(edition, ranking, earlier.cached or not same_event, earlier.degraded, vector)
 
     async def _rank(self, event: Search, session: Session, moment: Moment) -> _Answer:
-        query = await read_aside(event.query, self._options)
-        # Encoding is most of a search, so it runs while Redis is asked for the rest.
-        texts = () if moment.hurried else query.texts
+        wording = await read_aside(event.query, self._options)
+        # Encoding is most of a search, so all that needs no vector is done while it runs.
+        texts = () if moment.hurried else wording.texts
         encodings = [each for each in map(self._embedder.encode_query, texts) if each]
         edition = await self._library.current(event.catalog)
         asker = await self._planner.asker(event.agent_id, event.catalog)
         topic = topic_of(session, event.catalog, moment.now_ms) if event.context else Topic()
         situation = Situation(await _usage(edition, asker), event.scope, event.exclude, topic)
+        query = query_of(wording, self._options)
         searching = Searching(edition.index, query, self._options)
         vectors = await asyncio.gather(*encodings)
         ranking = searching.finish(vectors, situation)

@@ -49,7 +49,7 @@ class Searching:
         self._steps = [] if self._named.exactly else [ranker(index, step) for step in query.steps]
 
     def finish(self, vectors: Sequence[Vector | None], situation: Situation) -> Ranking:
-        """`vectors` encode the query's `texts`. What has none is ranked by its words."""
+        """`vectors` encode the wording's `texts`. What has none is ranked by its words."""
         index, allowed = self._index, _allowed(self._index, situation)
         padded: list[Vector | None] = [*vectors, *[None] * (1 + len(self._steps))]
         whole, *of_steps = padded

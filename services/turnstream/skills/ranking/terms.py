@@ -51,6 +51,14 @@ def word_terms(word: str) -> tuple[str, ...]:
     return _stems(word[:_LONGEST_WORD])
 
 
+def terms_of(text: str) -> list[str]:
+    return [term for word in words(text) for term in word_terms(word)]
+
+
+def is_character(term: str) -> bool:
+    return len(term) == 1 and UNSPACED.match(term) is not None
+
+
 def phrases(text_words: list[str]) -> list[str]:
     """Neighbouring stems, joined, so that "key vault" is also the word "keyvault"."""
     stems = (_stems(word[:_LONGEST_WORD]) for word in text_words if not UNSPACED.match(word))
