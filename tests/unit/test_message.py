@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.benchmarks.pasted_logs import beside_a_log
 from turnstream.message import gives_thanks, is_closing, read_message
-from turnstream.message.negation import wanted_part
+from turnstream.message.negation import may_refuse, wanted_part
 from turnstream.text import mainland_wording, simplified
 
 TRACE = """Traceback (most recent call last):
@@ -25,6 +25,20 @@ def test_the_request_is_found_beside_any_log(request_):
 @pytest.mark.parametrize("text", [TRACE, f"```\n{TRACE}\n```", f"```python\n{TRACE}"])
 def test_an_error_pasted_alone_is_the_request(text):
     assert read_message(text).request == "ModuleNotFoundError: No module named 'yaml'"
+
+
+@pytest.mark.parametrize(
+    "paste",
+    [
+        "```KeyError: 'x'```",
+        "~~~KeyError: 'x'~~~",
+        "10:00:00 ERROR KeyError: 'x'",
+        "Traceback (most recent call last): KeyError: 'x'",
+    ],
+)
+def test_a_paste_on_the_line_of_its_question_is_found(paste):
+    message = read_message(f"why do I get this? {paste}")
+    assert message.request == "why do I get this?" and "KeyError" in message.pasted
 
 
 def test_a_question_between_two_pastes_is_found():
@@ -101,6 +115,11 @@ def test_thanks_may_say_more_but_asks_nothing():
 )
 def test_only_what_is_refused_is_left_out(text, wanted):
     assert wanted_part(text) == wanted
+
+
+def test_only_whole_words_may_refuse():
+    assert all(map(may_refuse, ["No email", "NOT that", "Don't", "别发"]))
+    assert not any(map(may_refuse, ["play the piano", "take a note", "tie a knot"]))
 
 
 def test_traditional_chinese_is_folded_and_nothing_else():

@@ -96,9 +96,10 @@ def test_a_codex_subagent_is_no_conversation(tmp_path):
     assert read("codex", t.save(tmp_path / "rollout.jsonl", rows, START)) == []
 
 
-def test_a_bad_line_is_named_and_a_half_written_last_one_is_not(tmp_path):
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_bad_line_is_named_and_a_half_written_last_one_is_not(tmp_path, end):
     path = t.save(tmp_path / "s.jsonl", [t.user("cut \ud83d"), t.assistant("Done.")], START)
-    write(path, "\ufeff" + path.read_text().replace("\n", "\r\n") + 'oops\n\n{"type": "us')
+    write(path, "\ufeff" + (path.read_text() + 'oops\n\n{"type": "us').replace("\n", end))
     transcript = Transcript("claude-code", path)
     assert [step.text for step in transcript.steps()] == ["cut ?", "Done."]
     assert transcript.problem == "line 3 is not JSON in UTF-8"

@@ -42,13 +42,14 @@ class Transcript:
     def _rows(self) -> Iterator[Row]:
         bad = []
         try:
-            with self._open() as lines:
+            with self._open() as file:
+                lines = (line for chunk in file for line in chunk.splitlines(keepends=True))
                 for number, line in enumerate(lines, 1):
                     try:
                         row = json.loads(line)
                     except (ValueError, RecursionError):
                         # With no end of line, the host may be writing it right now.
-                        if line.strip() and line.endswith(b"\n"):
+                        if line.strip() and line.endswith((b"\n", b"\r")):
                             bad.append(number)
                     else:
                         if isinstance(row, dict):
