@@ -9,9 +9,10 @@ from tests.support.intents import SHOP_EXAMPLES, SHOP_RULES, advised
 from tests.support.llm import Say
 from tests.support.running import eventually, gateway, working
 from turnstream import Client
+from turnstream.contract.catalog import Push, PushedSkill
 from turnstream.contract.errors import InvalidInput, Overloaded, TooLarge
 from turnstream.contract.intent import Intent
-from turnstream.contract.skills import Search
+from turnstream.contract.skills import Lookup, Search
 from turnstream.intent.worker import IntentService
 from turnstream.log.admission import Admission
 from turnstream.skills.worker import SkillsService
@@ -63,6 +64,27 @@ async def test_a_prompt_is_one_turn_with_its_context_and_counts_once(client, set
     assert records[0]["user_id"] == "u" and "postgres" not in str(records)
     # Each turn was published twice, under one id; no emotion worker has taken them.
     assert (await client.status()).backlog["turns"] == 4
+
+
+async def test_an_intents_capabilities_are_looked_up_once_for_each_version(client, settings):
+    async def suggested_after_pushing(description):
+        skills = (PushedSkill("runbook", description),)
+        await client.push_catalog(Push(source="test", skills=skills))
+        prompts = [await client.prompt("s", SLOW, score=False) for _ in range(3)]
+        return {each.summary for prompt in prompts for each in prompt.suggestions}
+
+    class Counting(SkillsService):
+        lookups = 0
+
+        async def handle(self, event, state, moment):
+            self.lookups += isinstance(event, Lookup)
+            return await super().handle(event, state, moment)
+
+    await client.sync_intents({"db": Intent(keywords=("postgres",), capabilities=("runbook",))})
+    async with working(IntentService, settings), working(Counting, settings) as service:
+        assert await suggested_after_pushing("Who to call.") == {"Who to call."}
+        assert await suggested_after_pushing("What to restart.") == {"What to restart."}
+    assert service.lookups == 2
 
 
 async def has_matches(client):

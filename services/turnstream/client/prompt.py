@@ -17,14 +17,16 @@ from turnstream.contract.errors import InboxFull, InvalidInput, Overloaded, Turn
 from turnstream.contract.intent import IntentBody, IntentRouted
 from turnstream.contract.log import Metadata
 from turnstream.contract.prompt import Part, PromptBody, PromptIntent, PromptResult
-from turnstream.contract.skills import Match, Search, SearchResult
+from turnstream.contract.skills import LookedUp, Lookup, Match, Search, SearchResult
 from turnstream.intent.local import Rulebook
 from turnstream.log.publish import new_id
+from turnstream.skills.catalog.storage import Storage
 from turnstream.skills.suggestions import MOST_SUGGESTED, render_suggestions
 
 T = TypeVar("T")
 
 _MOST_LOOKED_UP = 100
+_LOOKUPS_KEPT = 256
 # Kept back from the intent's time, for the rules to answer instead and for its capabilities.
 _RESERVED_SHARE, _RESERVED_MS = 0.4, 150
 _HEAD_START_SECONDS = 0.03
@@ -131,13 +133,28 @@ class PromptClient(IntentClient, SkillsClient):
         if not routed.capabilities or left < 0.001:
             return []
         names = routed.capabilities[:_MOST_LOOKED_UP]
-        listing = await self.lookup(names, catalog=body.catalog, timeout=left)
+        listing = await self._look_up(names, body.catalog, left)
         score = routed.confidence
         return [
             Match(**structs.asdict(item), score=score, fits=True, why={"intent": score})
             for item in listing.items
             if item.key not in body.exclude and item.name not in body.exclude
         ]
+
+    async def _look_up(self, names: tuple[str, ...], catalog: str, seconds: float) -> LookedUp:
+        """Kept until the catalogue changes: asking would interrupt the worker that is searching."""
+        kept, asked = self._lookups, (catalog, names)
+        if (found := kept.get(asked)) and found.version == await Storage(self.log).version(catalog):
+            return found
+        lookup = Lookup(names=names, catalog=catalog, timeout_ms=ceil(seconds * 1000))
+        kept[asked] = found = (await self.request(lookup)).reply_as(LookedUp)
+        if len(kept) > _LOOKUPS_KEPT:
+            del kept[next(iter(kept))]
+        return found
+
+    @per_loop
+    def _lookups(self) -> dict[tuple[str, tuple[str, ...]], LookedUp]:
+        return {}
 
     @per_loop
     def _parts(self) -> set[asyncio.Task[Any]]:

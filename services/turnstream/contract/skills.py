@@ -165,6 +165,13 @@ class Listing(Struct, frozen=True):
     text: str
 
 
+class LookedUp(Listing, frozen=True):
+    """A worker's reply to a `Lookup`."""
+
+    version: str | None = None
+    """The answer holds for as long as the catalogue has this version."""
+
+
 class Ranked(Struct, frozen=True, array_like=True):
     key: str
     score: float

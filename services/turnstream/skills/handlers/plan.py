@@ -14,7 +14,7 @@ from turnstream.contract.agents import (
     Plan,
 )
 from turnstream.contract.log import Record, Stream
-from turnstream.contract.skills import Listing, Lookup
+from turnstream.contract.skills import Listing, LookedUp, Lookup
 from turnstream.log import Log
 from turnstream.log.service import Outcome
 from turnstream.skills.catalog.embedding import Embedder
@@ -95,7 +95,8 @@ class Planner:
         edition = await self._library.current(event.catalog)
         keys = dict.fromkeys(key for name in event.names for key in edition.named(name))
         items = tuple(edition.capability(key, warm=False) for key in keys)
-        return Outcome([], Listing(items, lines(items)))
+        version = edition.version if edition.complete else None
+        return Outcome([], LookedUp(items, lines(items), version))
 
     async def is_routed(self) -> bool:
         return (await read_routing(self._log)).mode == "routed"

@@ -38,6 +38,7 @@ class _Answer(NamedTuple):
     cached: bool
     degraded: bool
     vector: bytes | None = None
+    saves_tokens: bool = False
 
 
 class Searcher:
@@ -64,7 +65,6 @@ class Searcher:
         result = _result(event, answer)
         if event.trial:
             return Outcome([], result)
-        saves = event.context and await self._planner.is_routed()
         record = Searched(
             search_id=result.search_id,
             catalog=event.catalog,
@@ -82,7 +82,7 @@ class Searcher:
             lead=tuple(hit.lead for hit in ranking.hits),
             follow_up=ranking.follow_up,
             degraded=answer.degraded,
-            tokens_saved=edition.tokens_saved if saves else 0,
+            tokens_saved=edition.tokens_saved if answer.saves_tokens else 0,
         )
         return Outcome([record], result, answer.vector)
 
@@ -107,6 +107,7 @@ class Searcher:
         encodings = [each for each in map(self._embedder.encode_query, texts) if each]
         edition = await self._library.current(event.catalog)
         asker = await self._planner.asker(event.agent_id, event.catalog)
+        saves_tokens = event.context and await self._planner.is_routed()
         topic = topic_of(session, event.catalog, moment.now_ms) if event.context else Topic()
         situation = Situation(await _usage(edition, asker), event.scope, event.exclude, topic)
         query = query_of(wording, self._options)
@@ -115,7 +116,7 @@ class Searcher:
         ranking = searching.finish(vectors, situation)
         degraded = self._options.ranker == "hybrid" and not vectors
         kept = pack_query(vectors[0]) if self._learning and vectors and query.can_teach else None
-        return _Answer(edition, ranking, False, degraded, kept)
+        return _Answer(edition, ranking, False, degraded, kept, saves_tokens)
 
     def _signature(self, edition: Edition) -> str:
         """An answer is not repeated once there is a better one to give."""
