@@ -195,9 +195,8 @@ def own_stage(rows: list[Labelled], seed: int) -> Stage:
     own = [with_dimensions(_telling_first(row.text), row.dimensions) for row in rows]
     # A small file is repeated, or it would be over in a few steps.
     own *= max(1, 128 // len(own))
-    shipped = (
-        written_sentences() + written_sentences(TURNS) + WrittenSignals(USUAL, HARD).alone(chance)
-    )
+    shipped = written_sentences() + written_sentences(TURNS) + written_sentences(IDIOMS)
+    shipped += WrittenSignals(USUAL, HARD, IDIOMATIC).alone(chance)
     passes = [own + _some(shipped, len(own), chance) for _ in range(4)]
     return Stage("your file", passes, 6e-4, "both")
 
