@@ -17,7 +17,7 @@ from turnstream.emotion.scoring.profiles import load_profile
 from turnstream.emotion.scoring.scorer import Scorer
 from turnstream.emotion.scoring.signals import BAD_SIGNALS
 from turnstream.emotion.training import public
-from turnstream.files import read_rows
+from turnstream.inputs.files import read_rows
 from turnstream.models.classifier import Classifier
 
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 import msgspec
 
+from turnstream.admin.rebuilding.tally import tally_of
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.log import Stream
-from turnstream.log.admin.tally import tally_of
+from turnstream.insight.summary import REPORT_TABLES, TURNS
 from turnstream.log.streams import pages
-from turnstream.log.summary import REPORT_TABLES, TURNS
 
 ERASED = "erased/"
 """Sessions whose ids start with this must leave no trace."""

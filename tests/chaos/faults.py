@@ -10,8 +10,8 @@ from tests.chaos.checker import ERASED
 from tests.support.running import COMMAND, environment, eventually
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import Unavailable
-from turnstream.log.admin import keys as admin_keys
-from turnstream.log.admin.lock import locked
+from turnstream.log.maintenance import keys as admin_keys
+from turnstream.log.maintenance.lock import locked
 
 LEASE_SECONDS = 1
 TO_PROCESSES = ("kill", "pause", "add", "remove", "kill_redis", "flush_scripts")

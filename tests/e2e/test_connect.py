@@ -12,7 +12,7 @@ import yaml
 
 from tests.support.running import PATIENCE, environment
 from tests.support.skill_files import EXAMPLES, write_skill
-from turnstream.cli.connect import connect
+from turnstream.cli.connecting.connect import connect
 from turnstream.contract.errors import InvalidInput
 
 HOSTS = Path(__file__).parents[2] / "deploy" / "hosts"

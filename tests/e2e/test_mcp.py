@@ -19,7 +19,7 @@ from tests.support.redis_server import free_port
 from tests.support.running import COMMAND, PATIENCE, command, environment, eventually, gateway
 from tests.support.skill_files import EXAMPLES
 from turnstream.hosts import tools
-from turnstream.text import estimate_tokens
+from turnstream.message.text import estimate_tokens
 
 SECRET = "correct-horse-battery"
 NOTES = {"command": sys.executable, "args": [mcp_notes_server.__file__]}

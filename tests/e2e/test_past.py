@@ -6,8 +6,8 @@ import time
 
 from tests.support import transcripts as t
 from tests.support.skill_files import EXAMPLES
-from turnstream.hosts.transcripts.files import find_transcripts
-from turnstream.hosts.transcripts.publishing import Publisher
+from turnstream.history.files import find_transcripts
+from turnstream.history.publishing import Publisher
 
 START = int(time.time()) - 20 * 86_400
 REQUEST = "the dashboard takes forever since Tuesday"

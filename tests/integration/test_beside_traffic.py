@@ -9,10 +9,10 @@ from tests.support.maintenance import NotesClient, commit, days_ago, restored, s
 from tests.support.notes import SPEC, Note, NotesService, drained, note, noted
 from tests.support.running import command, working
 from turnstream import Client
+from turnstream.admin.rebuilding import audit
 from turnstream.contract.errors import Conflict, Unavailable
 from turnstream.contract.log import Health, Replica
-from turnstream.log.admin import audit
-from turnstream.log.admin import keys as admin_keys
+from turnstream.log.maintenance import keys as admin_keys
 
 ADDED = replace(SPEC, inbox="notes")
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.support.released_hosts import paste_claude_code, paste_codex
 from tests.support.skill_files import write, write_skill
-from turnstream.cli.connect import connect, disconnect
+from turnstream.cli.connecting.connect import connect, disconnect
 from turnstream.contract.errors import InvalidInput
 from turnstream.hosts.connect.documents import JsonDocument
 

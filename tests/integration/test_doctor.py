@@ -15,13 +15,13 @@ from tests.support.notes import NotesService
 from tests.support.redis_server import RedisServer, free_port
 from tests.support.running import command, working
 from turnstream import Client
-from turnstream.cli.doctor import diagnose
-from turnstream.cli.private_redis import private_redis
+from turnstream.admin.health.checkup import check_redis
+from turnstream.admin.health.findings import judge
+from turnstream.admin.health.growth import SAMPLES
+from turnstream.admin.health.permissions import needed_rules
+from turnstream.cli.administering.doctor import diagnose
+from turnstream.cli.running.private_redis import private_redis
 from turnstream.contract.errors import Unavailable
-from turnstream.log.admin.checkup import check_redis
-from turnstream.log.admin.findings import judge
-from turnstream.log.admin.growth import SAMPLES
-from turnstream.log.admin.permissions import needed_rules
 from turnstream.settings import Settings
 
 

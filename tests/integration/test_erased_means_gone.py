@@ -11,11 +11,11 @@ from tests.support.notes import Question, note
 from tests.support.redis_server import RedisServer
 from tests.support.running import eventually, gateway, process
 from turnstream import Client
-from turnstream.cli.doctor import diagnose
-from turnstream.cli.private_redis import private_redis
+from turnstream.cli.administering.doctor import diagnose
+from turnstream.cli.running.private_redis import private_redis
 from turnstream.log import running
-from turnstream.log.admin import keys as admin_keys
-from turnstream.log.admin.lock import locked
+from turnstream.log.maintenance import keys as admin_keys
+from turnstream.log.maintenance.lock import locked
 from turnstream.settings import Settings
 
 SECRET = "my card is 4111 1111"

@@ -13,8 +13,8 @@ from tests.support.notes import drained
 from tests.support.running import command, eventually, gateway, working
 from turnstream import Client
 from turnstream.contract.errors import Gone, InvalidInput
+from turnstream.insight import directory
 from turnstream.intent.worker import IntentService
-from turnstream.log import directory
 
 DAY_MS = 86_400_000
 TRACE = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"

@@ -9,9 +9,10 @@ import pytest
 from tests.support.maintenance import NotesClient
 from tests.support.notes import SPEC, Note, NotesService, drained, note, noted
 from tests.support.running import eventually, working
+from turnstream.admin import staging
+from turnstream.admin.erasure import erase
 from turnstream.contract.errors import Conflict, InvalidInput, NotFound, Unavailable
 from turnstream.contract.log import Stream
-from turnstream.log.admin import erase, staging
 
 ODD_ID = "a/b:{3}*[中]\n"
 

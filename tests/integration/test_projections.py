@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.notes import SPEC, Note, Noted, Notes, NotesService, drained, fold, note
 from tests.support.running import eventually, working
+from turnstream.admin.rebuilding.rebuild import rebuild
 from turnstream.contract.log import Stream
-from turnstream.log.admin.rebuild import rebuild
 from turnstream.log.projections import SNAPSHOT_EVERY
 from turnstream.log.service import Fold
 

@@ -13,8 +13,8 @@ from tests.support.release_data import SESSION, TAUGHT_QUERY, TAUGHT_SKILL, TEAC
 from tests.support.router import keys, router, settled
 from tests.support.running import eventually, working
 from turnstream.emotion.worker import EmotionService
+from turnstream.insight.summary import DAY_MS, report_table
 from turnstream.intent.worker import IntentService
-from turnstream.log.summary import DAY_MS, report_table
 
 RELEASE = Path(__file__).parents[1] / "data" / "release-923c72a"
 ANSWERS = json.loads((RELEASE / "answers.json").read_bytes())

@@ -7,7 +7,7 @@ import pytest
 from tests.support.notes import SPEC, Note, Noted, NotesService, Question, drained, note, noted
 from tests.support.running import eventually, working
 from turnstream import Client
-from turnstream.cli.logs import configure_logs
+from turnstream.cli.running.logs import configure_logs
 from turnstream.contract.errors import Conflict, InboxFull, NoAnswer, NotFound, Unavailable
 from turnstream.contract.log import Stream
 from turnstream.log.worker import lanes

@@ -4,7 +4,7 @@ import json
 from itertools import product
 
 from tests.support.skill_files import write_skill
-from turnstream.text import estimate_tokens
+from turnstream.message.text import estimate_tokens
 
 TASKS = (
     "audit migrate benchmark document monitor upgrade back-up harden provision debug "

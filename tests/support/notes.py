@@ -11,8 +11,8 @@ import zlib
 from msgspec import Struct
 
 from turnstream import Client
-from turnstream.cli.logs import configure_logs
-from turnstream.cli.serve import run_until_signal, run_worker
+from turnstream.cli.running.logs import configure_logs
+from turnstream.cli.running.serve import run_until_signal, run_worker
 from turnstream.contract.errors import NotFound
 from turnstream.contract.log import Event, Record, Request, Stream
 from turnstream.log.service import Count, Fold, Outcome, Service, Spec

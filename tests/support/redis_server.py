@@ -6,7 +6,7 @@ import time
 
 import redis
 
-from turnstream.cli.private_redis import find_server
+from turnstream.cli.running.private_redis import find_server
 
 
 def free_port():

@@ -16,7 +16,7 @@ from turnstream.gateway.server import bind, serve
 from turnstream.log import Log
 from turnstream.log.running import find_running
 from turnstream.log.worker.replica import Worker
-from turnstream.network import url_of
+from turnstream.machine.network import url_of
 
 PATIENCE = 120
 COMMAND = [sys.executable, "-m", "turnstream"]

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from turnstream.cpus import usable_cpus
+from turnstream.machine.cpus import usable_cpus
 
 V1_PERIOD = {"cpu/cpu.cfs_period_us": "100000\n"}
 

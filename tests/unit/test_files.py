@@ -2,9 +2,9 @@
 
 import pytest
 
-from turnstream.cli.publish import _turn_in
+from turnstream.cli.publishing.publish import _turn_in
 from turnstream.contract.errors import InvalidInput
-from turnstream.files import numbered_lines, read_toml
+from turnstream.inputs.files import numbered_lines, read_toml
 from turnstream.intent.conversations import read_conversations
 
 

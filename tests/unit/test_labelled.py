@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from msgspec import Struct
 
 from turnstream.contract.errors import InvalidInput
+from turnstream.inputs.labelled import read_labelled
 from turnstream.intent.conversations import read_conversations
-from turnstream.labelled import read_labelled
 
 
 class Row(Struct):

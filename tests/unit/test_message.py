@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.benchmarks.pasted_logs import beside_a_log
 from turnstream.message import gives_thanks, is_closing, read_message
 from turnstream.message.negation import may_refuse, wanted_part
-from turnstream.text import mainland_wording, simplified
+from turnstream.message.text import mainland_wording, simplified
 
 TRACE = """Traceback (most recent call last):
   File "app.py", line 1, in <module>

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turnstream.contract.errors import InvalidInput, NotFound
+from turnstream.message.text import estimate_tokens
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.loading import (
     accept_brief,
@@ -15,7 +16,6 @@ from turnstream.skills.loading import (
     render_load,
     render_resource,
 )
-from turnstream.text import estimate_tokens
 
 FILLER = "More detail follows in this sentence, at some length. " * 40
 BODY = f"""\

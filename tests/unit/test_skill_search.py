@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from turnstream.message.text import estimate_tokens
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.ranking import Index, Options, Usage, render_search, search
-from turnstream.text import estimate_tokens
 
 ITEMS = [
     Item("pdf-forms", description="Fill in PDF forms and extract their fields."),

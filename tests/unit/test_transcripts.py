@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from tests.support import transcripts as t
 from tests.support.skill_files import write
 from turnstream.contract.errors import InvalidInput
-from turnstream.hosts.transcripts import claude_code, codex
-from turnstream.hosts.transcripts.files import Transcript, find_transcripts
+from turnstream.history import claude_code, codex
+from turnstream.history.files import Transcript, find_transcripts
 
 START = 1_790_000_000
 

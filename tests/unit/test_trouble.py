@@ -6,7 +6,7 @@ from tests.support.given_scores import scored
 from turnstream.contract.emotion import SIGNALS
 from turnstream.contract.skills import Used
 from turnstream.emotion import fold as emotion
-from turnstream.log import summary
+from turnstream.insight import summary
 from turnstream.settings import Settings
 from turnstream.skills import fold as skills
 

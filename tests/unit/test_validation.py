@@ -5,7 +5,7 @@ import pytest
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.emotion import TurnStopped
 from turnstream.contract.errors import InvalidInput
-from turnstream.times import parse_time
+from turnstream.inputs.times import parse_time
 
 
 @pytest.mark.parametrize(

@@ -25,42 +25,68 @@ evaluations = App(
 )
 
 
-def _add(parent: App, group: str | None, *commands: tuple[str, str, str]) -> None:
+def _add(parent: App, group: str | None, folder: str, *commands: tuple[str, str, str]) -> None:
     for name, target, summary in commands:
-        parent.command(f"turnstream.cli.{target}", name=name, help=summary, group=group)
+        parent.command(f"turnstream.cli.{folder}.{target}", name=name, help=summary, group=group)
 
 
 _add(
     app,
+    "Find what to fix",
+    "reading",
+    ("review", "review:review", "Turn past conversations into one page of findings."),
+    ("report", "report:report", "Show which requests drew pushback in a period."),
+    ("session", "session:app", "List, show, rate, fork and erase sessions."),
+    ("tail", "tail:tail", "Show every session's records as they are committed."),
+    ("records", "records:records", "Write a range of time as JSON Lines, CSV or Parquet."),
+)
+_add(
+    app,
     "Run",
+    "running",
     ("up", "up:up", "Run the gateway, one worker of each kind and, if none is set, a Redis."),
     ("down", "detach:down", "Stop what `up` runs."),
+    ("console", "access:console", "Open the console, signed in."),
+    ("token", "access:token", "Print the token of the running `up`."),
     ("worker", "serve:worker", "Run one replica of a service."),
     ("gateway", "serve:gateway", "Run one gateway."),
+)
+_add(
+    app,
+    "Send conversations",
+    "connecting",
     ("connect", "connect:connect", "Connect an agent host, or print its configuration."),
     ("disconnect", "connect:disconnect", "Take turnstream out of a host's configuration."),
     ("mcp", "mcp:mcp", "Serve skills and tools to one host, as an MCP server over stdio."),
 )
 _add(
     app,
+    "Send conversations",
+    "publishing",
+    ("publish", "publish:publish", "Publish turns from a file, or past conversations."),
+)
+_add(
+    app,
     "Services",
-    ("publish", "publish:publish", "Publish turns from a file, or a host's past transcripts."),
+    "routing",
     ("search", "skills:search", "Find the skills and MCP tools that fit a query."),
     ("load", "skills:load", "Read a skill, or an MCP tool's arguments."),
     ("catalog", "catalog:app", "Sync, list, check and remove catalogues of skills and tools."),
     ("intent", "intent:app", "Classify a text, sync an intents file, or show the LLM's gates."),
     ("feedback", "feedback:app", "Correct a skill or an intent, or teach a labelled file."),
-    ("model", "model:app", "List, download, select and train emotion models."),
 )
 _add(
     app,
-    "The log",
+    "Services",
+    "models",
+    ("model", "commands:app", "List, download, select and train emotion models."),
+)
+_add(
+    app,
+    "Administer",
+    "administering",
     ("status", "status:status", "Show the backlog and the workers."),
-    ("report", "report:report", "Sum up recent days: volume, and where sessions went badly."),
-    ("tail", "tail:tail", "Show every session's records as they are committed."),
-    ("records", "records:records", "Write a range of time as JSON Lines, CSV or Parquet."),
     ("doctor", "doctor:doctor", "Check Redis, the workers, the models and the intent gates."),
-    ("session", "session:app", "List, show, fork and erase sessions."),
     ("forget", "forget:app", "Remove an agent's profile, or what the skill router has learned."),
     ("dead", "dead:app", "List, retry and drop the events that could not be handled."),
     ("rebuild", "archive:rebuild", "Recreate counters, summaries and snapshots from the records."),
@@ -70,9 +96,11 @@ _add(
 _add(
     evaluations,
     None,
-    ("emotion", "eval_emotion:evaluate", "Accuracy, F1 and confusions of the emotion model."),
-    ("skills", "eval_skills:evaluate", "Hit@1 and Hit@5 of a catalogue on labelled queries."),
-    ("intent", "eval_intent:evaluate", "Accuracy by engine, confusions, and a threshold."),
+    "evaluating",
+    ("emotion", "emotion:evaluate", "Accuracy, F1 and confusions of the emotion model."),
+    ("skills", "skills:evaluate", "Hit@1 and Hit@5 of a catalogue on labelled queries."),
+    ("intent", "intent:evaluate", "Accuracy by engine, confusions, and a threshold."),
+    ("trouble", "trouble:evaluate", "How well the score finds the conversations rated bad."),
 )
 app.command(evaluations)
 

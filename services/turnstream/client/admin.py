@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
+from turnstream.admin import dead
+from turnstream.admin.backup.export import export
+from turnstream.admin.backup.restore import restore
+from turnstream.admin.erasure.erase import Target, erase_target
+from turnstream.admin.erasure.waiting import expire_requests
+from turnstream.admin.fork import fork
+from turnstream.admin.health.status import read_status
+from turnstream.admin.rebuilding.rebuild import rebuild
+from turnstream.admin.tidy import tidy
 from turnstream.client.sessions import SessionsClient
 from turnstream.contract.admin import ErasedAgent, ErasedUser, Imported
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import DeadLetter, Rebuilt, Status, Transferred
 from turnstream.contract.session import Forked
-from turnstream.log.admin import dead
-from turnstream.log.admin.erase import Target, erase_target
-from turnstream.log.admin.export import export
-from turnstream.log.admin.fork import fork
-from turnstream.log.admin.rebuild import rebuild
-from turnstream.log.admin.restore import restore
-from turnstream.log.admin.status import read_status
-from turnstream.log.admin.tidy import tidy
-from turnstream.log.admin.waiting import expire_requests
 from turnstream.log.publish import new_id
 from turnstream.relay.status import with_receivers
 from turnstream.skills.state.counters import expired

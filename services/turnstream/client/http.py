@@ -17,7 +17,7 @@ from turnstream.contract.errors import (
     Unavailable,
     error_from,
 )
-from turnstream.network import is_loopback
+from turnstream.machine.network import is_loopback
 
 T = TypeVar("T")
 

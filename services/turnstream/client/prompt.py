@@ -74,7 +74,7 @@ class PromptClient(IntentClient, SkillsClient):
         """`prompt`, for the body of its route."""
         body, clock = _identified(body), asyncio.get_running_loop().time
         shared = {name: getattr(body, name) for name in _SHARED}
-        spoken = TurnStopped(text=body.text, role="user", hash_text=False, **shared)
+        spoken = TurnStopped(text=body.text, role="user", hash_text=False, in_order=True, **shared)
         milliseconds = body.timeout_ms or ceil(self.settings.intent_timeout * 1000)
         search = Search(
             query=body.text,

@@ -23,6 +23,7 @@ from turnstream.contract.intent import IntentBody, IntentRouted
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import Accepted, Event, FeedPage, Order, RecordPage, Request, Status
 from turnstream.contract.prompt import PromptBody, PromptResult
+from turnstream.contract.ratings import Rate
 from turnstream.contract.session import SessionList, SessionView
 from turnstream.contract.skills import Listing, Load, LoadResult, Lookup, Search, SearchResult, Use
 from turnstream.contract.trouble import Report
@@ -35,6 +36,7 @@ T = TypeVar("T")
 _ROUTES: dict[type[Event], tuple[str, type]] = {
     Search: ("/v1/search", SearchResult),
     Load: ("/v1/load", LoadResult),
+    Rate: ("/v1/ratings", Accepted),
     Use: ("/v1/use", Accepted),
     Lookup: ("/v1/lookup", Listing),
     FetchPlan: ("/v1/plan", Plan),

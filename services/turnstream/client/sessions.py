@@ -4,16 +4,16 @@ import asyncio
 
 import msgspec
 
+from turnstream.admin.erasure.erase import erase
 from turnstream.client.base import BaseClient
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import FeedPage, Order, RecordPage, SessionSummary, Stream
 from turnstream.contract.session import Erased, SessionList, SessionView
 from turnstream.contract.trouble import Report
+from turnstream.insight.directory import Filter
+from turnstream.insight.summary import TROUBLED
 from turnstream.intent import fold as intent
-from turnstream.log.admin.erase import erase
-from turnstream.log.directory import Filter
 from turnstream.log.streams import no_such_session
-from turnstream.log.summary import TROUBLED
 from turnstream.skills import fold as skills
 
 

@@ -5,6 +5,7 @@ from typing import Unpack
 from turnstream.client.base import BaseClient
 from turnstream.contract.emotion import Role, TurnScored, TurnStopped
 from turnstream.contract.log import Metadata
+from turnstream.contract.ratings import Rate, Rater, Rating
 from turnstream.log.publish import WAIT_SECONDS
 
 
@@ -55,3 +56,19 @@ class TurnsClient(BaseClient):
             **metadata,
         )
         return (await self.request(event, timeout)).record_as(TurnScored)
+
+    async def rate(
+        self,
+        session_id: str,
+        rating: Rating,
+        *,
+        turn: int | str | None = None,
+        by: Rater = "user",
+        event_id: str | None = None,
+        **metadata: Unpack[Metadata],
+    ) -> str:
+        """Say what a user or a reviewer thought of a turn, or else of the whole session."""
+        event = Rate(
+            session_id=session_id, rating=rating, turn=turn, by=by, event_id=event_id, **metadata
+        )
+        return await self.publish(event)

@@ -2,8 +2,10 @@
 
 from typing import Literal, get_args
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from turnstream.contract.calls import Calls, ToolCounts
+from turnstream.contract.hosts import HookHost
 from turnstream.contract.limits import Id, check_text
 from turnstream.contract.log import Event, Record
 
@@ -41,13 +43,21 @@ class TurnStopped(Event, frozen=True, kw_only=True, tag="turn_stopped"):
     role: Role = "assistant"
     hash_text: bool = True
     """False leaves `text_hash` at 0, since a short text can be guessed from its hash."""
+    in_order: bool = False
+    """The host sends every message of this session, so its first one answers no earlier work."""
+    calls: Calls = ()
+    """The tools that the assistant called in this turn, in order."""
+    interrupted: bool = False
+    """The user stopped the assistant before it had finished."""
+    host: HookHost | None = None
+    """The program that has the session's transcript, and can resume it."""
 
     def __post_init__(self) -> None:
         check_text("text", self.text)
 
 
 class TurnScored(Record, frozen=True, kw_only=True, tag="turn_scored"):
-    sparse = (*Record.sparse, "apology")
+    sparse = (*Record.sparse, "apology", "tools", "interrupted", "host")
 
     role: Role = "assistant"
     scores: Scores
@@ -63,6 +73,9 @@ class TurnScored(Record, frozen=True, kw_only=True, tag="turn_scored"):
     """What a user's turn says of the assistant's work."""
     apology: bool = False
     """The assistant apologises for a mistake of its own."""
+    tools: dict[str, ToolCounts] = field(default_factory=dict)
+    interrupted: bool = False
+    host: HookHost | None = None
 
 
 class TrendPoint(Struct, frozen=True, gc=False):

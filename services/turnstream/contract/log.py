@@ -59,6 +59,8 @@ class Event(Struct, frozen=True, kw_only=True, tag_field="type"):
     traceparent: Traceparent | None = None
     occurred: UnixMs | None = None
     """Unix milliseconds; by default, when it was published."""
+    past: bool = False
+    """It is history: it is scored and reported, but calls no LLM, webhook or alert."""
 
     @property
     def stream(self) -> Stream:
@@ -77,7 +79,7 @@ class Request(Event, frozen=True, kw_only=True):
 class Record(Struct, frozen=True, kw_only=True, tag_field="type"):
     """A fact in a stream. The worker loop fills in these fields, from the event and the clock."""
 
-    sparse: ClassVar[tuple[str, ...]] = ("user_id", "tags", "traceparent")
+    sparse: ClassVar[tuple[str, ...]] = ("user_id", "tags", "traceparent", "past")
     """Fields that are not stored when empty, since Redis holds every record in memory."""
 
     v: int = VERSION
@@ -90,6 +92,7 @@ class Record(Struct, frozen=True, kw_only=True, tag_field="type"):
     tags: tuple[str, ...] = ()
     traceparent: str | None = None
     occurred: int | None = None
+    past: bool = False
 
 
 class Accepted(Struct, frozen=True):

@@ -14,8 +14,9 @@ from turnstream.contract.emotion import (
     TurnStopped,
 )
 from turnstream.contract.models import TrialRequested
-from turnstream.log.service import Count, Fold, Marks, Spec
-from turnstream.log.summary import DAY_MS, TURNS, report_table, time_of_record
+from turnstream.contract.ratings import Rate, Rated
+from turnstream.emotion import marks
+from turnstream.log.service import Fold, Spec
 from turnstream.settings import Settings
 
 TREND_TURNS = 30
@@ -49,25 +50,12 @@ def _dominant(scores: Scores, tuning: Tuning) -> Dimension:
     return strongest if scores[strongest] >= tuning.threshold else "neutral"
 
 
-def _fold_by_role(moods: Moods, turn: TurnScored, tuning: Tuning) -> Moods:
+def _fold_by_role(moods: Moods, turn: TurnScored | Rated, tuning: Tuning) -> Moods:
+    if isinstance(turn, Rated):
+        return moods
     if turn.role == "user":
         return Moods(moods.assistant, fold(moods.user, turn, tuning))
     return Moods(fold(moods.assistant, turn, tuning), moods.user)
-
-
-def _counts(turn: TurnScored) -> list[Count]:
-    day = time_of_record(turn) // DAY_MS
-    return [Count(report_table(day, agent_id), TURNS) for agent_id in {None, turn.agent_id}]
-
-
-def _marks(turn: TurnScored, moods: Moods) -> Marks:
-    if turn.role == "assistant":
-        signs = {"apology": 1.0} if turn.apology else {}
-        return Marks(signs=signs, facts={turn.role: moods.assistant.dominant})
-    signs = {turn.signal or "calm": 1.0}
-    if turn.dominant == "angry" and turn.signal != "thanks":
-        signs["anger"] = turn.scores.angry
-    return Marks(signs=signs, facts={turn.role: moods.user.dominant})
 
 
 def spec(settings: Settings) -> Spec:
@@ -80,9 +68,9 @@ def spec(settings: Settings) -> Spec:
     return Spec(
         name="emotion",
         inbox="turns",
-        events=(TurnStopped, TrialRequested),
-        records=(TurnScored,),
+        events=(TurnStopped, TrialRequested, Rate),
+        records=(TurnScored, Rated),
         session=Fold(1, Moods(), partial(_fold_by_role, tuning=tuning), tuning),
-        counts=_counts,
-        marks=_marks,
+        counts=marks.counts,
+        marks=marks.marks,
     )

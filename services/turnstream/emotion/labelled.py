@@ -4,12 +4,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from turnstream import labelled
 from turnstream.contract.emotion import DIMENSIONS
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import check_text
 from turnstream.emotion.models.builtin import BUILTIN_PROFILE
 from turnstream.emotion.scoring.profiles import load_profile
+from turnstream.inputs import labelled
 
 GROUPS = {name: list(group) for name, group in load_profile(BUILTIN_PROFILE).dimensions.items()}
 DIMENSION_OF = {label: name for name, group in GROUPS.items() for label in (name, *group)}

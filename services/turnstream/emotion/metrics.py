@@ -3,7 +3,7 @@
 from prometheus_client import Counter, Gauge, Histogram
 
 from turnstream.contract.emotion import SIGNALS, TurnScored
-from turnstream.metrics import LATENCY_BUCKETS
+from turnstream.log.metrics import LATENCY_BUCKETS
 
 INFERENCE_SECONDS = Histogram(
     "turnstream_emotion_inference_seconds", "Time to score one text", buckets=LATENCY_BUCKETS

@@ -7,16 +7,18 @@ from concurrent.futures import ThreadPoolExecutor
 import msgspec
 
 from turnstream.contract.emotion import Moods, TurnScored, TurnStopped
-from turnstream.contract.log import Health
+from turnstream.contract.log import Event, Health, Record
 from turnstream.contract.models import TrialRequested
-from turnstream.cpus import usable_cpus
+from turnstream.contract.ratings import Rate, Rated
 from turnstream.emotion import fold, metrics
+from turnstream.emotion.conduct import with_conduct
 from turnstream.emotion.models.plan import PLAN_DOCUMENT, read_plan
 from turnstream.emotion.models.replica import ReplicaModels
 from turnstream.emotion.scoring.language import fnv1a, language_of
 from turnstream.log import Log
 from turnstream.log.service import Moment, Outcome, Service
 from turnstream.log.shared import ABSENT
+from turnstream.machine.cpus import usable_cpus
 from turnstream.settings import Settings
 
 _FOLLOW_SECONDS = 0.25
@@ -46,15 +48,18 @@ class EmotionService(Service):
             await self._follow()
 
     async def handle(
-        self, event: TurnStopped | TrialRequested, state: Moods, moment: Moment
+        self, event: TurnStopped | TrialRequested | Rate, state: Moods, moment: Moment
     ) -> Outcome:
+        if isinstance(event, Rate):
+            return Outcome([Rated(rating=event.rating, by=event.by)])
         # Asked for every turn, so that one published after a choice never meets the old model.
         await self._read_plan()
         return await asyncio.get_running_loop().run_in_executor(self._pool, self._score, event)
 
-    def committed(self, event: TurnStopped | TrialRequested, records: Sequence[TurnScored]) -> None:
+    def committed(self, event: Event, records: Sequence[Record]) -> None:
         for record in records:
-            metrics.observe(record)
+            if isinstance(record, TurnScored) and not record.past:
+                metrics.observe(record)
 
     def health(self) -> Health:
         return self._health
@@ -100,4 +105,4 @@ class EmotionService(Service):
             signal=reading.signal,
             apology=reading.apology,
         )
-        return Outcome([record])
+        return Outcome([with_conduct(record, event)])

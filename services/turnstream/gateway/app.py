@@ -10,12 +10,13 @@ from litestar.datastructures import State
 from litestar.di import Provide
 from litestar.types import ASGIApp
 
+from turnstream import console
 from turnstream.client import Client
+from turnstream.console.events import Followers
 from turnstream.contract.limits import MAX_EVENT_BYTES
 from turnstream.gateway import (
     admin,
     catalog,
-    console,
     health,
     hooks,
     intent,
@@ -26,7 +27,6 @@ from turnstream.gateway import (
     sessions,
     skills,
 )
-from turnstream.gateway.console.events import Followers
 from turnstream.gateway.errors import answer_error
 from turnstream.gateway.guard import Guard
 from turnstream.gateway.requests import StrictRequest, decode_path_parameters, route_by_raw_path

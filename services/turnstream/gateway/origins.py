@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from litestar.types import Message, Send
 
 from turnstream.contract.errors import InvalidInput
-from turnstream.network import is_loopback
+from turnstream.machine.network import is_loopback
 from turnstream.settings import Settings
 
 PREFLIGHT_HEADERS = {

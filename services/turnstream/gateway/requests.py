@@ -8,7 +8,7 @@ from litestar.types import ASGIApp, Receive, Scope, Send
 
 from turnstream.contract.codec import decode
 from turnstream.contract.errors import InvalidInput
-from turnstream.files import decode_text
+from turnstream.inputs.files import decode_text
 
 
 class StrictRequest(Request[Any, Any, Any]):

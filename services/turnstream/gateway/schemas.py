@@ -7,11 +7,11 @@ from typing import Any, Union
 import msgspec
 
 from turnstream import registry
+from turnstream.admin.backup import archive
 from turnstream.contract.codec import encode
 from turnstream.gateway import asyncapi
 from turnstream.gateway.app import create_routes
 from turnstream.gateway.openapi import describe
-from turnstream.log.admin import archive
 from turnstream.settings import Settings
 
 

@@ -9,7 +9,7 @@ import uvicorn
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.gateway.app import create_app
-from turnstream.network import is_loopback, listen
+from turnstream.machine.network import is_loopback, listen
 from turnstream.settings import Settings
 
 _GRACE_SECONDS = 3

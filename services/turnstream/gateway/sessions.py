@@ -10,6 +10,7 @@ from turnstream.client import Client
 from turnstream.contract.emotion import TurnScored, TurnStopped
 from turnstream.contract.limits import MAX_PAGE, MAX_WAIT_SECONDS
 from turnstream.contract.log import Accepted, FeedPage, Order, RecordPage
+from turnstream.contract.ratings import Rate
 from turnstream.contract.session import Erased, Fork, Forked, SessionList, SessionView
 from turnstream.contract.trouble import MAX_REPORT_DAYS, Report
 
@@ -30,6 +31,12 @@ async def publish_turn(client: Client, data: TurnStopped, wait: bool = False) ->
         return Response(Accepted(await client.publish(data)))
     answer = await client.request(data)
     return Response({"id": answer.id, **answer.record_as(dict)}, status_code=200)  # type: ignore[arg-type]
+
+
+@post("/v1/ratings", status_code=202)
+async def rate(client: Client, data: Rate) -> Accepted:
+    """Store what a user or a reviewer thought of a turn or a session."""
+    return Accepted(await client.publish(data))
 
 
 @get("/v1/sessions")
@@ -119,6 +126,7 @@ ROUTES = [
     report,
     feed,
     publish_turn,
+    rate,
     list_sessions,
     show_session,
     session_records,

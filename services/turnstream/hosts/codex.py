@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from turnstream.contract.errors import InvalidInput
-from turnstream.files import read_toml
 from turnstream.hosts.folders import (
     Found,
     declared_name,
@@ -18,6 +17,7 @@ from turnstream.hosts.folders import (
     stamp_of,
     table_at,
 )
+from turnstream.inputs.files import read_toml
 
 _SYSTEM = Path("/etc/codex")
 

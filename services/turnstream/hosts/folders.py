@@ -11,7 +11,7 @@ from typing import Any
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import MAX_CATALOG_ITEMS, MAX_FILE_BYTES
-from turnstream.files import read_text
+from turnstream.inputs.files import read_text
 from turnstream.skills.catalog.sources.skill_file import parse_skill
 
 SKILL_FILE = "SKILL.md"

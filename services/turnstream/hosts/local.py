@@ -8,6 +8,7 @@ from msgspec import structs
 
 from turnstream.contract.catalog import PushedSkill, Tool
 from turnstream.contract.skills import Capability, Load, LoadResult, Search
+from turnstream.message.text import estimate_tokens
 from turnstream.skills.catalog.entries import entry_for
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.sources.paths import LocalCatalog
@@ -16,7 +17,6 @@ from turnstream.skills.catalog.sources.tools import tool_item
 from turnstream.skills.loading import find_item, load_item
 from turnstream.skills.ranking import Index, Options, render_search, search, summary
 from turnstream.skills.suggestions import render_suggestions
-from turnstream.text import estimate_tokens
 
 
 class LocalSources:

@@ -7,9 +7,9 @@ from pathlib import Path
 from msgspec import structs
 
 from turnstream.contract.catalog import Push, Savings
+from turnstream.message.text import estimate_tokens
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.sources.tools import tool_item
-from turnstream.text import estimate_tokens
 
 # The two tools, the server's instructions, the listing's opening and a suggestion, as measured.
 _ADDED_TOKENS = {"claude-code": 500, "codex": 550, "dsh": 400}

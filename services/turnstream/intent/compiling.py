@@ -9,7 +9,7 @@ import re2
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.intent import Intent, RuleKind
-from turnstream.text import CJK, fold_text, mainland_wording, simplified
+from turnstream.message.text import CJK, fold_text, mainland_wording, simplified
 
 # Thai, Lao, Myanmar and Khmer are written without spaces too.
 UNSPACED = CJK + "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"

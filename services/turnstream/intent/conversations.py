@@ -9,9 +9,9 @@ from msgspec import UNSET, Struct, UnsetType
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import check_text
+from turnstream.inputs.labelled import read_labelled
 from turnstream.intent.file import intent_named
-from turnstream.labelled import read_labelled
-from turnstream.text import fold_text
+from turnstream.message.text import fold_text
 
 
 class Labelled(NamedTuple):

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from turnstream.contract.intent import Intent
 from turnstream.intent.typos import WORD, Speller, is_likely_slip
 from turnstream.intent.wording import Wording
+from turnstream.message.text import mainland_wording
 from turnstream.models.encoder import Encoder
-from turnstream.text import mainland_wording
 
 Floats = NDArray[np.float32]
 T = TypeVar("T")

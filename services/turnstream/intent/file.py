@@ -10,9 +10,9 @@ import msgspec
 
 from turnstream.contract.errors import InvalidInput, TooLarge, TurnstreamError
 from turnstream.contract.intent import Intent
-from turnstream.files import read_toml
+from turnstream.inputs.files import read_toml
 from turnstream.intent.rules import Rules
-from turnstream.text import fold_text, simplified
+from turnstream.message.text import fold_text, simplified
 
 MAX_INTENTS = 1000
 MAX_NAME_LENGTH = 256

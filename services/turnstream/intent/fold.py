@@ -16,7 +16,8 @@ from turnstream.contract.intent import (
 )
 from turnstream.contract.log import Record
 from turnstream.intent import correction_tables
-from turnstream.log.service import NO_MARKS, Count, Fold, Marks, Spec
+from turnstream.intent.marks import marks
+from turnstream.log.service import Count, Fold, Spec
 from turnstream.settings import Settings
 
 RECENT = 20
@@ -50,10 +51,6 @@ def counts(record: Record) -> Iterator[Count]:
             yield Count(SHADOW_TABLE, f"{record.path} failed {record.llm_skipped}")
     elif isinstance(record, IntentCorrected | IntentCorrectionWithdrawn):
         yield from correction_tables.counts(record)
-
-
-def marks(record: Record, _: object) -> Marks:
-    return Marks([("intent", record.intent)]) if isinstance(record, IntentRouted) else NO_MARKS
 
 
 def shadow_outcome(record: IntentShadowed) -> str:

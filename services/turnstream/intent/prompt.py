@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from turnstream.contract.intent import Intent
-from turnstream.text import fold_text
+from turnstream.message.text import fold_text
 
 MAX_REPLY_TOKENS = 256
 

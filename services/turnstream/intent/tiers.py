@@ -6,7 +6,6 @@ import threading
 from contextlib import suppress
 
 from turnstream.contract.errors import InvalidInput, TurnstreamError, Unavailable
-from turnstream.cpus import usable_cpus
 from turnstream.intent.classifier import Classifier
 from turnstream.intent.corrections import Corrections
 from turnstream.intent.deciding import Evidence
@@ -17,6 +16,7 @@ from turnstream.intent.local import Reading, Rulebook
 from turnstream.log import Log
 from turnstream.log.shared import Document
 from turnstream.log.worker.pool import Pool
+from turnstream.machine.cpus import usable_cpus
 from turnstream.models.encoder import load_encoder
 from turnstream.settings import Settings
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from itertools import pairwise
 
-from turnstream.text import CJK
+from turnstream.message.text import CJK
 
 _HINTS = {
     400: "check the model's name and llm_extra_body",

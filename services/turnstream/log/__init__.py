@@ -2,14 +2,14 @@
 
 from math import inf
 
+from turnstream.insight.directory import Directory
+from turnstream.insight.report import Reports
 from turnstream.log.attachments import Attachments
 from turnstream.log.counters import Counters
-from turnstream.log.directory import Directory
 from turnstream.log.feed import Feed
 from turnstream.log.leases import Leases
 from turnstream.log.projections import Projections
 from turnstream.log.publish import Publisher
-from turnstream.log.report import Reports
 from turnstream.log.shared import Blobs, SharedState
 from turnstream.log.store import Store
 from turnstream.log.streams import Streams

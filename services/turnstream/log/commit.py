@@ -9,10 +9,10 @@ from typing import Any, Literal, cast
 import msgspec
 from msgspec.structs import replace
 
-from turnstream import metrics
 from turnstream.contract.codec import encode
 from turnstream.contract.log import Record, Stream
-from turnstream.log import summary
+from turnstream.insight import summary
+from turnstream.log import metrics
 from turnstream.log.attachments import attachment_key
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.script import lua

@@ -4,8 +4,8 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from turnstream.log.admin.forgotten import forget
 from turnstream.log.keys import PartitionKeys
+from turnstream.log.maintenance.forgotten import forget
 from turnstream.log.shared import EACH_KEY
 from turnstream.log.store import Store
 

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import msgspec
 from redis.exceptions import ResponseError
 
-from turnstream import metrics
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.log import Stream
-from turnstream.log.admin.keys import base as base_key
+from turnstream.log import metrics
 from turnstream.log.keys import PartitionKeys
+from turnstream.log.maintenance.keys import base as base_key
 from turnstream.log.script import lua
 from turnstream.log.service import Fold, Spec
 from turnstream.log.store import Store

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 from msgspec import structs
 
-from turnstream import metrics
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import (
     InboxFull,
@@ -19,6 +18,7 @@ from turnstream.contract.errors import (
     error_from,
 )
 from turnstream.contract.log import VERSION, Event, Inbox, Request
+from turnstream.log import metrics
 from turnstream.log.admission import Admission
 from turnstream.log.replies import Answer, Replies
 from turnstream.log.script import lua

@@ -3,7 +3,7 @@
 import re
 
 from turnstream.message.steps import VERB
-from turnstream.text import fold_text, simplified
+from turnstream.message.text import fold_text, simplified
 
 _LONGEST = 200
 # Model-written. A closing has one of the first kind, and nothing but these and the second kind.

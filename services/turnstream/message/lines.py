@@ -3,7 +3,7 @@
 import re
 
 from turnstream.message.steps import VERB
-from turnstream.text import CJK
+from turnstream.message.text import CJK
 
 TIMESTAMP = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d{1,9})?Z?"
 _LEVEL = "TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|ERR|FATAL|SEVERE|CRITICAL"

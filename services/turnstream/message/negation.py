@@ -6,7 +6,7 @@ didn't the email send", is still about that thing.
 
 import re
 
-from turnstream.text import simplified
+from turnstream.message.text import simplified
 
 _CLAUSE_START = r"(?:^|(?<=[,.;:!?(。、-] )|(?<=[,.;:!?(。、])|(?<=\bbut )|(?<=\band ))"
 _DONT = r"(?:don'?t|do not)"

@@ -2,7 +2,7 @@
 
 import re
 
-from turnstream.text import estimate_tokens
+from turnstream.message.text import estimate_tokens
 
 MOST_STEPS = 5
 _LEAST_TOKENS = 3

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from turnstream.contract.codec import decode
 from turnstream.contract.errors import InvalidInput, Unavailable
-from turnstream.files import read_text
+from turnstream.inputs.files import read_text
 from turnstream.models.layout import choose_graph, files_in
 from turnstream.models.network import Network
 from turnstream.models.tokens import Tokenizer

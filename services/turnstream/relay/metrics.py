@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from turnstream.metrics import LATENCY_BUCKETS
+from turnstream.log.metrics import LATENCY_BUCKETS
 
 DELIVERED = Counter("turnstream_relay_delivered", "Records that a receiver took", ["receiver"])
 FAILURES = Counter("turnstream_relay_failures", "Deliveries that failed", ["receiver"])

@@ -14,7 +14,7 @@ import standardwebhooks
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.relay import SESSION_TROUBLED
-from turnstream.network import is_loopback
+from turnstream.machine.network import is_loopback
 from turnstream.relay.messages import Record, delivery_id
 from turnstream.relay.receivers import NotDelivered, Receiver
 from turnstream.settings.relay import Webhook

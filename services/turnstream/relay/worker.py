@@ -8,11 +8,10 @@ import socket
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from turnstream import metrics
 from turnstream.contract.errors import TurnstreamError, Unavailable
 from turnstream.contract.log import Health, Replica
 from turnstream.contract.relay import RELAY
-from turnstream.log import Log
+from turnstream.log import Log, metrics
 from turnstream.log.leases import Phase
 from turnstream.log.service import Spec
 from turnstream.relay.delivery import Delivery

@@ -11,7 +11,7 @@ import msgspec
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.validation import explain
-from turnstream.files import read_toml
+from turnstream.inputs.files import read_toml
 from turnstream.settings.core import CoreSettings
 from turnstream.settings.emotion import EmotionSettings
 from turnstream.settings.gateway import GatewaySettings

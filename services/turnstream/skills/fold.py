@@ -15,7 +15,6 @@ from turnstream.contract.corrections import (
     SkillCorrectionWithdrawn,
     WithdrawSkillCorrection,
 )
-from turnstream.contract.log import Record
 from turnstream.contract.skills import (
     FetchAlike,
     Load,
@@ -27,17 +26,11 @@ from turnstream.contract.skills import (
     Use,
     Used,
 )
-from turnstream.log.service import NO_MARKS, Fold, Marks, Spec
+from turnstream.log.service import Fold, Spec
 from turnstream.settings import Settings
+from turnstream.skills.marks import marks
 from turnstream.skills.state import agent, session
 from turnstream.skills.state.counters import counts
-
-
-def _marks(record: Record, _: object) -> Marks:
-    if isinstance(record, Used):
-        return Marks([("skill", record.key)], {} if record.ok else {"failed_use": 1.0})
-    return Marks([("skill", record.key)]) if isinstance(record, Loaded) else NO_MARKS
-
 
 SPEC = Spec(
     name="skills",
@@ -68,7 +61,7 @@ SPEC = Spec(
     session=Fold(2, session.Session(), session.fold),
     agent=Fold(1, agent.Agent(), agent.fold),
     counts=counts,
-    marks=_marks,
+    marks=marks,
 )
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec import UNSET, Struct, UnsetType
 
-from turnstream import labelled
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import check_text
+from turnstream.inputs import labelled
 
 _Names = str | tuple[str, ...] | None
 _TURNS_KEPT = 20

@@ -3,7 +3,7 @@
 from prometheus_client import Counter, Gauge, Histogram
 
 from turnstream.contract.skills import Loaded, Searched, Used
-from turnstream.metrics import LATENCY_BUCKETS
+from turnstream.log.metrics import LATENCY_BUCKETS
 from turnstream.skills.state.counters import total_moves
 
 SEARCH_SECONDS = Histogram(

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from turnstream.text import CJK, estimate_tokens, fold_text, simplified
+from turnstream.message.text import CJK, estimate_tokens, fold_text, simplified
 
 LONGEST_NAME = 1024
 

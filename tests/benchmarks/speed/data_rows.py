@@ -102,7 +102,7 @@ async def ninety_days(bench):
             await _idle(client)
             today = replace(client.settings, retention_days=DAYS - day + KEPT_DAYS - 0.5, **brief)
             async with Client(settings=today) as tidying:
-                with patch("turnstream.log.admin.retention.REMEMBER_MS", 0):
+                with patch("turnstream.admin.erasure.retention.REMEMBER_MS", 0):
                     await tidying.tidy()
             sizes[day] = bytes_by_kind(bench, client).total() / 1e6
         assert (await client.rebuild(verify=True)).differences == []

@@ -3,7 +3,7 @@
 import re
 
 from turnstream.contract.emotion import Language
-from turnstream.text import HAN, HANGUL, KANA
+from turnstream.message.text import HAN, HANGUL, KANA
 
 _SHARE = 0.3
 # Even a Japanese headline has more kana than this; Chinese that quotes a Japanese name has fewer.

@@ -10,7 +10,7 @@ from turnstream.emotion.scoring.picker import load_picker
 from turnstream.emotion.scoring.prose import prose
 from turnstream.emotion.scoring.sentences import sentences
 from turnstream.message.pasted import separate
-from turnstream.text import HAN
+from turnstream.message.text import HAN
 
 TOKEN_BUDGET = 94
 MOST_SENTENCES = 4

@@ -15,7 +15,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from turnstream.contract.codec import decode
-from turnstream.text import fold_text
+from turnstream.message.text import fold_text
 
 PICKER = Path(__file__).parents[1] / "assets" / "picker.json.gz"
 WEIGHT_UNIT = 0.1

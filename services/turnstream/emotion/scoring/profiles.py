@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from turnstream.contract.emotion import DIMENSIONS
 from turnstream.contract.errors import InvalidInput
-from turnstream.files import read_toml
+from turnstream.inputs.files import read_toml
 
 _FOLDER = Path(__file__).parents[1] / "assets" / "profiles"
 PROFILES = tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))

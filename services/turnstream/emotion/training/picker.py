@@ -17,7 +17,7 @@ from turnstream.emotion.training.examples import Example
 from turnstream.emotion.training.recipe import Corpus
 from turnstream.emotion.training.signals import NO_SIGNAL, USUAL, WrittenSignals
 from turnstream.emotion.training.written import framed_feelings, written_sentences
-from turnstream.text import CJK, fold_text
+from turnstream.message.text import CJK, fold_text
 
 STEPS = 150
 # Pieces come most frequent first. Past this many, only English, CJK and emoji are kept.

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from turnstream.files import read_rows
+from turnstream.inputs.files import read_rows
 
 BRIGHTER_DIMENSIONS = {
     "joy": "pleasant",

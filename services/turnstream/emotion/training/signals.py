@@ -13,7 +13,7 @@ from turnstream.emotion.labelled import GROUPS
 from turnstream.emotion.training import public
 from turnstream.emotion.training.examples import SIGNAL_OUTPUTS, Example, with_dimensions
 from turnstream.emotion.training.written import SENTENCES, is_chinese, together
-from turnstream.files import read_toml
+from turnstream.inputs.files import read_toml
 
 # When a turn has several, it is given the first of them.
 _BAD = ("wants_human", "giving_up", "correction", "complaint")

@@ -8,7 +8,7 @@ from msgspec import Struct
 from turnstream.emotion.scoring.emoji import EMOJI
 from turnstream.emotion.training.examples import Example, with_best_label, with_dimensions
 from turnstream.emotion.training.written import SENTENCES, framed_feelings, is_chinese, together
-from turnstream.files import read_toml
+from turnstream.inputs.files import read_toml
 
 TURNS = SENTENCES / "turns"
 _NOT_BAD = dict.fromkeys(("sad", "angry", "anxious", "unwell", "confused"), 0.0)

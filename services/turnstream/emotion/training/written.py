@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from turnstream.emotion.training.examples import Example, with_best_label, with_dimensions
-from turnstream.files import read_toml
+from turnstream.inputs.files import read_toml
 
 SENTENCES = Path(__file__).parent / "sentences"
 REMARKS = SENTENCES / "remarks"

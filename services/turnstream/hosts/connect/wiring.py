@@ -15,7 +15,7 @@ from turnstream.hosts.connect.configuration import Wiring
 from turnstream.hosts.hooks import prompt_deadline
 from turnstream.hosts.skills import HOSTS, project_catalog
 from turnstream.log import running
-from turnstream.network import is_loopback
+from turnstream.machine.network import is_loopback
 from turnstream.settings import Settings
 from turnstream.settings.hosts import HostSettings
 from turnstream.skills.catalog.sources.mcp_config import variables_named

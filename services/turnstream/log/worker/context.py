@@ -6,8 +6,7 @@ from time import monotonic
 
 from prometheus_client import Counter
 
-from turnstream import metrics
-from turnstream.log import Log
+from turnstream.log import Log, metrics
 from turnstream.log.service import Service
 from turnstream.settings import Settings
 

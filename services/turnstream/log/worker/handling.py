@@ -189,6 +189,7 @@ def _stamped(record: Record, event: Event, now_ms: int, published_ms: int) -> Re
         tags=event.tags,
         traceparent=event.traceparent,
         occurred=event.occurred or published_ms,
+        past=event.past,
     )
 
 

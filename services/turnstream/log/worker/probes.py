@@ -11,7 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from turnstream.contract.codec import encode
 from turnstream.contract.log import Health
-from turnstream.network import listen, url_of
+from turnstream.machine.network import listen, url_of
 
 
 @contextmanager

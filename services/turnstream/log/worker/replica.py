@@ -10,10 +10,9 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from turnstream import metrics
 from turnstream.contract.errors import TurnstreamError, Unavailable
 from turnstream.contract.log import Health, Replica
-from turnstream.log import Log
+from turnstream.log import Log, metrics
 from turnstream.log.leases import Phase, Share
 from turnstream.log.service import Service
 from turnstream.log.signature import fold_signature

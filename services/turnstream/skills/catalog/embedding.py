@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import TurnstreamError, Unavailable
-from turnstream.cpus import usable_cpus
 from turnstream.log.shared import batches
 from turnstream.log.worker.pool import Pool
+from turnstream.machine.cpus import usable_cpus
 from turnstream.models.encoder import ENCODER_REVISION, Encoder, load_encoder
 from turnstream.settings import Settings
 from turnstream.skills.catalog.entries import content_hash

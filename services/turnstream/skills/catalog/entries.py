@@ -9,8 +9,8 @@ from turnstream.contract.catalog import Kind, Notice, Savings, Skipped
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import TooLarge
 from turnstream.contract.limits import MAX_CATALOG_ITEMS
+from turnstream.message.text import estimate_tokens
 from turnstream.skills.catalog.item import Item
-from turnstream.text import estimate_tokens
 
 
 class Entry(Struct, frozen=True, omit_defaults=True):

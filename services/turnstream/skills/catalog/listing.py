@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from turnstream.contract.catalog import Savings
 from turnstream.contract.skills import Capability, Listing
+from turnstream.message.text import estimate_tokens
 from turnstream.skills.catalog.entries import Entry, Source
-from turnstream.text import estimate_tokens
 
 MOST_LISTED = 20
 _LINE_TOKENS = 50

@@ -12,11 +12,11 @@ from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import MAX_CATALOG_ITEMS
 from turnstream.log import Log
 from turnstream.log.shared import batches
+from turnstream.message.text import fold_text, simplified
 from turnstream.skills.catalog.entries import Entry, merge
 from turnstream.skills.catalog.storage import Storage
 from turnstream.skills.ranking import summary
 from turnstream.skills.state.counters import funnel_table, totals_table
-from turnstream.text import fold_text, simplified
 
 T = TypeVar("T")
 

@@ -9,6 +9,7 @@ from msgspec import structs
 from turnstream.contract.codec import encode
 from turnstream.contract.skills import Match, Ranked, Search, Searched, SearchResult, search_id_of
 from turnstream.log.service import Moment, Outcome
+from turnstream.message.text import estimate_tokens
 from turnstream.models.encoder import ENCODER_REVISION
 from turnstream.settings import Settings
 from turnstream.skills.catalog.embedding import Embedder
@@ -29,7 +30,6 @@ from turnstream.skills.ranking import (
 from turnstream.skills.state.session import Session
 from turnstream.skills.state.topic import Topic, topic_of
 from turnstream.skills.suggestions import MOST_SUGGESTED, render_suggestions
-from turnstream.text import estimate_tokens
 
 
 class _Answer(NamedTuple):

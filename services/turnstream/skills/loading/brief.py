@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from turnstream.message.text import estimate_tokens
 from turnstream.skills.loading.outline import Outline, Section
 from turnstream.skills.prose import clip, sentences
-from turnstream.text import estimate_tokens
 
 _TITLE_TOKENS = 40
 _SENTENCE_TOKENS = 70

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.contract.skills import Load, LoadResult
+from turnstream.message.text import estimate_tokens
 from turnstream.skills.catalog.entries import Entry
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.loading.lookup import find_resource
 from turnstream.skills.loading.render import is_large, render_load, render_resource
-from turnstream.text import estimate_tokens
 
 ReadBlobs = Callable[[list[str]], Awaitable[list[bytes | None]]]
 

@@ -3,14 +3,14 @@
 from functools import cached_property, lru_cache
 
 from turnstream.contract.errors import InvalidInput
-from turnstream.files import decode_text
+from turnstream.inputs.files import decode_text
+from turnstream.message.text import estimate_tokens
 from turnstream.skills.catalog.arguments import Argument, arguments
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.loading.brief import mechanical_brief
 from turnstream.skills.loading.lookup import find_sections
 from turnstream.skills.loading.outline import Outline
 from turnstream.skills.prose import clip
-from turnstream.text import estimate_tokens
 
 _LEAST_TOKENS = 300
 _MOST_TOKENS = 800

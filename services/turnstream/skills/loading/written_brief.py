@@ -3,10 +3,10 @@
 import re
 
 from turnstream.contract.codec import encode
+from turnstream.message.text import estimate_tokens
 from turnstream.skills.catalog.entries import Entry, content_hash
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.loading.render import brief_room
-from turnstream.text import estimate_tokens
 
 _PARTS = (
     "Purpose and triggers",

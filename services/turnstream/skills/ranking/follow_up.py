@@ -4,7 +4,7 @@ import re
 
 from turnstream.message import gives_thanks
 from turnstream.message.steps import CHINESE_VERB, VERB
-from turnstream.text import estimate_tokens
+from turnstream.message.text import estimate_tokens
 
 # In a longer message, "it" and "that" usually point to something in the message itself.
 _SHORT_TOKENS = 14

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from turnstream.message.text import estimate_tokens, mainland_wording
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.prose import clip, sentences
 from turnstream.skills.ranking.learned import PACKING_SCALE, LearnedQueries, packed
 from turnstream.skills.ranking.postings import Rows, Scores
 from turnstream.skills.ranking.terms import humps, words
-from turnstream.text import estimate_tokens, mainland_wording
 
 Vector = NDArray[np.float32]
 

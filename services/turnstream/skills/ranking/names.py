@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from turnstream.message.text import CJK
 from turnstream.skills.ranking.index import Index
-from turnstream.text import CJK
 
 MOST_NAMED = 20
 _JOINER = r"[,;|+&，；、\n]|\b(?:and|or)\b|以及|[和与或及]"

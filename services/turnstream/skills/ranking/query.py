@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from turnstream.message.text import mainland_wording
 from turnstream.skills.ranking.access import only_reads
 from turnstream.skills.ranking.follow_up import dependence
 from turnstream.skills.ranking.synonyms import Synonyms, built_in_synonyms
@@ -18,7 +19,6 @@ from turnstream.skills.ranking.terms import (
 )
 from turnstream.skills.ranking.vocabulary import VAGUE
 from turnstream.skills.ranking.wording import Passage, Wording, read_wording
-from turnstream.text import mainland_wording
 
 _VAGUE_STEMS = frozenset(map(stem, VAGUE))
 _VAGUE_WEIGHT = 0.5

@@ -9,8 +9,8 @@ from zlib import crc32
 
 import Stemmer
 
+from turnstream.message.text import CJK, simplified
 from turnstream.skills.ranking.vocabulary import CHINESE_FILLERS, FILLERS
-from turnstream.text import CJK, simplified
 
 # Thai, Lao, Tibetan, Myanmar and Khmer put no spaces between words either.
 _UNSPACED = CJK + "\u0e01-\u0e4e\u0e81-\u0edf\u0f40-\u0fbc\u1000-\u103f\u1780-\u17d3"

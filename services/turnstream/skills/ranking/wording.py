@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from turnstream.message import is_closing, read_message
 from turnstream.message.negation import wanted_part
+from turnstream.message.text import estimate_tokens, mainland_wording
 from turnstream.skills.prose import sentences
 from turnstream.skills.ranking.synonyms import Synonyms
 from turnstream.skills.ranking.terms import is_character, stem, terms_of, word_terms, words
 from turnstream.skills.ranking.vocabulary import ABOUT_A_PASTE, VAGUE
-from turnstream.text import estimate_tokens, mainland_wording
 
 # Of a longer query, the start and the end are read: a request seldom sits amid what was pasted.
 _HEAD = 4000

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import MAX_FILE_BYTES, MAX_ID_CHARACTERS
-from turnstream.files import decode_text
+from turnstream.inputs.files import decode_text
 from turnstream.skills.catalog.entries import content_hash
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.sources.host_rules import Plugin, plugin_of

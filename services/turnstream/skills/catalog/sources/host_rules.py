@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from turnstream.contract.errors import InvalidInput
-from turnstream.files import read_text
+from turnstream.inputs.files import read_text
 from turnstream.skills.catalog.sources.skill_file import SkillFile
 
 _MANIFESTS = (".claude-plugin/plugin.json", ".codex-plugin/plugin.json")

@@ -10,7 +10,7 @@ import json5
 import yaml
 
 from turnstream.contract.errors import InvalidInput
-from turnstream.files import read_text, read_toml
+from turnstream.inputs.files import read_text, read_toml
 
 # Whose rules for variables a server follows. Claude Code's are those of most hosts.
 Dialect = Literal["claude-code", "codex", "dsh", "gemini"]

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from turnstream.contract.errors import InvalidInput
-from turnstream.files import read_text
+from turnstream.inputs.files import read_text
 from turnstream.skills.catalog.sources.mcp_files import Dialect
 
 Plain = str | int | float | bool

@@ -8,7 +8,7 @@ from msgspec import structs
 from turnstream.contract.catalog import Push, PushedSkill, Tool
 from turnstream.contract.errors import InvalidInput, TooLarge
 from turnstream.contract.limits import MAX_FILE_BYTES
-from turnstream.files import decode_text
+from turnstream.inputs.files import decode_text
 from turnstream.skills.catalog.entries import Entry, Source, refuse_too_many
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.sources.folders import MAX_RESOURCES

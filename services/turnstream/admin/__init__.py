@@ -1,0 +1,1 @@
+"""Looking after what the log holds: its health, erasure, rebuilds and backups."""

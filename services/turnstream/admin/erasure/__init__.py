@@ -1,0 +1,1 @@
+"""Removing data: on request, and when it is old."""

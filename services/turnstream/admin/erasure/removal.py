@@ -1,0 +1,84 @@
+"""Removing a whole stream in one step, together with all that was derived from it."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from turnstream.admin.rebuilding.replay import Replay, common_fields, entries_of
+from turnstream.admin.rebuilding.tally import Tally, move_counters, position
+from turnstream.admin.stored import Stored, name_in_oldest, read_one
+from turnstream.log import Log
+from turnstream.log.attachments import attachment_key
+from turnstream.log.keys import PartitionKeys
+from turnstream.log.maintenance import keys as admin_keys
+from turnstream.log.maintenance.change import Change
+from turnstream.log.maintenance.lock import Lock
+from turnstream.log.script import lua
+from turnstream.log.service import Spec
+from turnstream.log.store import Store
+from turnstream.log.streams import Entry
+
+_ERASE_FEED = lua("erase_feed")
+
+
+class Removed(NamedTuple):
+    records: int
+    feed_start: bytes
+    """Where in the feed its first entry can be."""
+    feed_end: bytes
+
+
+def unlink_stream(change: Change, stored: Stored, tally: Tally) -> Tally:
+    """All but its remembered event ids. Returns how its share of the report moves."""
+    keys, stream = stored.keys, stored.stream
+    for key in (keys.records(stream), *admin_keys.derived(keys, stream)):
+        change.add("UNLINK", key)
+    change.add("ZREM", keys.oldest, name_in_oldest(stream))
+    move_counters(change, keys.counter, tally, -1)
+    return stored.swap_summary(change, None)
+
+
+def unlink_attachments(change: Change, stored: Stored, entries: Sequence[Entry]) -> None:
+    for entry in entries:
+        service, event_id = entry[1].get(b"service", b"").decode(), common_fields(entry).event_id
+        change.add("UNLINK", attachment_key(stored.keys, service, stored.stream, event_id))
+
+
+async def remove_stream(
+    log: Log, specs: Sequence[Spec], lock: Lock, stored: Stored, *, if_unchanged: bool = False
+) -> Removed | None:
+    """Records that are committed meanwhile go too or, with `if_unchanged`, spare the stream."""
+    replay, start = Replay(log, specs, stored), b""
+    while True:
+        async for page in entries_of(log.store, stored, replay.last_id):
+            attachments = Change()
+            unlink_attachments(attachments, stored, page)
+            await lock.apply(attachments)
+            for entry in page:
+                replay.add(entry)
+                in_feed = entry[1].get(b"feed", entry[0])
+                start = min(start or in_feed, in_feed, key=position)
+            await replay.tally()
+        change = stored.unchanged()
+        unlink_stream(change, stored, await replay.tally())
+        change.add("UNLINK", stored.keys.seen(stored.stream))
+        if await lock.apply(change):
+            whole = stored.length and not stored.base.cut
+            return Removed(stored.length, start if whole else b"-", stored.last_id or b"+")
+        if if_unchanged:
+            return None
+        stored = await read_one(log.store, stored.stream)
+
+
+async def erase_from_feed(
+    store: Store,
+    keys: PartitionKeys,
+    session_ids: Collection[str],
+    span: tuple[bytes, bytes] = (b"-", b"+"),
+    sessionless: bytes = b"",
+) -> None:
+    """`sessionless` is a text. Entries with no session whose record holds it go too."""
+    (start, end), packed = span, msgspec.msgpack.encode(list(session_ids))
+    while last := await store.run(_ERASE_FEED, [keys.feed], start, end, packed, sessionless):
+        start = b"(" + last

@@ -1,0 +1,171 @@
+"""Removing old records and idle sessions, a few streams at a time."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from itertools import takewhile
+
+from turnstream.admin.erasure.removal import (
+    erase_from_feed,
+    remove_stream,
+    unlink_attachments,
+    unlink_stream,
+)
+from turnstream.admin.rebuilding.replay import Replay, age_from, common_fields
+from turnstream.admin.rebuilding.tally import Tally, move_counters
+from turnstream.admin.stored import (
+    STREAMS_AT_ONCE,
+    Stored,
+    name_in_oldest,
+    read_stored,
+    stream_named,
+)
+from turnstream.contract.log import Stream
+from turnstream.log import Log
+from turnstream.log.commit import DAY_MS, REMEMBER_MS, event_digest
+from turnstream.log.keys import PartitionKeys
+from turnstream.log.maintenance import keys as admin_keys
+from turnstream.log.maintenance.change import Change
+from turnstream.log.maintenance.lock import Busy, Lock, locked
+from turnstream.log.service import Spec
+from turnstream.log.shared import batches
+from turnstream.log.streams import Entry, time_of
+
+IDLE_AGENT_MS = 366 * DAY_MS
+_LOCK_SECONDS = 2.0
+_PAUSE_SECONDS = 0.002
+
+Expired = Callable[[str], bool]
+"""Whether a table is of a time that nothing reads any more."""
+
+
+async def expire_idle(log: Log, specs: Sequence[Spec], idle_ms: int) -> None:
+    """Waiting events stay: a session that has one is not idle, and starts afresh with it."""
+    cutoff = await log.store.now_ms() - idle_ms
+
+    async def expire(lock: Lock, stored: Stored) -> bool:
+        keys, session_id = stored.keys, stored.stream.id
+        if float(await log.store.call("ZSCORE", keys.sessions, session_id) or 0) <= cutoff and (
+            removed := await remove_stream(log, specs, lock, stored, if_unchanged=True)
+        ):
+            await erase_from_feed(log.store, keys, [session_id], removed[1:])
+        return True
+
+    for keys in log.store.partitions:
+        await _each_due(log, keys, keys.sessions, cutoff, expire)
+
+
+async def apply_retention(log: Log, specs: Sequence[Spec], kept_ms: int, expired: Expired) -> None:
+    retention = _Retention(log, specs, await log.store.now_ms(), kept_ms, expired)
+    for keys in log.store.partitions:
+        await _each_due(log, keys, keys.oldest, retention.cutoff, retention.trim)
+        await _drop_spent_cuts(log, keys)
+
+
+async def _each_due(
+    log: Log,
+    keys: PartitionKeys,
+    due: str,
+    cutoff: int,
+    act: Callable[[Lock, Stored], Awaitable[bool]],
+) -> None:
+    """`act` returns False for a stream that it must leave as it is."""
+    left = 0
+    span = ("ZRANGE", due, "-inf", cutoff, "BYSCORE", "LIMIT")
+    with suppress(Busy):
+        while names := await log.store.call(*span, left, STREAMS_AT_ONCE):
+            streams = [
+                stream_named(name) if due == keys.oldest else Stream("session", name.decode())
+                for name in names
+            ]
+            async with locked(log.store, keys, _LOCK_SECONDS) as lock:
+                for stored in await read_stored(log.store, keys, streams):
+                    left += not await act(lock, stored)
+            # An erase that is waiting gets its chance at the lock.
+            await asyncio.sleep(_PAUSE_SECONDS)
+
+
+class _Retention:
+    def __init__(self, log: Log, specs: Sequence[Spec], now: int, kept_ms: int, expired: Expired):
+        self._log, self._specs, self._expired = log, specs, expired
+        self._now, self.cutoff = now, now - max(kept_ms, 1)
+        self._remember_ms = min(REMEMBER_MS, kept_ms)
+
+    async def trim(self, lock: Lock, stored: Stored) -> bool:
+        """Moves a page of a stream's oldest records into its base, or the rest of it to no one."""
+        replay, page = Replay(self._log, self._specs, stored), stored.first_page
+        old = list(takewhile(lambda e: age_from(e) <= self.cutoff and replay.read(e), page))
+        for entry in old:
+            replay.add(entry)
+        tally, rest = await replay.tally(), page[len(old) :]
+        if (rest and not old and age_from(rest[0]) <= self.cutoff) or (not page and replay.unread):
+            return False
+
+        everything = len(old) == stored.length
+        change = stored.unchanged() if everything else Change()
+        unlink_attachments(change, stored, old)
+        if everything and self._leaves_whole(stored, tally):
+            if replay.unread:
+                return False
+            self._remove(change, stored, tally)
+        else:
+            self._cut(change, stored, replay, old, tally)
+            # With no record in hand, the stream is looked at again: at once, or a period later.
+            later = self._now if everything else self.cutoff
+            next_time = age_from(rest[0]) if rest else later
+            change.add("ZADD", stored.keys.oldest, next_time, name_in_oldest(stored.stream))
+        await lock.apply(change)
+        return True
+
+    def _leaves_whole(self, stored: Stored, tally: Tally) -> bool:
+        """An agent keeps its profile and its mounted items long after its last record."""
+        if stored.stream.kind == "session" or not stored.exists:
+            return True
+        idle_ms = self._now - time_of(stored.last_id or stored.base.cut)
+        return idle_ms > IDLE_AGENT_MS and not any(tally.values())
+
+    def _remove(self, change: Change, stored: Stored, tally: Tally) -> None:
+        """What it counted stays counted, as if it had had no session."""
+        kept = Tally(tally)
+        kept.subtract(unlink_stream(change, stored, tally))
+        move_counters(change, stored.keys.loose_counter, self._current(kept))
+        # A record that was old when it came must still count once if it is sent again.
+        remaining = time_of(stored.last_id or b"0") + self._remember_ms - self._now
+        change.add("PEXPIRE", stored.keys.seen(stored.stream), max(remaining, 0))
+
+    def _cut(
+        self, change: Change, stored: Stored, replay: Replay, old: list[Entry], tally: Tally
+    ) -> None:
+        keys, stream, current = stored.keys, stored.stream, self._current(tally)
+        if not (old or stored.base.cut):
+            return
+        spent = Tally({place: by for place, by in tally.items() if place not in current})
+        move_counters(change, keys.counter, spent, -1)
+        replay.as_base(current).write(change, admin_keys.base(keys, stream))
+        if old:
+            time, _, sequence = old[-1][0].partition(b"-")
+            change.add("XTRIM", keys.records(stream), "MINID", b"%s-%d" % (time, int(sequence) + 1))
+        for entry in old:
+            if time_of(entry[0]) + self._remember_ms <= self._now:
+                digest = event_digest(entry[1][b"service"].decode(), common_fields(entry).event_id)
+                change.add("HDEL", keys.seen(stream), digest)
+
+    def _current(self, tally: Tally) -> Tally:
+        return Tally({place: by for place, by in tally.items() if not self._expired(place[0])})
+
+
+async def _drop_spent_cuts(log: Log, keys: PartitionKeys) -> None:
+    """A note that a counter was forgotten matters only while an earlier record is kept."""
+    key = admin_keys.forgotten(keys)
+    if not await log.store.call("EXISTS", key):
+        return
+    with suppress(Busy):
+        async with locked(log.store, keys, 0) as lock:
+            first = await log.store.call("ZRANGE", keys.oldest, 0, 0, "WITHSCORES")
+            horizon = float(first[1]) if first else await log.store.now_ms()
+            cuts = await log.store.call("HGETALL", key)
+            spent = [name for name, cut in cuts.items() if time_of(cut) < horizon]
+            for some in batches(spent, 1000):
+                change = Change()
+                change.add("HDEL", key, *some)
+                await lock.apply(change)

@@ -1,0 +1,1 @@
+"""Whether the pipeline and its Redis are well."""

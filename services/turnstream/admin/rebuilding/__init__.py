@@ -1,0 +1,1 @@
+"""Recreating from the records all that commits derived from them."""

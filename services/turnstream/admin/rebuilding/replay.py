@@ -1,0 +1,142 @@
+"""Deriving from a stream's records all that commits derived: states, summary, heads and counts."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, cast
+
+import msgspec
+from msgspec.structs import replace
+
+from turnstream.admin.rebuilding.tally import Move, Tally, position, still_counted
+from turnstream.admin.stored import FIRST_PAGE, Base, Stored
+from turnstream.contract.codec import encode
+from turnstream.contract.log import Record
+from turnstream.insight import summary
+from turnstream.log import Log
+from turnstream.log.projections import decoded_state
+from turnstream.log.service import NO_MARKS, Count, Spec
+from turnstream.log.store import Store
+from turnstream.log.streams import FORKED, Entry, pages, time_of
+
+COUNTS = b"counts"
+"""The field in which a record of an added service carries its counts."""
+
+
+class AnyRecord(msgspec.Struct):
+    """What can be read of a record of any service or version."""
+
+    event_id: str = ""
+    time: int = 0
+    turn: int | str | None = None
+    user_id: str | None = None
+    agent_id: str | None = None
+    tags: tuple[str, ...] = ()
+    occurred: int | None = None
+
+
+def common_fields(entry: Entry) -> Record:
+    try:
+        return cast(Record, msgspec.json.decode(entry[1].get(b"data", b""), type=AnyRecord))
+    except msgspec.DecodeError:
+        return cast(Record, AnyRecord(time=time_of(entry[0])))
+
+
+def age_from(entry: Entry) -> int:
+    """When retention starts counting for a record. A fork's copy is as old as the fork."""
+    return max(summary.time_of_record(common_fields(entry)), _forked_at(entry))
+
+
+def _forked_at(entry: Entry) -> int:
+    return int(entry[1].get(FORKED, 0))
+
+
+async def entries_of(
+    store: Store, stored: Stored, after: bytes = b""
+) -> AsyncIterator[list[Entry]]:
+    """Pages of the records that were there when it was read."""
+    if not after and stored.first_page:
+        yield stored.first_page
+        after = stored.first_page[-1][0] if stored.length > FIRST_PAGE else stored.last_id
+    if stored.length and position(after) < position(stored.last_id):
+        key = stored.keys.records(stored.stream)
+        async for page in pages(store, key, b"(" + after, stored.last_id, size=200):
+            yield page
+
+
+class Replay:
+    def __init__(self, log: Log, specs: Sequence[Spec], stored: Stored) -> None:
+        """It starts from the base of `stored`."""
+        self._log, self._stored = log, stored
+        self._specs = {spec.name: spec for spec in specs}
+        base, self._tally = stored.base, Tally()
+        self._moves: list[Move] = [(base.cut, *count) for count in base.counts]
+        self.states: dict[str, Any] = {}
+        self.summary = summary.unpack(base.summary)
+        self.heads = {name.encode(): base.cut + b" 0 0" for name in base.states}
+        self.length, self.last_id = 0, b""
+        self.unread = base.states.keys() - self._specs.keys()
+        """Services with records that this process cannot fold."""
+        self.complete = True
+        """False once a record could neither be read, nor told its own counts."""
+
+    def read(self, entry: Entry) -> Record | None:
+        spec = self._specs.get(entry[1].get(b"service", b"").decode())
+        try:
+            return spec.read_record(entry[1].get(b"data", b"")) if spec else None
+        except msgspec.DecodeError:
+            return None
+
+    def state(self, spec: Spec) -> Any:
+        if spec.name not in self.states:
+            fold = spec.fold_for(self._stored.stream.kind)
+            saved = decoded_state(fold, self._stored.base.states.get(spec.name))
+            self.states[spec.name] = fold.initial if saved is None else saved
+        return self.states[spec.name]
+
+    def add(self, entry: Entry, *, counted: bool = True) -> None:
+        entry_id, fields = entry
+        service, marks = fields.get(b"service", b""), NO_MARKS
+        counts = msgspec.msgpack.decode(fields[COUNTS]) if COUNTS in fields else None
+        if record := self.read(entry):
+            spec = self._specs[service.decode()]
+            state = spec.fold_for(self._stored.stream.kind).step(self.state(spec), record)
+            self.states[spec.name] = state
+            marks = spec.marks(record, state) if spec.built_in else NO_MARKS
+            counts = spec.counts(record) if counts is None else counts
+        else:
+            record = common_fields(entry)
+            self.unread.add(service.decode())
+            self.complete &= counts is not None
+        self.summary = summary.fold(self.summary, record, marks, self._log.settings)
+        if _forked_at(entry) > self.summary.time:
+            self.summary = replace(self.summary, time=_forked_at(entry))
+        if counted and FORKED not in fields:
+            self._moves += (_move(entry_id, Count(*count)) for count in counts or ())
+        self.length, self.last_id = self.length + 1, entry_id
+        self.heads[service] = b"%s %s %d" % (entry_id, fields.get(b"token", b""), self.length)
+
+    async def catch_up(self, stored: Stored) -> None:
+        async for page in entries_of(self._log.store, stored, self.last_id):
+            for entry in page:
+                self.add(entry)
+            await self.tally()
+
+    async def tally(self) -> Tally:
+        """What the base and the records so far count for, without the summary's share."""
+        moves, self._moves = self._moves, []
+        if self._stored.forgetting:
+            moves = await still_counted(self._log.store, self._stored.keys, moves)
+        for _, table, field, by in moves:
+            self._tally[table, field] += by
+        return self._tally
+
+    def as_base(self, tally: Tally) -> Base:
+        old = self._stored.base
+        states = old.states | {name: encode(state) for name, state in self.states.items()}
+        counts = [(table, field, by) for (table, field), by in tally.items() if by]
+        first = old.first or self._stored.first_page[0][0]
+        return Base(self.last_id or old.cut, states, summary.pack(self.summary), counts, first)
+
+
+def _move(entry_id: bytes, count: Count) -> Move:
+    field = count.field.encode() if isinstance(count.field, str) else count.field
+    return entry_id, count.table, field, count.by

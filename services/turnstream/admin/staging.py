@@ -1,0 +1,87 @@
+"""Copying records into a stream, where they appear all together or not at all."""
+
+import secrets
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from turnstream.admin.rebuilding.replay import Replay, age_from, common_fields
+from turnstream.admin.rebuilding.tally import move_counters
+from turnstream.admin.stored import Base, Stored, name_in_oldest
+from turnstream.contract.errors import Unavailable
+from turnstream.log import Log
+from turnstream.log.commit import REMEMBER_MS, event_digest, lua_string
+from turnstream.log.maintenance import keys as admin_keys
+from turnstream.log.maintenance.lock import Lock
+from turnstream.log.script import lua
+from turnstream.log.service import Spec
+from turnstream.log.streams import Entry
+
+_STAGE = lua("stage_records")
+_ABANDONED_MS = 10 * 60 * 1000
+
+
+class Staged:
+    def __init__(self, log: Log, specs: Sequence[Spec], target: Stored, base: Base) -> None:
+        self._store, self._base, self._oldest = log.store, base, 0
+        self.staging = [target.keys.staging(secrets.token_hex(12)) for _ in ("records", "seen")]
+        self.replay = Replay(log, specs, msgspec.structs.replace(target, base=base))
+
+    async def add(self, page: Sequence[Entry], *, counted: bool = True) -> None:
+        """Without `counted`, these records have moved their counters already."""
+        if not page:
+            return
+        # New tokens make every worker and every snapshot give up what it knew of the stream.
+        token = secrets.token_hex(6).encode()
+        page = [(entry_id, {**fields, b"token": token}) for entry_id, fields in page]
+        packed = msgspec.msgpack.encode(list(map(_for_lua, page)))
+        await self._store.run(_STAGE, self.staging, _ABANDONED_MS, packed)
+        self._oldest = self._oldest or age_from(page[0])
+        for entry in page:
+            self.replay.add(entry, counted=counted)
+
+    async def install(self, lock: Lock, target: Stored) -> bool:
+        """In place of `target`. False if that has changed since it was read."""
+        keys, stream, replay, change = target.keys, target.stream, self.replay, target.unchanged()
+        records, seen = self.staging
+        change.expect(replay.length, "XLEN", records)
+        for key in admin_keys.derived(keys, stream):
+            change.add("UNLINK", key)
+        if replay.length:
+            change.rename(records, keys.records(stream))
+            change.add("PERSIST", keys.records(stream))
+            change.rename(seen, keys.seen(stream))
+            change.add("PEXPIRE", keys.seen(stream), REMEMBER_MS)
+        if self._base.cut:
+            self._base.write(change, admin_keys.base(keys, stream))
+        change.add("HSET", keys.heads(stream), *chain.from_iterable(replay.heads.items()))
+        change.add("ZADD", keys.oldest, self._oldest, name_in_oldest(stream))
+        move_counters(change, keys.counter, await replay.tally())
+        target.swap_summary(change, replay.summary)
+        if await lock.apply(change):
+            return True
+        if await self._store.call("XLEN", records) != replay.length:
+            raise Unavailable("Redis lost part of the copy, so none of it was kept; try again")
+        return False
+
+
+@asynccontextmanager
+async def staged(
+    log: Log, specs: Sequence[Spec], target: Stored, base: Base
+) -> AsyncIterator[Staged]:
+    copy = Staged(log, specs, target, base)
+    try:
+        yield copy
+    finally:
+        with suppress(Unavailable):
+            await log.store.call("UNLINK", *copy.staging)
+
+
+def _for_lua(entry: Entry) -> tuple[Any, ...]:
+    entry_id, fields = entry
+    digest = event_digest(fields[b"service"].decode(), common_fields(entry).event_id)
+    flat = [lua_string(part) for pair in fields.items() for part in pair]
+    return entry_id.decode(), flat, lua_string(digest)

@@ -1,0 +1,46 @@
+"""All the regular maintenance. Any number of processes may do it at once."""
+
+from collections.abc import Callable, Sequence
+
+from turnstream.admin import dead
+from turnstream.admin.erasure.append_only import rewrite_if_due
+from turnstream.admin.erasure.erase import finish_erasures
+from turnstream.admin.erasure.retention import apply_retention, expire_idle
+from turnstream.admin.erasure.waiting import expire_requests
+from turnstream.admin.health.growth import sample_memory
+from turnstream.admin.rebuilding.upgrade import upgrade_all
+from turnstream.contract.trouble import MAX_REPORT_DAYS
+from turnstream.insight.summary import DAY_MS, REPORT_TABLES
+from turnstream.log import Log
+from turnstream.log.service import Spec
+from turnstream.log.store import EACH_KEY
+
+_SWEEP_MS = 6 * 3600 * 1000
+
+
+async def tidy(
+    log: Log, specs: Sequence[Spec], service_expired: Callable[[str, int], bool]
+) -> None:
+    """`service_expired` says whether, at a time, nothing reads a service's table any more."""
+    store, settings, now = log.store, log.settings, await log.store.now_ms()
+
+    def expired(table: str) -> bool:
+        if table.startswith(REPORT_TABLES):
+            return int(table.split(":")[1]) < now // DAY_MS - MAX_REPORT_DAYS
+        return service_expired(table, now)
+
+    await log.feed.trim()
+    await dead.trim(log)
+    await expire_requests(log, specs)
+    await finish_erasures(log, specs)
+    await sample_memory(store)
+    if await upgrade_all(log, specs):
+        if settings.session_idle_days:
+            await expire_idle(log, specs, int(settings.session_idle_days * DAY_MS))
+        if settings.retention_days:
+            await apply_retention(log, specs, int(settings.retention_days * DAY_MS), expired)
+            turn = [store.keys.shared("sweep-turn")]
+            if await store.run(EACH_KEY, turn, "SET", 1, "NX", "PX", _SWEEP_MS) != [None]:
+                old = filter(expired, await log.counters.tables())
+                await log.counters.forget(old, loose_only=True)
+    await rewrite_if_due(store)

@@ -1,0 +1,1 @@
+"""Commands that wire a host to the pipeline."""

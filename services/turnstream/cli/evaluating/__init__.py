@@ -1,0 +1,1 @@
+"""Commands that measure a service on a user's labelled file."""

@@ -1,0 +1,1 @@
+"""Commands that send turns and past conversations in."""

@@ -1,0 +1,1 @@
+"""Commands that show sessions, records and the report."""

@@ -1,0 +1,1 @@
+"""Commands on skills, catalogues, intents and their corrections."""

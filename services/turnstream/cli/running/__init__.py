@@ -1,0 +1,1 @@
+"""Commands that start and stop the pipeline's processes."""

@@ -1,5 +1,0 @@
-"""The console, the widget, and the live stream that both follow."""
-
-from turnstream.gateway.console import events, pages, widget
-
-ROUTES = [*events.ROUTES, *widget.ROUTES, *pages.ROUTES]

@@ -1,0 +1,1 @@
+"""Reading what users bring: their files, and the times that they type."""

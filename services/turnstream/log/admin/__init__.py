@@ -1,1 +1,0 @@
-"""Looking after the log: status, dead letters, forks, erasure, rebuilds, export and import."""

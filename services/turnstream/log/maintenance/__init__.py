@@ -1,0 +1,1 @@
+"""Changing a partition outside a commit: under a lock, and only if nothing else has."""
