@@ -26,10 +26,10 @@ from tests.support.redis_server import RedisServer
 from tests.support.running import working
 from turnstream import Client
 from turnstream.contract.feedback import Correction
-from turnstream.intent.context import Topic
-from turnstream.intent.conversations import read_conversations
-from turnstream.intent.correction_tables import Stored
-from turnstream.intent.corrections import Corrections, pack
+from turnstream.intent.correcting.corrections import Corrections, pack
+from turnstream.intent.correcting.tables import Stored
+from turnstream.intent.deciding.context import Topic
+from turnstream.intent.evaluating.conversations import read_conversations
 from turnstream.intent.worker import IntentService
 from turnstream.settings import Settings
 from turnstream.skills.worker import SkillsService

@@ -19,7 +19,7 @@ from tests.benchmarks.intent_data import (
     report,
     rows_of,
 )
-from turnstream.intent.deciding import CLOSING_LEAD
+from turnstream.intent.deciding.choice import CLOSING_LEAD
 from turnstream.intent.file import default_intents
 from turnstream.message import is_closing
 

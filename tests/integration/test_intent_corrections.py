@@ -10,7 +10,7 @@ from tests.support.llm import Say
 from tests.support.running import eventually, gateway, working
 from turnstream import Client
 from turnstream.contract.errors import Conflict, NotFound
-from turnstream.intent import teaching
+from turnstream.intent.correcting import teaching
 from turnstream.intent.worker import IntentService
 
 WRONG = "where is the parcel with my refund voucher"

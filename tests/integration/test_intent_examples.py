@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from tests.support.intents import SHOP_EXAMPLES
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.intent import Intent
-from turnstream.intent import examples as fitting
-from turnstream.intent.classifier import Classifier
-from turnstream.intent.conversations import Labelled, read_conversations
-from turnstream.intent.corrections import Corrections
-from turnstream.intent.evaluate import cases_of, evaluation_of
-from turnstream.intent.examples import Examples, Unwanted, Vectors
+from turnstream.intent.correcting.corrections import Corrections
+from turnstream.intent.deciding.classifier import Classifier
+from turnstream.intent.evaluating.conversations import Labelled, read_conversations
+from turnstream.intent.evaluating.evaluation import cases_of, evaluation_of
 from turnstream.intent.local import Rulebook
+from turnstream.intent.matching import examples as fitting
+from turnstream.intent.matching.examples import Examples, Unwanted, Vectors
 from turnstream.models.encoder import load_encoder
 from turnstream.settings import Settings
 

@@ -7,7 +7,7 @@ from prometheus_client import REGISTRY
 from tests.support.intents import advised, with_llm
 from tests.support.llm import Drop, Fail, Garbage, Hang, Say
 from tests.support.running import eventually, working
-from turnstream.intent.breaker import Breaker
+from turnstream.intent.asking.breaker import Breaker
 from turnstream.intent.worker import IntentService
 
 DELIVERY = Say('{"intent": "delivery", "confidence": 0.9}')

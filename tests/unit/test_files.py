@@ -5,7 +5,7 @@ import pytest
 from turnstream.cli.publishing.publish import _turn_in
 from turnstream.contract.errors import InvalidInput
 from turnstream.inputs.files import numbered_lines, read_toml
-from turnstream.intent.conversations import read_conversations
+from turnstream.intent.evaluating.conversations import read_conversations
 
 
 @pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])

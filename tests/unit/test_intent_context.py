@@ -3,10 +3,10 @@
 import pytest
 
 from turnstream.contract.intent import RecentIntent
-from turnstream.intent.context import earlier_intents, topic_of
-from turnstream.intent.conversations import Labelled
-from turnstream.intent.deciding import Evidence, decide
-from turnstream.intent.evaluate import Case, replay
+from turnstream.intent.deciding.choice import Evidence, decide
+from turnstream.intent.deciding.context import earlier_intents, topic_of
+from turnstream.intent.evaluating.conversations import Labelled
+from turnstream.intent.evaluating.evaluation import Case, replay
 from turnstream.intent.file import default_intents
 from turnstream.intent.local import Rulebook
 

@@ -9,8 +9,8 @@ from msgspec import to_builtins
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.intent import IntentRouted, SessionIntents
 from turnstream.contract.log import Health, Replica
+from turnstream.intent.asking.gates import gates_of
 from turnstream.intent.fold import RECENT, fold
-from turnstream.intent.gates import gates_of
 from turnstream.intent.policy import Report, policy_of
 from turnstream.settings import Settings
 

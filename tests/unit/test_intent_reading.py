@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.intent import Intent
-from turnstream.intent.deciding import Evidence, decide
+from turnstream.intent.deciding.choice import Evidence, decide
 from turnstream.intent.file import default_intents, read_intents
 from turnstream.intent.local import Rulebook, fired_rules
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from turnstream.intent.prompt import Verdict, excerpt, parse_reply
+from turnstream.intent.asking.prompt import Verdict, excerpt, parse_reply
 
 OFFERED = ("mail", "mail_merge", "日程")
 

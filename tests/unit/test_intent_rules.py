@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from turnstream.contract.errors import InvalidInput, TooLarge
 from turnstream.contract.intent import Intent
 from turnstream.contract.limits import MAX_TEXT_BYTES
-from turnstream.intent.answer import by_examples, by_rules
-from turnstream.intent.conversations import read_conversations
+from turnstream.intent.deciding.answer import by_examples, by_rules
+from turnstream.intent.evaluating.conversations import read_conversations
 from turnstream.intent.file import check_intents, default_intents, read_intents
-from turnstream.intent.rules import Rules
+from turnstream.intent.matching.rules import Rules
 
 EVERYDAY = Path(__file__).parents[1] / "data" / "everyday_requests.jsonl"
 DEFAULT_RULES = Rules(default_intents())

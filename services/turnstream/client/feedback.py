@@ -12,7 +12,7 @@ from turnstream.contract.errors import InvalidInput, NoAnswer, NotFound
 from turnstream.contract.feedback import Correction, Corrections, FeedbackBody
 from turnstream.contract.intent import CorrectIntent, WithdrawIntentCorrection
 from turnstream.contract.log import Accepted, Event, Metadata
-from turnstream.intent.correction_tables import read_corrections
+from turnstream.intent.correcting.tables import read_corrections
 from turnstream.intent.file import intent_named
 from turnstream.log.publish import new_id
 

@@ -27,8 +27,9 @@ from turnstream.contract.intent import (
 )
 from turnstream.contract.log import Metadata
 from turnstream.intent import metrics
-from turnstream.intent.breaker import Breaker
-from turnstream.intent.deciding import Evidence, decide
+from turnstream.intent.asking.breaker import Breaker
+from turnstream.intent.asking.gates import gates_of
+from turnstream.intent.deciding.choice import Evidence, decide
 from turnstream.intent.document import (
     DEFAULTS_VERSION,
     INTENTS_DOCUMENT,
@@ -38,7 +39,6 @@ from turnstream.intent.document import (
 from turnstream.intent.fallback import Fallback
 from turnstream.intent.file import count_examples, default_intents, read_intents, with_defaults
 from turnstream.intent.fold import SHADOW_TABLE, TRAFFIC_TABLE
-from turnstream.intent.gates import gates_of
 from turnstream.intent.local import Rulebook, fired_rules
 from turnstream.intent.policy import Policy, policy_of
 from turnstream.log.publish import checked, new_id

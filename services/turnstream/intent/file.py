@@ -11,7 +11,7 @@ import msgspec
 from turnstream.contract.errors import InvalidInput, TooLarge, TurnstreamError
 from turnstream.contract.intent import Intent
 from turnstream.inputs.files import read_toml
-from turnstream.intent.rules import Rules
+from turnstream.intent.matching.rules import Rules
 from turnstream.message.text import fold_text, simplified
 
 MAX_INTENTS = 1000

@@ -15,7 +15,7 @@ from turnstream.contract.intent import (
     WithdrawIntentCorrection,
 )
 from turnstream.contract.log import Record
-from turnstream.intent import correction_tables
+from turnstream.intent.correcting import tables as correction_tables
 from turnstream.intent.marks import marks
 from turnstream.log.service import Count, Fold, Spec
 from turnstream.settings import Settings

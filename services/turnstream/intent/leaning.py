@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from turnstream.intent.compiling import spellings
+from turnstream.intent.matching.compiling import spellings
 from turnstream.message.text import CJK, estimate_tokens
 
 WEIGHTS = Path(__file__).with_name("leaning.json")

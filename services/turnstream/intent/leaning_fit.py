@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from turnstream.intent.conversations import read_conversations
+from turnstream.intent.evaluating.conversations import read_conversations
 from turnstream.intent.leaning import WEIGHTS, features
 
 # What one row of each set counts, so that both languages and both kinds of row have a say.

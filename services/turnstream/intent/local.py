@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from turnstream.contract.intent import FiredRule, Intent, IntentRouted, LlmSkipped
-from turnstream.intent.answer import RUNNERS_UP, Answer
-from turnstream.intent.prompt import instructions
-from turnstream.intent.rules import Hits, IsWord, Matches, Rules
+from turnstream.intent.asking.prompt import instructions
+from turnstream.intent.deciding.answer import RUNNERS_UP, Answer
+from turnstream.intent.matching.rules import Hits, IsWord, Matches, Rules
 from turnstream.message import is_closing, read_message
 
 _RULE_IDS = 20

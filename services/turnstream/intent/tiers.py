@@ -6,13 +6,13 @@ import threading
 from contextlib import suppress
 
 from turnstream.contract.errors import InvalidInput, TurnstreamError, Unavailable
-from turnstream.intent.classifier import Classifier
-from turnstream.intent.corrections import Corrections
-from turnstream.intent.deciding import Evidence
+from turnstream.intent.correcting.corrections import Corrections
+from turnstream.intent.deciding.choice import Evidence
+from turnstream.intent.deciding.classifier import Classifier
 from turnstream.intent.document import INTENTS_DOCUMENT, rulebook_of
-from turnstream.intent.examples import Examples, Vectors
 from turnstream.intent.file import count_examples
 from turnstream.intent.local import Reading, Rulebook
+from turnstream.intent.matching.examples import Examples, Vectors
 from turnstream.log import Log
 from turnstream.log.shared import Document
 from turnstream.log.worker.pool import Pool

@@ -24,16 +24,16 @@ from turnstream.contract.intent import (
 )
 from turnstream.contract.log import Health
 from turnstream.intent import metrics
-from turnstream.intent.breaker import Breaker
-from turnstream.intent.context import earlier_intents, topic_of
-from turnstream.intent.deciding import Evidence, by_llm, decide
+from turnstream.intent.asking.breaker import Breaker
+from turnstream.intent.asking.prompt import Verdict
+from turnstream.intent.asking.tier import LlmTier
+from turnstream.intent.correcting.teaching import correct, withdraw
+from turnstream.intent.deciding.choice import Evidence, by_llm, decide
+from turnstream.intent.deciding.context import earlier_intents, topic_of
 from turnstream.intent.document import INTENTS_DOCUMENT
 from turnstream.intent.fold import spec
-from turnstream.intent.llm_tier import LlmTier
 from turnstream.intent.local import fired_rules
 from turnstream.intent.policy import Report, chat_of, policy_of
-from turnstream.intent.prompt import Verdict
-from turnstream.intent.teaching import correct, withdraw
 from turnstream.intent.tiers import Tiers
 from turnstream.log import Log
 from turnstream.log.service import Moment, Outcome, Service

@@ -12,16 +12,22 @@ from turnstream.cli.common import Json, console, counted, errors, print_json, pr
 from turnstream.client import Client
 from turnstream.contract.errors import InvalidInput, Unavailable
 from turnstream.contract.intent import Intent
-from turnstream.intent.classifier import Classifier
-from turnstream.intent.context import earlier_intents
-from turnstream.intent.conversations import read_conversations
-from turnstream.intent.corrections import Corrections
-from turnstream.intent.evaluate import Case, Evaluation, cases_of, evaluation_of, replay
-from turnstream.intent.examples import Examples, Vectors
+from turnstream.intent.asking.prompt import MAX_REPLY_TOKENS, excerpt, parse_reply, with_earlier
+from turnstream.intent.correcting.corrections import Corrections
+from turnstream.intent.deciding.classifier import Classifier
+from turnstream.intent.deciding.context import earlier_intents
+from turnstream.intent.evaluating.conversations import read_conversations
+from turnstream.intent.evaluating.evaluation import (
+    Case,
+    Evaluation,
+    cases_of,
+    evaluation_of,
+    replay,
+)
 from turnstream.intent.file import count_examples, default_intents, read_intents
 from turnstream.intent.local import Rulebook
+from turnstream.intent.matching.examples import Examples, Vectors
 from turnstream.intent.policy import chat_of
-from turnstream.intent.prompt import MAX_REPLY_TOKENS, excerpt, parse_reply, with_earlier
 from turnstream.llm import Chat, ChatFailed, Completion
 from turnstream.models.encoder import load_encoder
 from turnstream.settings import Settings, load_settings

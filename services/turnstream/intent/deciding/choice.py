@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from turnstream.intent.answer import Answer, by_examples, by_rules
-from turnstream.intent.context import Topic, continuing
+from turnstream.intent.asking.prompt import Verdict
+from turnstream.intent.deciding.answer import Answer, by_examples, by_rules
+from turnstream.intent.deciding.context import Topic, continuing
 from turnstream.intent.local import Reading
-from turnstream.intent.prompt import Verdict
-from turnstream.intent.rules import SURE
+from turnstream.intent.matching.rules import SURE
 
 # A thank-you has an intent only if the examples have one for thanks, which shows in this lead.
 CLOSING_LEAD = 0.2

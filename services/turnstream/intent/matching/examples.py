@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turnstream.contract.intent import Intent
-from turnstream.intent.typos import WORD, Speller, is_likely_slip
-from turnstream.intent.wording import Wording
+from turnstream.intent.matching.typos import WORD, Speller, is_likely_slip
+from turnstream.intent.matching.wording import Wording
 from turnstream.message.text import mainland_wording
 from turnstream.models.encoder import Encoder
 

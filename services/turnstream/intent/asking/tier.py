@@ -7,9 +7,15 @@ from contextlib import suppress
 
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.intent import LlmSkipped
-from turnstream.intent.breaker import Breaker, Ending
+from turnstream.intent.asking.breaker import Breaker, Ending
+from turnstream.intent.asking.prompt import (
+    MAX_REPLY_TOKENS,
+    Verdict,
+    excerpt,
+    parse_reply,
+    with_earlier,
+)
 from turnstream.intent.local import Rulebook
-from turnstream.intent.prompt import MAX_REPLY_TOKENS, Verdict, excerpt, parse_reply, with_earlier
 from turnstream.llm import Chat, ChatFailed, Completion
 from turnstream.log.publish import new_id
 from turnstream.settings import Settings

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from turnstream.intent.corrections import SAME, Corrections
-from turnstream.intent.deciding import Evidence
-from turnstream.intent.examples import Examples, Floats, Vectors
+from turnstream.intent.asking.prompt import Verdict
+from turnstream.intent.correcting.corrections import SAME, Corrections
+from turnstream.intent.deciding.choice import Evidence
 from turnstream.intent.local import Reading, Rulebook
-from turnstream.intent.prompt import Verdict
-from turnstream.intent.rules import IsWord
+from turnstream.intent.matching.examples import Examples, Floats, Vectors
+from turnstream.intent.matching.rules import IsWord
 
 _REQUEST_BESIDE_PASTE = 120  # characters, so that the paste is within the encoder's reach
 

@@ -11,7 +11,7 @@ from turnstream.contract.intent import (
     WithdrawIntentCorrection,
 )
 from turnstream.contract.log import Record
-from turnstream.intent.corrections import MAX_CORRECTIONS, pack
+from turnstream.intent.correcting.corrections import MAX_CORRECTIONS, pack
 from turnstream.intent.tiers import Tiers
 from turnstream.log.counters import Counters
 from turnstream.message import read_message

@@ -5,7 +5,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from turnstream.contract.intent import Candidate, Engine
-from turnstream.intent.rules import Matches
+from turnstream.intent.matching.rules import Matches
 
 RUNNERS_UP = 3
 _RULES_SAY = 0.5  # how much an unsure rule's confidence counts when the examples choose

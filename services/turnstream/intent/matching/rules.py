@@ -9,8 +9,14 @@ from typing import NamedTuple
 from ahocorasick_rs import AhoCorasick
 
 from turnstream.contract.intent import Candidate, Intent, RuleNote
-from turnstream.intent.compiling import UNSPACED, Rule, compile_patterns, rules_by_phrase, spellings
-from turnstream.intent.typos import WORD, Speller, is_likely_slip
+from turnstream.intent.matching.compiling import (
+    UNSPACED,
+    Rule,
+    compile_patterns,
+    rules_by_phrase,
+    spellings,
+)
+from turnstream.intent.matching.typos import WORD, Speller, is_likely_slip
 from turnstream.message.negation import blanked, may_refuse, refused_spans
 
 # What one keyword earns unopposed is above this; hints alone, or a close contest, are below.

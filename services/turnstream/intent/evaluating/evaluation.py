@@ -8,14 +8,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from turnstream.contract.intent import RecentIntent
-from turnstream.intent.answer import RUNNERS_UP, Answer
-from turnstream.intent.classifier import Classifier
-from turnstream.intent.context import topic_of
-from turnstream.intent.conversations import Labelled
-from turnstream.intent.deciding import Evidence, by_llm, decide
+from turnstream.intent.asking.prompt import Verdict
+from turnstream.intent.deciding.answer import RUNNERS_UP, Answer
+from turnstream.intent.deciding.choice import Evidence, by_llm, decide
+from turnstream.intent.deciding.classifier import Classifier
+from turnstream.intent.deciding.context import topic_of
+from turnstream.intent.evaluating.conversations import Labelled
 from turnstream.intent.fold import RECENT
 from turnstream.intent.local import Rulebook
-from turnstream.intent.prompt import Verdict
 
 _THRESHOLDS = [step / 50 for step in range(50)]
 _AFFORDABLE_LOSS = 0.01

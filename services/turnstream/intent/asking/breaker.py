@@ -9,7 +9,7 @@ from turnstream.log.store import Store
 
 Ending = Literal["succeeded", "failed", "abandoned"]
 
-_BREAKER = Script((files("turnstream.intent") / "breaker.lua").read_text("utf-8"))
+_BREAKER = Script((files(__package__) / "breaker.lua").read_text("utf-8"))
 
 
 class Breaker:

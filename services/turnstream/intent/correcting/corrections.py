@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from turnstream.intent.correction_tables import Stored, read_buckets, read_checksums
-from turnstream.intent.examples import Floats
+from turnstream.intent.correcting.tables import Stored, read_buckets, read_checksums
+from turnstream.intent.matching.examples import Floats
 from turnstream.log.counters import Counters
 
 MAX_CORRECTIONS = 10_000

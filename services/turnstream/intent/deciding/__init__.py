@@ -1,0 +1,1 @@
+"""From what matched, a correction and the earlier turns to one answer."""

@@ -1,0 +1,1 @@
+"""Measuring a set of intents on a labelled file."""
