@@ -1,10 +1,11 @@
 """Files as people save and type them."""
 
+import tracemalloc
+
 import pytest
 
-from turnstream.cli.publishing.publish import _turn_in
-from turnstream.contract.errors import InvalidInput
-from turnstream.inputs.files import numbered_lines, read_toml
+from turnstream.contract.errors import InvalidInput, TooLarge
+from turnstream.inputs.files import MAX_READ_BYTES, numbered_lines, read_toml
 from turnstream.intent.evaluating.conversations import read_conversations
 
 
@@ -28,9 +29,19 @@ def test_a_look_alike_in_toml_is_named(tmp_path, line, named):
         read_toml(file)
 
 
-def test_a_turn_from_a_spreadsheet_is_read():
-    turn = _turn_in(b'{"session_id": "s", "text": " Hi", "role": "User ", "turn": 2.0}')
-    assert (turn.text, turn.role, repr(turn.turn)) == (" Hi", "user", "2")
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [("a.jsonl", read_conversations), ("a.csv", read_conversations), ("a.toml", read_toml)],
+)
+def test_a_huge_line_is_refused_without_being_read_whole(tmp_path, name, read):
+    with (file := tmp_path / name).open("wb") as sparse:
+        sparse.truncate(10 * MAX_READ_BYTES)
+    tracemalloc.start()
+    with pytest.raises(TooLarge, match=f"{name}.* is over the limit of 32 MiB"):
+        read(file)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 3 * MAX_READ_BYTES
 
 
 def test_an_intent_label_may_be_in_any_case_or_width(tmp_path):

@@ -1,18 +1,24 @@
 """Reading the files that users bring, with errors that name the file and the line."""
 
+import io
 import re
 import sys
 import tomllib
 import unicodedata
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from turnstream.contract.codec import decode
-from turnstream.contract.errors import InvalidInput, TurnstreamError
+from turnstream.contract.errors import InvalidInput, TooLarge, TurnstreamError
+from turnstream.contract.limits import MIB
 
 T = TypeVar("T")
+
+MAX_READ_BYTES = 32 * MIB
+"""The most that is held at once: one line, or a file that is read whole."""
 
 
 def decode_text(data: bytes) -> str:
@@ -24,7 +30,11 @@ def decode_text(data: bytes) -> str:
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text("utf-8-sig")
+        with path.open("rb") as file:
+            data = file.read(MAX_READ_BYTES + 1)
+        if len(data) > MAX_READ_BYTES:
+            raise _too_large(str(path))
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise InvalidInput(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
@@ -53,12 +63,21 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank, one at a time. The path `-` is standard input."""
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            lines = (line for chunk in file for line in chunk.splitlines())
-            for number, line in enumerate(lines, 1):
+            for number, line in enumerate(bounded_lines(file, path), 1):
                 if content := line.removeprefix(b"\xef\xbb\xbf").strip():
                     yield number, content
     except OSError as error:
         raise _unreadable(path, error) from None
+
+
+def bounded_lines(file: IO[bytes], path: Path) -> Iterator[bytes]:
+    """Every line of an open file, with its end. A huge one is refused before it is read whole."""
+    # Latin-1 gives each byte back as it was, and only a text reader ends a line at a lone CR.
+    reader = io.TextIOWrapper(file, "latin-1", newline="")
+    for number, line in enumerate(iter(partial(reader.readline, MAX_READ_BYTES + 1), ""), 1):
+        if len(line) > MAX_READ_BYTES:
+            raise _too_large(f"{path}, line {number},")
+        yield line.encode("latin-1")
 
 
 def read_rows(path: Path, shape: type[T]) -> list[T]:
@@ -74,3 +93,9 @@ def read_rows(path: Path, shape: type[T]) -> list[T]:
 
 def _unreadable(path: Path, error: OSError) -> InvalidInput:
     return InvalidInput(f"cannot read {path}: {error.strerror}; check the path")
+
+
+def _too_large(what: str) -> TooLarge:
+    return TooLarge(
+        f"{what} is over the limit of {MAX_READ_BYTES // MIB} MiB; is it the right file?"
+    )
