@@ -13,14 +13,16 @@ _DONT = r"(?:don'?t|do not)"
 # Model-written.
 _ENGLISH_REFUSAL = (
     rf"(?:{_CLAUSE_START}(?:(?:ok|okay|no|so|just|actually|now|then) )?|\b(?:please|pls) )"
-    rf"(?:{_DONT}|never(?! \w+ed\b| got\b)|avoid|skip(?= the)|let'?s not|forget(?: about)?(?= the))"
+    rf"(?:{_DONT}|never(?! \w+ed\b| got\b)|skip(?= the)|let'?s not|forget(?: about)?(?= the))"
     r"(?! (?:forget|let|miss|know|understand|hesitate|see|get|have|you|i|we|they|think|remember)\b)"
     rf"|\b(?:i|we|you) (?:really |just )?{_DONT} (?:want|wanna|need|mean|care)"
     # Not wanting what one already has asks for something to be done about it.
-    r"(?! (?:my|our|this|that|these|those)\b|[^,.;]{0,60} any ?(?:more|longer))"
+    r"(?! (?:my|our|this|that|these|those)\b|[^,.;]{0,60} any ?(?:more|longer)"
+    # Nor does one refuse what one fears to lose.
+    r"| to (?:miss|forget|lose|break|be late)\b)"
     rf"|\byou (?:{_DONT} have to|shouldn'?t|should not|must not|mustn'?t|needn'?t)"
     r"|\b(?:did not|didn'?t) (?:ask|mean|want)|\bnot (?:asking|looking for|talking about)"
-    r"|\bno need (?:to|for)|\brather (?:not|than)|\binstead of|\bwithout(?= \w+ing\b)"
+    r"|\bno need (?:to|for)|\brather (?:not|than)|\binstead of"
     rf"|{_CLAUSE_START}(?:(?:this|it|that)(?: is|'s) )?not(?= (?:an?|the|by|via|about|for)\b)"
     rf"|(?<=, )not(?= \w+(?:[,.;!]|$))|{_CLAUSE_START}no(?= \w+(?: please| needed)?(?:[,.;!]|$))"
 )
@@ -41,7 +43,7 @@ _REFUSED = re.compile(
 _REFUSED_AFTERWARDS = re.compile(r"((?<!\w)\w{1,14}?)(?:不用\w{0,3}|(?:先?别|不要)\w{1,3})了(?!\w)")
 # With a plain letter at the start of each branch, `re` skips the other places unread.
 _MAY_REFUSE = re.compile(
-    r"no(?<!\wno)t?\b|n'?t\b|never|avoid|skip|forget|rather|instead|without|不|别|勿|甭|无|没"
+    r"no(?<!\wno)t?\b|n'?t\b|never|skip|forget|rather|instead|不|别|勿|甭|无|没"
 )
 # Folding may change a text's length, and this does not.
 _NARROW = str.maketrans("，；：！？（’", ",;:!?('")

@@ -1,8 +1,11 @@
 """A message as its parts: what the user asks, what they pasted, and the addresses in it."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
+from turnstream.message.closings import is_closing
+from turnstream.message.follow_up import leaning
 from turnstream.message.pasted import separate, telling_lines
 from turnstream.message.steps import split_steps
 
@@ -26,7 +29,8 @@ _HOST = re.compile(r"(?:[a-z0-9+]+://|www\.)[^/]*|[a-z0-9.-]+\.(?:com|org|net|io
 _LETTERS = re.compile(r"[A-Za-z]{2,}")
 
 
-class Message(NamedTuple):
+@dataclass(frozen=True)
+class Message:
     request: str
     """The user's own words, with no URL or path. If they only pasted, its telling lines."""
     pasted: str = ""
@@ -35,7 +39,16 @@ class Message(NamedTuple):
     """The words of the request's URLs and paths, which are weak evidence of what it is about."""
     only_pasted: bool = False
 
-    @property
+    @cached_property
+    def closing(self) -> bool:
+        return not self.pasted and is_closing(self.request)
+
+    @cached_property
+    def leaning(self) -> float:
+        """From 0 for a request that stands alone, to 1 for one that makes no sense by itself."""
+        return 0.0 if self.closing else leaning(self.request)
+
+    @cached_property
     def steps(self) -> tuple[str, ...]:
         """Empty unless the request has several."""
         return () if self.only_pasted else split_steps(self.request)

@@ -28,6 +28,11 @@ def simplified(text: str) -> str:
     return _HAN_RUN.sub(lambda run: _converter("t2s").convert(run[0]), text)
 
 
+def one_spelling(text: str) -> str:
+    """Folded, Simplified, and with straight apostrophes."""
+    return simplified(fold_text(text)).replace("’", "'").strip()
+
+
 def mainland_wording(text: str) -> str:
     """As `simplified`, and a Traditional text also gets the mainland's terms: 軟體 is 软件."""
     if simplified(text) == text:
