@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from litestar import Request, get
-from litestar.response import Stream
+from litestar.response import ServerSentEvent, ServerSentEventMessage
 from litestar.types import ASGIApp, Receive, Scope, Send
 
 from turnstream.client import Client
@@ -20,7 +21,8 @@ from turnstream.contract.errors import Unavailable
 from turnstream.gateway.guard import TOKEN_EXPIRES
 
 HEARTBEAT_SECONDS = 5
-_HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+# Litestar's default is CRLF, which a simple reader that splits on blank lines would miss.
+_Message = partial(ServerSentEventMessage, sep="\n")
 
 
 @dataclass
@@ -55,12 +57,12 @@ class Followers:
 
     async def relay(
         self, updates: AsyncGenerator[Update, None], expires: float
-    ) -> AsyncIterator[bytes]:
+    ) -> AsyncIterator[ServerSentEventMessage]:
         """Until the gateway stops or the reader's token expires."""
         stopping = asyncio.create_task(self.stop.wait())
         coming = asyncio.ensure_future(anext(updates))
         try:
-            yield b"retry: 1000\n\n"
+            yield _Message(None, retry=1000)
             while not self.stop.is_set() and (left := expires - time.time()) > 0:
                 await asyncio.wait(
                     [coming, stopping],
@@ -68,20 +70,16 @@ class Followers:
                     return_when=asyncio.FIRST_COMPLETED,
                 )
                 if coming.done():
-                    yield _as_event(coming.result())
+                    kind, data, position = coming.result()
+                    yield _Message(encode(data), event=kind, id=position)
                     coming = asyncio.ensure_future(anext(updates))
                 else:
-                    yield b": heartbeat\n\n"
+                    yield _Message(None, comment="heartbeat")
             if not self.stop.is_set():
-                yield b"event: expired\ndata: null\n\n"
+                yield _Message("null", event="expired")
         finally:
             coming.cancel()
             stopping.cancel()
-
-
-def _as_event(update: Update) -> bytes:
-    position = f"id: {update.position}\n" if update.position else ""
-    return f"event: {update.kind}\n{position}data: ".encode() + encode(update.data) + b"\n\n"
 
 
 def _within_limits(app: ASGIApp) -> ASGIApp:
@@ -104,15 +102,13 @@ async def session_events(
     session_id: str,
     after: str | None = None,
     last: int = 100,
-) -> Stream:
+) -> ServerSentEvent:
     # A browser that reconnects repeats the address, so the header is the newer of the two.
     after = request.headers.get("last-event-id") or after or None
     updates = client.follow(session_id, after=after, last=last)
     followers: Followers = request.app.state.followers
     expires = request.scope["state"].get(TOKEN_EXPIRES, math.inf) / 1000
-    return Stream(
-        followers.relay(updates, expires), media_type="text/event-stream", headers=_HEADERS
-    )
+    return ServerSentEvent(followers.relay(updates, expires), headers={"Cache-Control": "no-store"})
 
 
 ROUTES = [session_events]

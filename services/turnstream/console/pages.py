@@ -7,9 +7,8 @@ from typing import Any
 
 from litestar import Request, Response, get
 
-from turnstream.client import Client
+from turnstream.console import sign_in
 from turnstream.contract.errors import NotFound
-from turnstream.gateway.guard import is_admin
 
 _FOLDER = Path(__file__).parent / "static"
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -58,10 +57,4 @@ async def console_file(request: Request[Any, Any, Any], name: str) -> Response[b
     return _serve(request, name.removeprefix("/"))
 
 
-@get("/access", include_in_schema=False, response_headers={"Cache-Control": "no-store"})
-async def access(request: Request[Any, Any, Any], client: Client) -> dict[str, bool]:
-    """Tells the console whether to ask for the token, without a failed request."""
-    return {"granted": is_admin(request.headers, client.settings)}
-
-
-ROUTES = [console, widget_script, console_file, access]
+ROUTES = [console, widget_script, console_file, *sign_in.ROUTES]
