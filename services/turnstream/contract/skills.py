@@ -115,6 +115,8 @@ class AlikePair(Struct, frozen=True):
 
 class Alike(Struct, frozen=True):
     pairs: tuple[AlikePair, ...]
+    compared: int = 0
+    """How many items were compared. The others have no embedding yet, or are too many."""
 
 
 class Capability(Struct, frozen=True, kw_only=True, omit_defaults=True):
