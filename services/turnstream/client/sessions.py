@@ -7,8 +7,8 @@ import msgspec
 from turnstream.admin.erasure.erase import erase
 from turnstream.client.base import BaseClient
 from turnstream.contract.limits import check_id
-from turnstream.contract.log import FeedPage, Order, RecordPage, SessionSummary, Stream
-from turnstream.contract.session import Erased, SessionList, SessionView
+from turnstream.contract.log import FeedPage, Order, RecordPage, Stream
+from turnstream.contract.session import Erased, SessionList, SessionSummary, SessionView
 from turnstream.contract.trouble import Report
 from turnstream.insight.directory import Filter
 from turnstream.insight.summary import TROUBLED

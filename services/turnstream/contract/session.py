@@ -1,18 +1,32 @@
 """A session as a whole."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from turnstream.contract.emotion import Mood
+from turnstream.contract.hosts import HookHost
 from turnstream.contract.intent import SessionIntents
 from turnstream.contract.limits import Id
-from turnstream.contract.log import SessionSummary
 from turnstream.contract.skills import SessionSkills
 from turnstream.contract.trouble import Trouble
 
+SessionOrder = Literal["recent", "trouble"]
 
-class SessionView(Struct, frozen=True):
+
+class Whereabouts(Struct, frozen=True, kw_only=True):
+    """How to reach the conversation itself."""
+
+    url: str | None = None
+    """From the `session_url` setting."""
+    host: HookHost | None = None
+    project: str | None = None
+    """From the tag `project:<name>`."""
+    resume: str | None = None
+    """The shell command that resumes it in its host."""
+
+
+class SessionView(Whereabouts, frozen=True):
     session_id: str
     emotion: Mood
     user_emotion: Mood
@@ -21,6 +35,24 @@ class SessionView(Struct, frozen=True):
     trouble: Trouble = Trouble()
     services: dict[str, Any] = {}
     """The state of each service that the `services` setting adds."""
+
+
+class SessionSummary(Whereabouts, frozen=True):
+    session_id: str
+    records: int
+    last_time: int
+    first_time: int = 0
+    trouble: float = 0.0
+    reasons: tuple[str, ...] = ()
+    resolved: bool = False
+    requests: int = 0
+    pushback: int = 0
+    emotion: str | None = None
+    """The assistant's dominant mood; null until it has had a turn."""
+    user_emotion: str | None = None
+    user_id: str | None = None
+    agent_id: str | None = None
+    tags: tuple[str, ...] = ()
 
 
 class SessionList(Struct, frozen=True):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import msgspec
 
 from turnstream.contract.errors import InvalidInput
-from turnstream.contract.log import SessionSummary, Stream
-from turnstream.contract.session import SessionList
+from turnstream.contract.log import Stream
+from turnstream.contract.session import SessionList, SessionSummary
 from turnstream.insight.summary import Summary, index_prefix, unpack
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.script import lua

@@ -12,6 +12,7 @@ from turnstream.contract.trouble import (
     IntentRow,
     Report,
     SkillRow,
+    Totals,
 )
 from turnstream.insight.summary import ALL, CHECKSUM, DAY_MS, TROUBLED, TURNS, report_table
 from turnstream.log.counters import Counters
@@ -71,14 +72,20 @@ def _report(span: range, daily: list[Counter[str]], turns: list[int]) -> Report:
         ]
         return sorted(found, key=lambda row: (-row[2], -row[1], row[0]))
 
+    since, until = _date(span.start), _date(span.stop)
     return Report(
-        [
-            DayRow(_date(day), counts[ALL], counts[f"{TROUBLED} {ALL}"], count)
-            for day, counts, count in zip(span, daily, turns, strict=True)
+        timezone="UTC",
+        since=since,
+        until=until,
+        totals=Totals(since=since, until=until, sessions=total[ALL], turns=sum(turns)),
+        previous=Totals(since=_date(span.start - len(span)), until=since),
+        days=[
+            DayRow(day=_date(day), sessions=c[ALL], troubled=c[f"{TROUBLED} {ALL}"], turns=count)
+            for day, c, count in zip(span, daily, turns, strict=True)
         ],
-        [IntentRow(*row) for row in rows("intent:")],
-        [SkillRow(*row) for row in rows("skill:")],
-        [AgentRow(*row) for row in rows("agent:")],
+        intents=[IntentRow(intent=x, sessions=n, troubled=bad) for x, n, bad in rows("intent:")],
+        skills=[SkillRow(skill=x, sessions=n, troubled=bad) for x, n, bad in rows("skill:")],
+        agents=[AgentRow(agent_id=x, sessions=n, troubled=bad) for x, n, bad in rows("agent:")],
     )
 
 

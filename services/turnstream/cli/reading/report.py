@@ -59,7 +59,7 @@ def _print_rows(kind: str, rows: Sequence[IntentRow | SkillRow | AgentRow]) -> N
     console.print()
     print_table(
         (kind, "sessions", "troubled"),
-        ((name, f"{n:,}", _share(bad, n)) for name, n, bad in map(astuple, rows[:_ROWS])),
+        ((name, f"{n:,}", _share(bad, n)) for n, bad, *_, name in map(astuple, rows[:_ROWS])),
     )
     if len(rows) > _ROWS:
         console.print(f"and {len(rows) - _ROWS:,} more, which --json shows")
