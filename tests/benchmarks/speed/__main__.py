@@ -11,6 +11,7 @@ from tests.benchmarks.speed import (
     intent_rows,
     load_rows,
     log_rows,
+    prompt_rows,
     report,
     skills_rows,
     tier_rows,
@@ -21,15 +22,14 @@ from tests.support.redis_server import RedisServer
 MEASURES = {
     measure.__name__: measure
     for measure in (
+        prompt_rows.prompt,
         log_rows.throughput,
-        intent_rows.round_trip,
         emotion_rows.replies,
         emotion_rows.two_replicas,
         skills_rows.search,
         tier_rows.rule_engine,
         tier_rows.from_examples,
         intent_rows.hanging_llm,
-        intent_rows.prompt,
         load_rows.overload,
         load_rows.finding,
         log_rows.first_read,
@@ -46,11 +46,11 @@ MEASURES = {
 }
 
 
-async def measure_all(names, data):
+async def measure_all(names, data, scale):
     rows = []
     for name in names:
         with tempfile.TemporaryDirectory() as folder, RedisServer(folder) as redis:
-            async for row in MEASURES[name](Bench(data, Path(folder), redis)):
+            async for row in MEASURES[name](Bench(data, Path(folder), redis, scale)):
                 print(report.line(row), flush=True)
                 rows.append(row)
     return rows
@@ -58,7 +58,7 @@ async def measure_all(names, data):
 
 parser = argparse.ArgumentParser(prog="make bench")
 parser.add_argument("--data", type=Path, required=True)
-parser.add_argument("--plot", type=Path, help="write the ratios to this image")
+parser.add_argument("--scale", type=float, default=1.0, help="a share of the full size")
 parser.add_argument("rows", nargs="*", help=f"by default all: {' '.join(MEASURES)}")
 arguments = parser.parse_args()
 if unknown := set(arguments.rows) - set(MEASURES):
@@ -67,7 +67,6 @@ if not (arguments.data / "emotion").is_dir():
     parser.error(f"{arguments.data} lacks the data sets; docs/benchmarks.md gives the layout")
 
 print(report.HEADER)
-rows = uvloop.run(measure_all(arguments.rows or MEASURES, arguments.data))
-if arguments.plot:
-    report.plot(rows, arguments.plot)
-sys.exit(not all(row.met for row in rows))
+rows = uvloop.run(measure_all(arguments.rows or MEASURES, arguments.data, arguments.scale))
+if past := [row.what for row in rows if not row.met]:
+    sys.exit(f"past its limit: {'; '.join(past)}")

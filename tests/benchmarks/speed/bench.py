@@ -39,7 +39,8 @@ class Row(NamedTuple):
 
     @property
     def met(self):
-        return self.figure >= self.at_least if self.at_least else self.figure <= self.at_most
+        """A limit guards against a step back. It sets the exit status, and is not printed."""
+        return (self.at_least or 0) <= self.figure <= (self.at_most or self.figure)
 
 
 @dataclass
@@ -47,6 +48,10 @@ class Bench:
     data: Path
     folder: Path
     redis: RedisServer
+    scale: float = 1.0
+
+    def scaled(self, size):
+        return max(round(size * self.scale), 1)
 
     def client(self):
         """In a namespace of its own."""
@@ -58,8 +63,9 @@ class Bench:
         return [json.loads(line) for line in (self.data / path).read_bytes().splitlines()]
 
     def replies(self):
-        rows = [*self.rows_of("emotion/replies/train.jsonl")]
-        return [row["text"] for row in rows + self.rows_of("emotion/replies/test.jsonl")]
+        parts = (self.rows_of(f"emotion/replies/{part}.jsonl") for part in ("train", "test"))
+        texts = [row["text"] for part in parts for row in part]
+        return texts[: self.scaled(len(texts))]
 
 
 @asynccontextmanager
@@ -129,6 +135,13 @@ async def interleaved(sides, inputs, block=50):
 
 def percentile(values, rank):
     return statistics.quantiles(values, n=100)[rank - 1]
+
+
+def family(pid):
+    """A process and all below it."""
+    lists = Path(f"/proc/{pid}").glob("task/*/children")
+    children = [child for each in lists for child in each.read_text().split()]
+    return [pid, *(each for child in children for each in family(int(child)))]
 
 
 def resident_mb(pid, field="VmRSS"):

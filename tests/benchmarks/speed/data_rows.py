@@ -53,14 +53,14 @@ async def exchange(bench):
     prompts = list(
         dict.fromkeys(row["query"] for row in bench.rows_of("skills/toole/queries.jsonl"))
     )
-    replies = bench.replies()
+    replies, exchanges = bench.replies(), bench.scaled(EXCHANGES)
     async with (
         bench.client() as client,
         _pipeline(client, bench.data / "skills/toole/tools.json"),
         gateway(replace(client.settings, hook_timeout=10.0, intent_timeout=10.0)) as http,
     ):
         before = bytes_by_kind(bench, client)
-        for number in range(EXCHANGES):
+        for number in range(exchanges):
             session = {"session_id": f"{number // IN_A_SESSION:036}"}
             for event in (
                 {"hook_event_name": "UserPromptSubmit", "prompt": prompts[number]},
@@ -73,9 +73,9 @@ async def exchange(bench):
         await _idle(client)
         sizes = bytes_by_kind(bench, client) - before
         stored = await client.find_sessions(limit=1000)
-    assert sum(each.records for each in stored.sessions) >= 4 * EXCHANGES
+    assert sum(each.records for each in stored.sessions) >= 4 * exchanges
     passing = sum(sizes[kind] for kind in ("feed", "attachment", "seen", "host"))
-    lasting, whole = (sizes.total() - passing) / EXCHANGES, sizes.total() / EXCHANGES
+    lasting, whole = (sizes.total() - passing) / exchanges, sizes.total() / exchanges
     what = "Redis memory for a prompt and its reply"
     yield Row(f"{what}, on its first day", whole, "B", at_most=7500)
     yield Row(f"{what}, after three days", lasting, "B", at_most=3500)
@@ -95,10 +95,11 @@ async def ninety_days(bench):
         await client.publish(Use(name="slow-query", **ids))
         await client.publish_turn(text="", **ids)
 
+    a_day = bench.scaled(EXCHANGES_A_DAY)
     sizes, brief = {}, {"feed_hours": 1e-9, "teach_hours": 1e-6}
     async with bench.client() as client, _pipeline(client, EXAMPLES / "skills", teach_hours=1e-6):
         for day in range(1, DAYS + 1):
-            await asyncio.gather(*(one_exchange(day, n) for n in range(EXCHANGES_A_DAY)))
+            await asyncio.gather(*(one_exchange(day, n) for n in range(a_day)))
             await _idle(client)
             today = replace(client.settings, retention_days=DAYS - day + KEPT_DAYS - 0.5, **brief)
             async with Client(settings=today) as tidying:
@@ -107,7 +108,7 @@ async def ninety_days(bench):
             sizes[day] = bytes_by_kind(bench, client).total() / 1e6
         assert (await client.rebuild(verify=True)).differences == []
         turns = sum(each.turns for each in (await client.report(DAYS + 1)).days)
-    assert turns == 2 * DAYS * EXCHANGES_A_DAY
+    assert turns == 2 * DAYS * a_day
     what = f"Redis memory on day {DAYS}, keeping {KEPT_DAYS} days"
     yield Row(what, sizes[DAYS], "MB", f"on day {DAYS // 3}", sizes[DAYS // 3], at_most=1.1)
 
@@ -116,7 +117,7 @@ async def rebuild_beside_traffic(bench):
     async with bench.client() as unplaced:
         settings = replace(unplaced.settings, partitions=1)
     async with Client(settings=settings) as client, replica(client, "emotion"):
-        for start in range(0, RECORDS, 1000):
+        for start in range(0, bench.scaled(RECORDS), 1000):
             turns = (client.publish_turn(f"s{n // 20}", "") for n in range(start, start + 1000))
             await asyncio.gather(*turns)
             await _idle(client)

@@ -7,7 +7,16 @@ from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
 from time import perf_counter
 
-from tests.benchmarks.speed.bench import CORES, Row, drained, peer, pinned, replica, resident_mb
+from tests.benchmarks.speed.bench import (
+    CORES,
+    Row,
+    drained,
+    family,
+    peer,
+    pinned,
+    replica,
+    resident_mb,
+)
 from tests.benchmarks.speed.data_rows import bytes_by_kind
 from tests.support.running import up
 from turnstream.settings import Settings
@@ -91,11 +100,9 @@ async def size(bench):
 
 def _proportional_mb(pid):
     """Of a process and all below it. A page that several share is counted once."""
-    process = Path(f"/proc/{pid}")
-    lines = (process / "smaps_rollup").read_text().splitlines()
-    own = next(int(line.split()[1]) for line in lines if line.startswith("Pss:")) * 1024 / 1e6
-    children = (pid for each in process.glob("task/*/children") for pid in each.read_text().split())
-    return own + sum(map(_proportional_mb, children))
+    lines = (Path(f"/proc/{each}/smaps_rollup").read_text().splitlines() for each in family(pid))
+    sizes = (line.split()[1] for own in lines for line in own if line.startswith("Pss:"))
+    return sum(map(int, sizes)) * 1024 / 1e6
 
 
 async def idle_memory(bench):

@@ -19,7 +19,8 @@ from turnstream.contract.codec import encode
 from turnstream.contract.emotion import TurnStopped
 from turnstream.log.service import Marks
 
-OVERLOAD_SECONDS = 40
+OVERLOAD_SECONDS = 20
+TOKEN = "a-token-for-the-benchmark-alone"
 DAY_MS = 86_400_000
 
 
@@ -35,6 +36,7 @@ class Http:
         reader, writer = self.idle.pop()
         data = json.dumps(body).encode() if body else b""
         head = f"{'POST' if body else 'GET'} {path} HTTP/1.1\r\nHost: localhost\r\n"
+        head += f"Authorization: Bearer {TOKEN}\r\n"
         writer.write(f"{head}Content-Length: {len(data)}\r\n\r\n".encode() + data)
         try:
             lines = (await reader.readuntil(b"\r\n\r\n")).lower()
@@ -61,14 +63,14 @@ async def gateway(client):
 
 async def overload(bench):
     texts = [row["query"] for row in bench.rows_of("skills/toole/queries.jsonl")]
-    numbers = count()
+    numbers, seconds = count(), bench.scaled(OVERLOAD_SECONDS)
 
-    async def ask(path, field, seconds):
+    async def ask(path, field, limit):
         """Whether it was answered in time, and whether at full quality."""
         number, began = next(numbers), perf_counter()
         body = {field: texts[number % len(texts)], "session_id": f"s{number}"}
-        status, reply = await http.call(path, {**body, "timeout_ms": int(seconds * 1000)})
-        answered = status == 200 and perf_counter() - began <= seconds
+        status, reply = await http.call(path, {**body, "timeout_ms": int(limit * 1000)})
+        answered = status == 200 and perf_counter() - began <= limit
         answered = answered and "search" not in reply.get("missing", ())
         return answered, answered and not reply["degraded"]
 
@@ -82,10 +84,10 @@ async def overload(bench):
             ("searches", "/v1/search", "query", 2.0),
             ("prompts", "/v1/prompt", "text", client.settings.hook_timeout),
         ):
-            capacity = await _capacity(lambda request=request: ask(*request))
+            capacity = await _capacity(lambda request=request: ask(*request), seconds / 4)
             await eventually(lambda: drained(client), pause=0.2)
             began, asked = perf_counter(), []
-            while (passed := perf_counter() - began) < OVERLOAD_SECONDS:
+            while (passed := perf_counter() - began) < seconds:
                 while len(asked) < 3 * capacity * passed:
                     asked.append(asyncio.create_task(ask(*request)))
                 await asyncio.sleep(0.005)
@@ -94,13 +96,13 @@ async def overload(bench):
                 sent = perf_counter()
                 quick = (await ask(*request))[1] and perf_counter() - sent < 0.15
                 normal, in_a_row = (normal, in_a_row + 1) if quick else (perf_counter() - ended, 0)
-            rate = sum(answered for answered, _ in await asyncio.gather(*asked)) / OVERLOAD_SECONDS
+            rate = sum(answered for answered, _ in await asyncio.gather(*asked)) / seconds
             title = f"{what} answered in time at three times capacity"
             yield Row(title, rate, "/s", "capacity", capacity, at_least=0.8)
             yield Row(f"{what} back to normal after that", normal, "s", at_most=2)
 
 
-async def _capacity(ask, seconds=8):
+async def _capacity(ask, seconds):
     """Full answers a second, with so few at once that none is hurried."""
     end = perf_counter() + seconds
 
@@ -150,7 +152,7 @@ async def finding(bench):
         return await stack.enter_async_context(gateway(client))
 
     async with AsyncExitStack() as stack:
-        gateways = [await filled(100_000), await filled(1000)]
+        gateways = [await filled(bench.scaled(100_000)), await filled(bench.scaled(1000))]
         for what, path in (
             ("a page of sessions", "/v1/sessions"),
             ("a page of troubled sessions", "/v1/sessions?troubled=true"),

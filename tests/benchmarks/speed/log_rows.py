@@ -30,7 +30,7 @@ async def _while_stopped(worker, fill, finished):
 async def throughput(bench):
     def fill(inbox_of):
         pipeline = bench.redis.redis.pipeline(transaction=False)
-        for number in range(EVENTS):
+        for number in range(bench.scaled(EVENTS)):
             event = Note(session_id=f"s{number % SESSIONS}", number=number, event_id=new_id())
             pipeline.xadd(inbox_of(event.session_id), {"data": encode(event)})
         pipeline.execute()
@@ -56,7 +56,7 @@ async def throughput(bench):
                 theirs.append(
                     await _while_stopped(stock, fill_theirs, lambda: eventually(acknowledged))
                 )
-    ours, theirs = (EVENTS / statistics.median(seconds) for seconds in (ours, theirs))
+    ours, theirs = (bench.scaled(EVENTS) / statistics.median(seconds) for seconds in (ours, theirs))
     against = "a FastStream consumer group, in batches with a pipeline"
     what = "events through one worker, trivial handler"
     yield Row(what, ours, "/s", against, theirs, at_least=0.7)
@@ -73,7 +73,7 @@ async def first_read(bench):
 
     async with bench.client() as client:
         async with replica(client, "emotion"):
-            for session_id, turns in (("short", 100), ("long", 100_000)):
+            for session_id, turns in (("short", 100), ("long", bench.scaled(100_000))):
                 for number in range(turns):
                     await client.publish_turn(session_id, "")
                     if number % 100 == 99:
@@ -103,13 +103,13 @@ async def handover(bench):
 
 
 async def many_sessions(bench):
-    sizes = []
+    sizes, few, many = [], bench.scaled(10_000), bench.scaled(100_000)
     async with bench.client() as client, replica(client, "emotion") as worker:
-        for number in range(1, 100_001):
+        for number in range(1, many + 1):
             await client.publish_turn(f"session-{number}", "")
             if number % 1000 == 0:
                 await drained(client)
-            if number in (10_000, 100_000):
+            if number in (few, many):
                 sizes.append(resident_mb(worker.pid))
     what = "a worker's memory after 100,000 sessions"
     yield Row(what, sizes[1], "MB", "after 10,000", sizes[0], at_most=1.05)

@@ -31,16 +31,6 @@ async def stock_worker(url):
     await asyncio.Event().wait()
 
 
-async def echo(url):
-    redis, last = Redis.from_url(url, protocol=2, socket_timeout=None), "0"
-    print("ready", flush=True)
-    while True:
-        for _, entries in await redis.xread({"bare:in": last}, block=0):
-            for entry_id, fields in entries:
-                last = entry_id
-                await redis.publish("bare:reply", fields[b"data"])
-
-
 async def bare_model(how, texts_file):
     """Scores a file of texts on each line of input, and prints when it has."""
     from turnstream.emotion.models.builtin import BUILTIN_PROFILE, builtin_folder

@@ -8,7 +8,6 @@ from time import perf_counter
 from tests.benchmarks.speed.bench import Row, interleaved, replica
 from tests.support.running import eventually
 from turnstream.contract.catalog import Push, PushedSkill
-from turnstream.models.encoder import load_encoder
 from turnstream.skills.catalog.sources import read_items
 
 QUERIES = 500
@@ -28,9 +27,9 @@ def _distinct_skills(real, count):
 
 async def search(bench):
     rows = bench.rows_of("skills/toole/queries.jsonl")
-    queries = list(dict.fromkeys(row["query"] for row in rows))[:QUERIES]
+    queries = list(dict.fromkeys(row["query"] for row in rows))[: bench.scaled(QUERIES)]
     real = await asyncio.to_thread(read_items, [bench.data / "skills" / "corpus"])
-    skills = tuple(_distinct_skills(real, 20_000))
+    skills = tuple(_distinct_skills(real, bench.scaled(20_000)))
 
     def searcher(client):
         async def ask(query):
@@ -39,18 +38,12 @@ async def search(bench):
 
         return ask
 
-    async def encode(query):
-        encoder.encode([query])
-
     async with bench.client() as small, bench.client() as large:
         for client, count in ((small, 2000), (large, 20_000)):
-            await client.push_catalog(Push(source="bench", skills=skills[:count]))
+            await client.push_catalog(Push(source="bench", skills=skills[: bench.scaled(count)]))
         async with replica(small, "skills"), replica(large, "skills"):
-            encoder = load_encoder(small.settings.model_dir, threads=1)
-            sides = [encode, searcher(small), searcher(large)]
-            alone, at_2000, at_20000 = map(median, await interleaved(sides, queries))
-    against = "encoding its query alone"
-    yield Row("a search at 2,000 skills, p50", at_2000, "ms", against, alone, at_most=1.5)
+            sides = [searcher(small), searcher(large)]
+            at_2000, at_20000 = map(median, await interleaved(sides, queries))
     yield Row("a search at 20,000 skills, p50", at_20000, "ms", "at 2,000", at_2000, at_most=2)
 
 

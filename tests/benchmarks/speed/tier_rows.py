@@ -16,12 +16,13 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from tests.benchmarks.intent_data import by_intent, draw, rows_of
-from tests.benchmarks.speed.bench import Row, interleaved
-from turnstream.contract.intent import Intent
 from turnstream.intent.answer import by_examples, by_rules
 from turnstream.intent.examples import Examples, Vectors
 from turnstream.intent.rules import Rules
+
+from tests.benchmarks.intent_data import by_intent, draw, rows_of
+from tests.benchmarks.speed.bench import Row, interleaved
+from turnstream.contract.intent import Intent
 from turnstream.models.encoder import load_encoder
 from turnstream.settings import load_settings
 
