@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from contextlib import asynccontextmanager
 
 import pytest
@@ -72,8 +70,3 @@ async def test_a_failure_names_its_cause_without_the_text_or_a_retry(step, cause
     assert failure.value.transient == transient
     assert "MARKER" not in str(failure.value)
     assert len(llm.requests) == 1
-
-
-def test_importing_the_module_does_not_load_the_sdk():
-    check = "import sys, turnstream.llm; sys.exit('openai' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -63,8 +63,6 @@ class IntentService(Service):
 
     async def prepare(self) -> None:
         await self._tiers.prepare()
-        if self._llm_tier:
-            await self._llm_tier.chat.open()
 
     async def run(self) -> None:
         try:

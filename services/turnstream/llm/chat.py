@@ -1,16 +1,13 @@
 """One chat call to an OpenAI-compatible endpoint. Deadlines and retries are the caller's."""
 
-import asyncio
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import httpx2
 import msgspec
 from msgspec import Struct
 
 from turnstream.llm.failures import ChatFailed, refusal
-
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
 
 # Reasoning is paid for out of the same limit as the answer.
 _REASONING_TOKENS = 4096
@@ -45,25 +42,16 @@ class Chat:
         extra_body: Mapping[str, Any] | None = None,
     ) -> None:
         self.model = model
-        self._base_url = base_url
-        # Given no key, the SDK would send $OPENAI_API_KEY to whichever provider this is.
+        self._url = f"{base_url.rstrip('/')}/chat/completions"
         self._api_key = api_key or "none"
         self._extra_body = dict(extra_body or {})
         self._reasons = "max_completion_tokens" in self._extra_body
-        self._client: AsyncOpenAI | None = None
-        self._opening = asyncio.Lock()
-
-    async def open(self) -> "AsyncOpenAI":
-        """Load the SDK off the event loop. It takes a second, so call this before serving."""
-        async with self._opening:
-            if self._client is None:
-                self._client = await asyncio.to_thread(self._make_client)
-            return self._client
+        self._http: httpx2.AsyncClient | None = None
 
     async def close(self) -> None:
-        if self._client is not None:
-            client, self._client = self._client, None
-            await client.close()
+        if self._http is not None:
+            http, self._http = self._http, None
+            await http.aclose()
 
     async def complete(self, system: str, user: str, *, max_tokens: int) -> Completion:
         """A model that refuses the classic parameters is then asked as a reasoning model."""
@@ -78,28 +66,21 @@ class Chat:
         return await self._post(system, user, limit)
 
     async def _post(self, system: str, user: str, parameters: Mapping[str, int]) -> Completion:
-        client = await self.open()
-        import openai
-
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
         body = {"model": self.model, "messages": messages, **parameters, **self._extra_body}
+        self._http = self._http or httpx2.AsyncClient(
+            timeout=None, follow_redirects=True, limits=httpx2.Limits(max_connections=None)
+        )
+        headers = {"Authorization": f"Bearer {self._api_key}"}
         try:
-            # The SDK's typed method validates nothing of the reply, and costs the loop more.
-            raw = await client.post("/chat/completions", body=body, cast_to=bytes)
-            choice = msgspec.json.decode(raw, type=_Response).choices[0]
-        except openai.APIStatusError as error:
-            private = f"{user} {self._api_key}"
-            raise refusal(error.status_code, error.response.headers, error.body, private) from None
-        except openai.APIError:
+            reply = await self._http.post(self._url, json=body, headers=headers)
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError):
             raise ChatFailed("the connection failed: check llm_base_url", transient=True) from None
+        if not reply.is_success:
+            raise refusal(reply.status_code, reply.headers, reply.text, f"{user} {self._api_key}")
+        try:
+            choice = msgspec.json.decode(reply.content, type=_Response).choices[0]
         except (ValueError, IndexError, RecursionError):
             message = "the reply is no chat completion: check llm_base_url"
             raise ChatFailed(message, transient=True) from None
         return Completion(choice.message.content or "", choice.finish_reason == "length")
-
-    def _make_client(self) -> "AsyncOpenAI":
-        from openai import AsyncOpenAI
-
-        return AsyncOpenAI(
-            base_url=self._base_url, api_key=self._api_key, max_retries=0, timeout=None
-        )

@@ -1,5 +1,6 @@
 """Why a provider refused a call, told without the conversation text that its error may echo."""
 
+import json
 import re
 import time
 from collections.abc import Mapping
@@ -43,12 +44,13 @@ class ChatFailed(Exception):
         self.refuses_classic_parameters = refuses_classic_parameters
 
 
-def refusal(status: int, headers: Mapping[str, str], body: object, private: str) -> ChatFailed:
+def refusal(status: int, headers: Mapping[str, str], body: str, private: str) -> ChatFailed:
     """`body` is the provider's error, and `private` is what must not be repeated from it."""
-    said, spent = (
-        _message_in(body),
-        isinstance(body, dict) and "insufficient_quota" in body.values(),
-    )
+    try:
+        said = _message_in(json.loads(body))
+    except (ValueError, RecursionError):
+        said = _message_in(body)
+    spent = '"insufficient_quota"' in body
     message = f"HTTP {status}: {_HINTS.get(402 if spent else status, 'the provider failed')}"
     if _ECHOES_THE_REQUEST.search(said):
         said = ""

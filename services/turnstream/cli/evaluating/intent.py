@@ -95,7 +95,6 @@ async def _in_force() -> tuple[Mapping[str, Intent], Corrections]:
 async def _with_verdicts(
     chat: Chat, book: Rulebook, cases: list[Case], settings: Settings
 ) -> list[Case]:
-    await chat.open()
     asked: list[Case] = []
     for case in cases:
         recent = [each for _, _, each in replay(asked, book, settings.intent_threshold)]
