@@ -77,6 +77,8 @@ class Spec:
     counts: Callable[[Any], Iterable[Count]] = lambda record: ()
     marks: Callable[[Any, Any], Marks] = lambda record, state: NO_MARKS
     """Given a record and the state after it. Read for built-in services only."""
+    known_everywhere: bool = False
+    """Every process has this spec, so its records need not carry their counts for an erase."""
 
     def __post_init__(self) -> None:
         try:
