@@ -10,6 +10,8 @@ from tests.support.skill_files import EXAMPLES, write_skill
 from turnstream import Client
 from turnstream.contract.catalog import Funnel, Totals
 from turnstream.contract.errors import Conflict, NotFound
+from turnstream.contract.skills import Search, SearchResult
+from turnstream.skills.state.counters import confusions_table
 
 SLOW = "my postgres query is slow"
 
@@ -106,6 +108,41 @@ async def test_a_search_id_pairs_a_load_with_its_search(
         await client.load("slow-query", session_id=loaded_in, search_id=found.search_id)
     assert (await client.catalog_items()).totals.loads_from_search == teaches
     assert (await learned(client) > 0) == teaches
+
+
+async def confusions(client):
+    return +await client.log.counters.read(confusions_table("default"))
+
+
+async def test_a_load_for_the_next_step_is_not_paired_with_a_search_that_was_served(
+    client, service
+):
+    found = await client.search(SLOW, session_id="s", context=True)
+    await client.use("slow-query", session_id="s")
+    await client.load("release-notes", session_id="s")
+    await client.load("周报", session_id="s", search_id=found.search_id)
+    loads = [each for each in (await client.records("s")).records if each["type"] == "loaded"]
+    assert [(each["search_id"], each["vector"]) for each in loads] == [(None, None)] * 2
+    assert not await confusions(client)
+
+
+@pytest.mark.parametrize("then", ["load", "use"])
+async def test_the_second_match_and_then_the_first_is_no_confusion(client, service, then):
+    first, second = keys(await client.search("write up what shipped this week", session_id="s"))[:2]
+    await client.load(second, session_id="s")
+    assert len(await confusions(client)) == 1
+    for _ in range(2):
+        await getattr(client, then)(first, session_id="s")
+    assert not any((await client.log.counters.read(confusions_table("default"))).values())
+    assert not (await client.rebuild(verify=True)).differences
+
+
+async def test_a_past_request_is_answered_and_counts_as_no_search(client, service):
+    answer = await client.log.publisher.request(
+        "queries", Search(query=SLOW, session_id="s", past=True)
+    )
+    assert keys(answer.reply_as(SearchResult))[0] == "slow-query"
+    assert (await client.catalog_items()).totals == Totals()
 
 
 async def test_a_team_s_own_jargon_comes_to_find_its_skill(client, service):

@@ -210,6 +210,8 @@ class Searched(Record, frozen=True, kw_only=True, tag="searched"):
 
 
 class Loaded(Record, frozen=True, kw_only=True, tag="loaded"):
+    sparse = (*Record.sparse, "as_well_as")
+
     key: str
     catalog: str
     group: str | None = None
@@ -222,9 +224,13 @@ class Loaded(Record, frozen=True, kw_only=True, tag="loaded"):
     encoder: str | None = None
     instead_of: str | None = None
     """The item that came first in that search, if it was another."""
+    as_well_as: tuple[str, ...] = ()
+    """Items that were loaded `instead_of` this one. Both were wanted, so that was no confusion."""
 
 
 class Used(Record, frozen=True, kw_only=True, tag="used"):
+    sparse = (*Record.sparse, "as_well_as")
+
     key: str
     catalog: str
     group: str | None = None
@@ -232,6 +238,8 @@ class Used(Record, frozen=True, kw_only=True, tag="used"):
     vector: bytes | None = None
     """The embedding of a query that this use taught or, if it failed, took back."""
     encoder: str | None = None
+    as_well_as: tuple[str, ...] = ()
+    """As in `Loaded`."""
 
 
 class SessionSkills(Struct, frozen=True):

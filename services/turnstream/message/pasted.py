@@ -23,7 +23,7 @@ _FENCE = re.compile(r"(`{3,}|~{3,})(?:[\w+#.-]{1,20}(?=[ \t\r]*\n))?")
 # Within one line: a fence, a time of day, or a trace.
 _MAY_HOLD_A_PASTE = re.compile(r"```|~~~|:\d|Traceback")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
-_FAULT = re.compile(
+FAULT = re.compile(
     r"error|exception|fatal|fail|panic|denied|refused|cannot|can't|unable|not found|no such"
     r"|timed? ?out|invalid|killed|crash|ERR\b|错误|异常|失败|錯誤|異常|失敗|超时|无法",
     re.IGNORECASE,
@@ -52,7 +52,7 @@ def separate(text: str) -> tuple[str, list[str]]:
     runs = [_trimmed(run, scores) for run in _own_runs(pasted)]
     clear = [run for run in runs if min(scores[place] for place in run) <= _CLEARLY_OWN]
     # With no clear one, a line that reports a fault belongs to the paste too.
-    unclear = [run for run in runs if not all(_FAULT.search(heads[place]) for place in run)]
+    unclear = [run for run in runs if not all(FAULT.search(heads[place]) for place in run)]
     if not clear and unclear:
         clear = [min(reversed(unclear), key=lambda run: _unlikeness(run, scores, gaps))]
     own = {place for run in clear for place in run}
@@ -64,7 +64,7 @@ def separate(text: str) -> tuple[str, list[str]]:
 
 def telling_lines(lines: list[str]) -> str:
     """The last few distinct lines that report a fault, or else the first few of all."""
-    faults = [line for line in lines if _FAULT.search(line)]
+    faults = [line for line in lines if FAULT.search(line)]
     cleaned = (" ".join(_NOISE.sub("", line).split()) for line in faults[::-1] or lines)
     distinct = {re.sub(r"\d+", "", line): line for line in cleaned if line}
     return "\n".join(list(distinct.values())[:_TELLING_LINES])

@@ -58,7 +58,7 @@ SPEC = Spec(
         SkillCorrected,
         SkillCorrectionWithdrawn,
     ),
-    session=Fold(2, session.Session(), session.fold),
+    session=Fold(3, session.Session(), session.fold),
     agent=Fold(1, agent.Agent(), agent.fold),
     counts=counts,
     marks=marks,

@@ -89,7 +89,7 @@ class SkillsService(Service):
             case Load():
                 return await self._loader.load(event, state, moment.now_ms)
             case Use():
-                return await self._loader.use(event, state)
+                return await self._loader.use(event, state, moment.now_ms)
             case Lookup():
                 return await self._planner.lookup(event)
             case FetchPlan():

@@ -37,11 +37,9 @@ class Loader:
         brief = await self._briefs.written(entry) if self._briefs and part == "brief" else None
         result = await load_item(item, entry, event, self._library.storage.get, brief=brief)
         search = await self._search_behind(event, item.key, session, now, part)
+        as_well_as = session.taken_for(search, item.key)
+        search = search if search and session.leads_to(search, item.key) else None
         vector = await self._query_to_learn(edition, item.key, search) if search else None
-        first = search.matches[0].key if search and search.matches else None
-        # An item that is loaded as well as the first was not taken for it.
-        if search and (search.search_id, first) in session.pairs:
-            first = None
         record = Loaded(
             key=item.key,
             catalog=event.catalog,
@@ -52,11 +50,12 @@ class Loader:
             search_id=search.search_id if search else None,
             vector=vector,
             encoder=ENCODER_REVISION if vector else None,
-            instead_of=None if first == item.key else first,
+            instead_of=session.instead_of(search, item.key) if search else None,
+            as_well_as=as_well_as,
         )
         return Outcome([record], result)
 
-    async def use(self, event: Use, session: Session) -> Outcome:
+    async def use(self, event: Use, session: Session, now: int) -> Outcome:
         edition = await self._library.current(event.catalog)
         key, learning = (await edition.find(event.name, event.server)).key, edition.learning
         vector = None
@@ -65,6 +64,7 @@ class Loader:
             vector = taught if taught and await learning.holds_query(key, taught) else None
         elif event.query and event.query.strip() and learning.wants_query(key, missed=True):
             vector = await self._vectors.of_text(event.query)
+        search = session.search_behind(event.catalog, key, now, opening=False)
         record = Used(
             key=key,
             catalog=event.catalog,
@@ -73,6 +73,7 @@ class Loader:
             ok=event.ok,
             vector=vector,
             encoder=ENCODER_REVISION if vector else None,
+            as_well_as=session.taken_for(search, key) if event.ok else (),
         )
         return Outcome([record], Accepted(str(event.event_id)))
 
@@ -86,7 +87,6 @@ class Loader:
     async def _search_behind(
         self, event: Load, key: str, session: Session, now: int, part: _Part
     ) -> Searched | None:
-        """None if this load follows no search, or is not the first of its item to follow it."""
         if not event.search_id:
             search = session.search_behind(
                 event.catalog, key, now, opening=part in ("brief", "full")
@@ -98,9 +98,7 @@ class Loader:
         else:
             # A copy of another session's query would outlive that session's erasure.
             return None
-        if not search or search.catalog != event.catalog:
-            return None
-        return None if (search.search_id, key) in session.pairs else search
+        return search if search and search.catalog == event.catalog else None
 
 
 def _part(event: Load) -> _Part:

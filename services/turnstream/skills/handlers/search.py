@@ -63,7 +63,7 @@ class Searcher:
         answer = answer or await self._rank(event, session, moment)
         edition, ranking = answer.edition, answer.ranking
         result = _result(event, answer)
-        if event.trial:
+        if event.trial or event.past:
             return Outcome([], result)
         record = Searched(
             search_id=result.search_id,

@@ -121,6 +121,8 @@ def _use_counts(record: Loaded | Used) -> Iterator[Count]:
         yield Count(group_table(catalog, record.group), key)
     if isinstance(record, Loaded) and record.instead_of:
         yield Count(confusions_table(catalog), encode((record.instead_of, key)))
+    for other in record.as_well_as:
+        yield Count(confusions_table(catalog), encode((key, other)), -1)
     if record.vector and record.encoder:
         by = -1 if failed else 1
         yield Count(learned_marks_table(catalog, record.encoder), key, by * mark(record.vector))

@@ -29,13 +29,22 @@ class Opened(Struct, frozen=True, array_like=True):
     taught: bytes | None = None
 
 
+class Pair(Struct, frozen=True, array_like=True):
+    """A load, or a use that worked, and the search that it followed."""
+
+    search_id: str
+    key: str
+    # The first match that it is counted as taken for.
+    instead_of: str | None = None
+    used: bool = False
+
+
 class Session(Struct, frozen=True):
     totals: Totals = Totals()
     items: dict[str, Funnel] = {}
     # Oldest first. They are the cache, and what a load is paired with.
     searches: tuple[Searched, ...] = ()
-    # The latest (search id, item key) that were paired.
-    pairs: tuple[tuple[str, str], ...] = ()
+    pairs: tuple[Pair, ...] = ()
     opened: tuple[Opened, ...] = ()
 
     def earlier(self, query_hash: str) -> Searched | None:
@@ -54,9 +63,9 @@ class Session(Struct, frozen=True):
         """The search that most likely led to loading `key`, when the load names none.
 
         A search that missed the item has the most to teach, so the last one counts even then,
-        if no other load has followed it and this one is `opening` the item, not reading on.
+        if no other load or use has followed it and this one is `opening` the item, not reading on.
         """
-        followed = {search_id for search_id, _ in self.pairs}
+        followed = {pair.search_id for pair in self.pairs}
         recent = [
             search
             for search in reversed(self.searches)
@@ -67,6 +76,27 @@ class Session(Struct, frozen=True):
             if still_open and any(match.key == key for match in search.matches):
                 return search
         return recent[0] if recent and opening and recent[0].search_id not in followed else None
+
+    def following(self, search: Searched) -> list[Pair]:
+        return [pair for pair in self.pairs if pair.search_id == search.search_id]
+
+    def leads_to(self, search: Searched, key: str) -> bool:
+        """Not if it has already, nor if its request was served and this is the next step."""
+        pairs = self.following(search)
+        if any(pair.key == key and not pair.used for pair in pairs):
+            return False
+        served = {pair.key for pair in pairs if pair.used}
+        return not served or key in served or key in search.suggested
+
+    def instead_of(self, search: Searched, key: str) -> str | None:
+        """The search's first match, unless that is this item or was wanted too."""
+        wanted = {key, *(pair.key for pair in self.following(search))}
+        return next((m.key for m in search.matches[:1] if m.key not in wanted), None)
+
+    def taken_for(self, search: Searched | None, key: str) -> tuple[str, ...]:
+        """The items that were loaded in place of `key`, as it seemed until now."""
+        pairs = self.following(search) if search else ()
+        return tuple(pair.key for pair in pairs if pair.instead_of == key)
 
 
 def fold(session: Session, record: Record) -> Session:
@@ -88,14 +118,29 @@ def fold(session: Session, record: Record) -> Session:
     searches, pairs = session.searches, session.pairs
     if isinstance(record, Searched):
         searches = (*searches, record)[-SEARCHES_KEPT:]
-    elif isinstance(record, Loaded) and record.search_id:
-        pairs = (*pairs, (record.search_id, record.key))[-2 * SEARCHES_KEPT :]
+    else:
+        pairs = _paired(session, record)[-2 * SEARCHES_KEPT :]
     session = Session(totals, items, searches, pairs, session.opened)
     if isinstance(record, Searched):
         return session
     failed = isinstance(record, Used) and not record.ok
     taught = None if failed else record.vector or session.taught(record.catalog, record.key)
     return _open(session, Opened(record.catalog, record.key, record.time, failed, taught))
+
+
+def _paired(session: Session, record: Loaded | Used) -> tuple[Pair, ...]:
+    pairs = tuple(
+        structs.replace(pair, instead_of=None)
+        if pair.instead_of == record.key and pair.key in record.as_well_as
+        else pair
+        for pair in session.pairs
+    )
+    if isinstance(record, Loaded):
+        search_id, instead_of = record.search_id, record.instead_of
+        return (*pairs, Pair(search_id, record.key, instead_of)) if search_id else pairs
+    search = session.search_behind(record.catalog, record.key, record.time, opening=True)
+    used = Pair(search.search_id, record.key, used=True) if search and record.ok else None
+    return (*pairs, used) if used and used not in pairs else pairs
 
 
 def _open(session: Session, opened: Opened) -> Session:
