@@ -5,17 +5,20 @@ import gc
 import inspect
 import os
 import secrets
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from urllib.parse import urlsplit
 
 import pytest
 
+from tests.conftest import EXAMPLES
 from tests.support.llm import Garbage, ScriptedLlm
 from tests.support.redis_server import free_port
-from tests.support.running import eventually, gateway
+from tests.support.running import environment, eventually, gateway
 from turnstream import Client, SyncClient
 from turnstream.contract.catalog import Push, PushedSkill
 from turnstream.contract.errors import InvalidInput, NoAnswer, NotFound, Unauthorized, Unavailable
@@ -77,10 +80,55 @@ async def test_a_whole_turn_goes_through_a_gateway_with_the_same_types(stack, se
         await direct.remove_catalog(own["catalog"])
 
 
+async def test_whatever_has_a_route_works_through_a_gateway(stack, session_id):
+    catalog, child = f"kit-{secrets.token_hex(4)}", f"{session_id}/child"
+    async with Client(stack.url, settings=stack.settings) as remote, stack.client() as direct:
+        synced = await remote.sync_catalog(EXAMPLES / "skills", catalog=catalog)
+        page = await remote.catalog_items(catalog, sort="name", limit=2)
+        assert page == await direct.catalog_items(catalog, sort="name", limit=2)
+        assert synced.added > len(page.items) == 2
+        for name in ("intents", "models", "routing", "widget", "catalogs"):
+            assert await getattr(remote, name)() == await getattr(direct, name)(), name
+
+        said = {"session_id": session_id, "catalog": catalog, "skill": "slow-query"}
+        ids = [(await remote.feedback(text, **said)).event_id for text in ("tides", "moons")]
+        assert {each.id for each in (await remote.withdraw(*ids)).corrections} == set(ids)
+
+        await remote.score_turn(session_id, "Done.", event_id="last", user_id=session_id)
+        async with aclosing(remote.follow(session_id, last=1)) as updates:
+            told = {each.kind: each.data for each in [await anext(updates) for _ in range(3)]}
+        assert told["record"]["event_id"] == "last"
+        assert told["session"] == await direct.session(session_id)
+        assert (await remote.session_token(session_id, seconds=60)).session_id == session_id
+        assert (await remote.fork(session_id, child)).session_id == child
+        assert (await remote.erase(child)).records > 0
+        assert (await remote.erase_user(session_id)).sessions == 1
+        assert (await remote.remove_catalog(catalog)).removed == synced.added
+        with pytest.raises(InvalidInput, match="`profile` needs Redis"):
+            await remote.select_model("small", profile="plain")
+
+
+def test_a_forked_process_uses_the_sync_client_and_exits(stack):
+    script = """
+import os, sys
+from turnstream import SyncClient
+client = SyncClient(sys.argv[1])
+client.routing()
+if os.fork():
+    sys.exit(os.wait()[1])
+print(client.routing().mode)
+"""
+    command = [sys.executable, "-c", script, stack.url]
+    ran = subprocess.run(command, env=environment(stack.settings), capture_output=True, timeout=60)
+    assert (ran.returncode, ran.stdout) == (0, b"routed\n")
+
+
 @pytest.mark.parametrize(
     "call",
     [
         lambda client: client.session(".."),
+        lambda client: client.fork("nobody"),
+        lambda client: client.report(0),
         lambda client: client.load("no-such-skill"),
         lambda client: client.publish_turn("", "hello"),
         lambda client: client.search("tides", tags=("x" * 65,)),

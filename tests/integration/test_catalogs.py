@@ -16,6 +16,7 @@ from turnstream.skills.catalog import library
 from turnstream.skills.catalog.maintenance import sweep
 from turnstream.skills.catalog.sources import folders, read_path
 from turnstream.skills.catalog.sources.pushes import push_of
+from turnstream.skills.catalog.sources.watching import follow
 from turnstream.skills.catalog.storage import DOCUMENTS
 from turnstream.skills.worker import SkillsService
 
@@ -196,7 +197,7 @@ async def test_watching_follows_edits_links_and_replaced_roots(client, tmp_path)
     (root / "loop").symlink_to(root)
     tools = write(tmp_path / "tracker.json", '{"tools": []}')
 
-    async with aclosing(client.watch_catalog([root, tools])) as syncs:
+    async with aclosing(follow([root, tools], client.sync_catalog)) as syncs:
         assert (await anext(syncs)).added == 2
         write_skill(linked.parent, "linked", "Edited through a link.")
         assert (await anext(syncs)).changed == 1

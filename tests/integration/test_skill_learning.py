@@ -10,7 +10,7 @@ from tests.support.router import keys, router, settled
 from tests.support.running import eventually
 from tests.support.skill_files import EXAMPLES
 from turnstream.contract.errors import NotFound
-from turnstream.contract.skills import Search
+from turnstream.contract.skills import Alike, FetchAlike, Search
 from turnstream.log.service import Moment
 from turnstream.models.encoder import ENCODER_REVISION
 from turnstream.skills.catalog import embedding, maintenance
@@ -170,8 +170,8 @@ async def test_confusions_savings_and_likeness_are_reported(client, service):
     assert json.loads(pair) == [first, second]
     assert await client.log.counters.read(saved_table("default")) == {b"prompts": 1, b"tokens": 700}
 
-    nearest = (await client.alike(limit=1)).pairs[0]
-    others = (await client.alike(nearest.key)).pairs
+    nearest = (await client.request(FetchAlike(limit=1))).reply_as(Alike).pairs[0]
+    others = (await client.request(FetchAlike(name=nearest.key))).reply_as(Alike).pairs
     assert len(others) == 4 and others[0].other == nearest.other
 
 

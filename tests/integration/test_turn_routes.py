@@ -53,6 +53,8 @@ async def test_a_bad_turn_is_refused_by_its_cause_and_never_quoted(http, body, s
         ("GET", "/v1/sessions/" + "x" * 257, 400),
         ("GET", "/v1/sessions/s/records?limit=0", 400),
         ("GET", "/v1/sessions?limit=many", 400),
+        ("GET", "/v1/sessions?since=-1", 400),
+        ("GET", "/v1/sessions?usr_id=ann", 400),
     ],
 )
 async def test_every_error_has_the_one_shape(http, method, path, status):

@@ -13,11 +13,12 @@ from turnstream.admin.fork import fork
 from turnstream.admin.health.status import read_status
 from turnstream.admin.rebuilding.rebuild import rebuild
 from turnstream.admin.tidy import tidy
+from turnstream.client.routes import SLOW_SECONDS, route
 from turnstream.client.sessions import SessionsClient
 from turnstream.contract.admin import ErasedAgent, ErasedUser, Imported
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import DeadLetter, Rebuilt, Status, Transferred
-from turnstream.contract.session import Forked
+from turnstream.contract.session import Fork, Forked
 from turnstream.log.publish import new_id
 from turnstream.relay.status import with_receivers
 from turnstream.skills.state.counters import expired
@@ -27,7 +28,9 @@ _ERASED = ("records", "waiting_events", "dead_letters")
 
 
 class AdminClient(SessionsClient):
+    @route("GET /v1/status")
     async def status(self) -> Status:
+        """Whether every partition has a ready worker, and how much is waiting."""
         status = await read_status(self.log, self.specs)
         return await with_receivers(status, self.log, self.settings)
 
@@ -58,17 +61,24 @@ class AdminClient(SessionsClient):
         self, session_id: str, child_id: str | None = None, *, at: str | None = None
     ) -> Forked:
         """Start a session with a copy of this one's records, up to and including `at`."""
-        child_id = new_id() if child_id is None else child_id
+        return await self._fork(session_id, Fork(child_id, at))
+
+    @route("POST /v1/sessions/{session_id}/fork", repeatable=False)
+    async def _fork(self, session_id: str, child: Fork) -> Forked:
+        """Start a new session with a copy of this one's records."""
+        child_id = new_id() if child.session_id is None else child.session_id
         check_id("session_id", session_id)
         check_id("child_id", child_id)
-        return await fork(self.log, self.specs, session_id, child_id, at)
+        return await fork(self.log, self.specs, session_id, child_id, child.at)
 
+    @route("DELETE /v1/users/{user_id}", seconds=SLOW_SECONDS)
     async def erase_user(self, user_id: str) -> ErasedUser:
         """Erase every session that has an event of this user's, and the user's other events."""
         check_id("user_id", user_id)
         gone = await erase_target(self.log, self.specs, Target("user", user_id))
         return ErasedUser(user_id, gone["streams"], *(gone[name] for name in _ERASED))
 
+    @route("DELETE /v1/agents/{agent_id}", seconds=SLOW_SECONDS)
     async def erase_agent(self, agent_id: str) -> ErasedAgent:
         """Remove an agent's profile, plans and history of use. The sessions that it had stay."""
         check_id("agent_id", agent_id)

@@ -1,15 +1,16 @@
 """`SyncClient`: the methods of `Client`, run on an event loop in a thread of its own."""
 
-import asyncio
 import inspect
 import os
 import threading
 import weakref
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import suppress
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
+
+import anyio
+from anyio.from_thread import BlockingPortal
 
 from turnstream.client import Client
 from turnstream.contract.errors import Unavailable
@@ -19,17 +20,32 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class _LoopThread:
+def _start_portal() -> tuple[BlockingPortal, threading.Thread]:
+    """anyio's `start_blocking_portal` would hang a forked process, as that exits."""
+    started: Future[BlockingPortal] = Future()
+
+    async def serve() -> None:
+        async with BlockingPortal() as portal:
+            started.set_result(portal)
+            await portal.sleep_until_stopped()
+
+    thread = threading.Thread(target=anyio.run, args=[serve], name="turnstream", daemon=True)
+    thread.start()
+    return started.result(), thread
+
+
+class _Portal:
     """Starts on first use, and again after `stop` and in a forked process."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._running: dict[int, tuple[asyncio.Task[None], threading.Thread]] = {}
+        self._by_process: dict[int, tuple[BlockingPortal, threading.Thread]] = {}
 
-    def run(self, work: Coroutine[Any, Any, T]) -> T:
+    def run(self, work: Callable[[], Awaitable[T] | T]) -> T:
         with self._lock:
-            main, _ = self._running.get(os.getpid()) or self._start()
-            result = asyncio.run_coroutine_threadsafe(work, main.get_loop())
+            if os.getpid() not in self._by_process:
+                self._by_process[os.getpid()] = _start_portal()
+            result = self._by_process[os.getpid()][0].start_task_soon(work)
         try:
             return result.result()
         except CancelledError:
@@ -37,41 +53,22 @@ class _LoopThread:
         finally:
             result.cancel()  # Only matters after Ctrl-C.
 
-    def _start(self) -> tuple[asyncio.Task[None], threading.Thread]:
-        started: Future[Any] = Future()
-
-        async def idle() -> None:
-            started.set_result(asyncio.current_task())
-            with suppress(asyncio.CancelledError):
-                await asyncio.Event().wait()
-
-        thread = threading.Thread(target=asyncio.run, args=[idle()], name="turnstream", daemon=True)
-        thread.start()
-        self._running[os.getpid()] = started.result(), thread
-        return self._running[os.getpid()]
-
     def stop(self) -> None:
         """The end of the loop closes the connections that were made in it."""
         with self._lock:
-            running = self._running.pop(os.getpid(), None)
+            running = self._by_process.pop(os.getpid(), None)
         if running:
-            main, thread = running
-            main.get_loop().call_soon_threadsafe(main.cancel)
-            if thread is not threading.current_thread():
-                thread.join()
+            portal, thread = running
+            portal.call(portal.stop, True)
+            thread.join()
 
     def iterate(self, items: Any) -> Iterator[Any]:
-        async def advance() -> list[Any]:
-            async for item in items:
-                return [item]
-            return []
-
         try:
-            while found := self.run(advance()):
-                yield found[0]
+            while (item := self.run(lambda: anext(items, None))) is not None:
+                yield item
         finally:
-            if self._running and not getattr(items, "ag_running", True):
-                self.run(items.aclose())
+            if self._by_process and not items.ag_running:
+                self.run(items.aclose)
 
 
 def _blocking(
@@ -79,12 +76,9 @@ def _blocking(
 ) -> Callable[Concatenate["SyncClient", P], T]:
     @wraps(method)
     def call(self: "SyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        async def run() -> Any:
-            result = getattr(self._client, method.__name__)(*args, **kwargs)
-            return await result if inspect.isawaitable(result) else result
-
-        result: Any = self._thread.run(run())
-        return self._thread.iterate(result) if isinstance(result, AsyncIterator) else result  # type: ignore[return-value]
+        bound = getattr(self._client, method.__name__)
+        result: Any = self._portal.run(lambda: bound(*args, **kwargs))
+        return self._portal.iterate(result) if isinstance(result, AsyncIterator) else result  # type: ignore[return-value]
 
     return call
 
@@ -97,11 +91,11 @@ class SyncClient:
     ) -> None:
         self._client = Client(redis_url, settings=settings, **overrides)
         self.settings = self._client.settings
-        self._thread = _LoopThread()
-        weakref.finalize(self, self._thread.stop)
+        self._portal = _Portal()
+        weakref.finalize(self, self._portal.stop)
 
     def close(self) -> None:
-        self._thread.stop()
+        self._portal.stop()
 
     def __enter__(self) -> Self:
         return self

@@ -1,13 +1,14 @@
 """Filling catalogues, and looking into them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
 from msgspec import structs
 
+from turnstream.client.routes import SLOW_SECONDS, route
 from turnstream.client.skills import SkillsClient
 from turnstream.contract.catalog import (
     DEFAULT_CATALOG,
@@ -20,10 +21,11 @@ from turnstream.contract.catalog import (
     SyncReport,
 )
 from turnstream.contract.errors import InboxFull, InvalidInput, NoAnswer, Unavailable
+from turnstream.contract.limits import MAX_PUSH_BYTES
 from turnstream.contract.skills import Alike, AlikePair, FetchAlike
 from turnstream.skills.catalog import reports, sync
+from turnstream.skills.catalog.savings import with_savings
 from turnstream.skills.catalog.sources.reading import OnItem
-from turnstream.skills.catalog.sources.watching import follow
 from turnstream.skills.catalog.storage import Storage
 from turnstream.skills.state.counters import saved_table
 
@@ -46,24 +48,14 @@ class CatalogClient(SkillsClient):
         `on_item` is called for each item that is read, possibly from another thread.
         """
         timeout = self.settings.mcp_server_timeout
-        return await sync.sync_paths(Storage(self.log), catalog, _paths(paths), on_item, timeout)
+        return await sync.sync_paths(Storage(self.log), catalog, paths_in(paths), on_item, timeout)
 
-    def watch_catalog(
-        self,
-        paths: AnyPath | Iterable[AnyPath],
-        *,
-        catalog: str = DEFAULT_CATALOG,
-        on_item: OnItem | None = None,
-    ) -> AsyncIterator[SyncReport]:
-        """Sync now, and again after each change. Only the first sync can raise."""
-        return follow(
-            _paths(paths), lambda some: self.sync_catalog(some, catalog=catalog, on_item=on_item)
-        )
-
+    @route("POST /v1/catalog", seconds=SLOW_SECONDS, max_bytes=MAX_PUSH_BYTES)
     async def push_catalog(self, push: Push) -> SyncReport:
         """Replace what `push.source` gave before."""
-        return await sync.sync_push(Storage(self.log), push)
+        return await sync.sync_push(Storage(self.log), await asyncio.to_thread(with_savings, push))
 
+    @route("DELETE /v1/catalog")
     async def remove_catalog(self, catalog: str, *, source: str | None = None) -> SyncReport:
         """Remove one source, or else the whole catalogue. The latter takes what it learned."""
         if source is None:
@@ -72,9 +64,12 @@ class CatalogClient(SkillsClient):
             await self.forget_learned(catalog)
         return await sync.remove(Storage(self.log), catalog, source)
 
+    @route("GET /v1/catalogs")
     async def catalogs(self) -> CatalogNames:
+        """The names of the catalogues."""
         return CatalogNames(tuple(sorted(await Storage(self.log).versions())))
 
+    @route("GET /v1/catalog")
     async def catalog_items(
         self,
         catalog: str = DEFAULT_CATALOG,
@@ -95,6 +90,7 @@ class CatalogClient(SkillsClient):
 
         return await page(self.log, catalog, containing, offset, limit, sort, only)
 
+    @route("GET /v1/catalog/item")
     async def catalog_item(self, key: str, *, catalog: str = DEFAULT_CATALOG) -> ItemDetail:
         """Open one item. This does not count as a load."""
         from turnstream.skills.catalog.details import open_item
@@ -104,6 +100,7 @@ class CatalogClient(SkillsClient):
         confused = await self.catalog_confusions(catalog, key=item.key, limit=_PAIRS_OF_AN_ITEM)
         return structs.replace(item, confusions=confused.pairs)
 
+    @route("GET /v1/catalog/confusions")
     async def catalog_confusions(
         self, catalog: str = DEFAULT_CATALOG, *, key: str | None = None, limit: int = 50
     ) -> Confusions:
@@ -119,6 +116,7 @@ class CatalogClient(SkillsClient):
             alike = (await self.request(asked)).reply_as(Alike).pairs
         return Confusions(await confusions(self.log, catalog, key, alike, limit))
 
+    @route("GET /v1/catalog/check")
     async def check_catalog(self, catalog: str = DEFAULT_CATALOG) -> CatalogCheck:
         """Why each file was skipped or shadowed, and the prompt tokens that routing saves."""
         sources = (await Storage(self.log).existing(catalog)).sources
@@ -129,5 +127,5 @@ class CatalogClient(SkillsClient):
         )
 
 
-def _paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
+def paths_in(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]

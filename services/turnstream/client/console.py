@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import suppress
 
+from turnstream.client.routes import route
 from turnstream.client.sessions import SessionsClient
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.console import DAY_SECONDS, SessionToken, TokenRequest, Update, Widget
@@ -25,6 +26,7 @@ def _widget_in(document: Document | None) -> Widget:
 
 
 class ConsoleClient(SessionsClient):
+    @route("POST /v1/sessions/{session_id}/token", body=TokenRequest)
     async def session_token(self, session_id: str, *, seconds: int = DAY_SECONDS) -> SessionToken:
         """A token that reads this one session, which need not exist yet."""
         check_id("session_id", session_id)
@@ -37,10 +39,14 @@ class ConsoleClient(SessionsClient):
         """When the token expires, in Unix milliseconds. Raises `Unauthorized` for a bad one."""
         return await SessionTokens(self.log.store).check(token, session_id)
 
+    @route("GET /v1/widget")
     async def widget(self) -> Widget:
+        """Whether the widget shows itself."""
         return _widget_in(await self.log.shared.get(_WIDGET_DOCUMENT))
 
+    @route("PUT /v1/widget", body=Widget)
     async def set_widget(self, *, visible: bool) -> Widget:
+        """Show or hide the widget, on every page that embeds it."""
         data = encode({"v": 1, "visible": visible})
         widget = decode(data, Widget)
         await self.log.shared.put(_WIDGET_DOCUMENT, data)

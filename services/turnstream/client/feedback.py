@@ -6,6 +6,7 @@ from typing import Unpack
 from msgspec import UNSET, UnsetType
 
 from turnstream.client.intent import IntentClient, check_body
+from turnstream.client.routes import route
 from turnstream.client.skill_corrections import SkillCorrectionsClient
 from turnstream.contract.corrections import CorrectSkill
 from turnstream.contract.errors import InvalidInput, NoAnswer, NotFound
@@ -56,8 +57,9 @@ class FeedbackClient(IntentClient, SkillCorrectionsClient):
         )
         return await self.send_feedback(body)
 
+    @route("POST /v1/feedback", status=202)
     async def send_feedback(self, body: FeedbackBody) -> Accepted:
-        """`feedback`, for the body of its route."""
+        """Say which skill or intent was right for a request, or which skill was wrong."""
         check_body(body)
         event_id = body.event_id or new_id()
         shared = {name: getattr(body, name) for name in _SHARED}
@@ -79,6 +81,7 @@ class FeedbackClient(IntentClient, SkillCorrectionsClient):
                 await self.request(event, _REFUSAL_SECONDS)
         return Accepted(event_id)
 
+    @route("GET /v1/feedback")
     async def corrections(
         self, *, session_id: str | None = None, offset: int = 0, limit: int = 100
     ) -> Corrections:
@@ -91,7 +94,14 @@ class FeedbackClient(IntentClient, SkillCorrectionsClient):
 
     async def withdraw(self, *correction_ids: str) -> Corrections:
         """Take corrections back. If one of the ids is unknown, none is withdrawn."""
-        wanted = set(correction_ids)
+        if not correction_ids:
+            return Corrections([], 0)
+        return await self._withdraw(correction_ids[0], list(correction_ids[1:]))
+
+    @route("DELETE /v1/feedback/{correction_id}")
+    async def _withdraw(self, correction_id: str, also: list[str] | None = None) -> Corrections:
+        """Withdraw what one feedback taught, and what those in `also` did."""
+        wanted = {correction_id, *(also or ())}
         found = [each for each in await self._in_force() if each.id in wanted]
         if wanted - {each.id for each in found}:
             raise NotFound("no correction has that id; `turnstream feedback list` shows them")

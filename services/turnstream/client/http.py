@@ -1,7 +1,8 @@
 """Calling a gateway: its errors come back as the classes that were raised there."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from time import monotonic
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -23,6 +24,8 @@ T = TypeVar("T")
 
 RETRY_PAUSES = (0.05, 0.25)
 _CONNECT_SECONDS = 3.0
+# A live stream has a heartbeat every few seconds.
+_SILENCE_SECONDS = 30.0
 # The gateway's own answer to a timeout says more than ours, so it gets the time to arrive.
 _GRACE_SECONDS = 0.1
 
@@ -40,6 +43,10 @@ def check_url(url: str) -> None:
         )
 
 
+def _given(query: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {name: value for name, value in (query or {}).items() if value is not None}
+
+
 class Gateway:
     def __init__(self, url: str, token: str | None) -> None:
         self._url, self._token = url, token
@@ -48,36 +55,52 @@ class Gateway:
 
     async def call(
         self,
+        method: str,
         path: str,
         shape: type[T],
         body: bytes | None = None,
+        query: Mapping[str, Any] | None = None,
         *,
         seconds: float,
-        query: Mapping[str, Any] | None = None,
         pauses: Sequence[float] = RETRY_PAUSES,
     ) -> T:
-        """POST `body`, or GET without one. In an outage the same bytes are sent again."""
+        """In an outage the same bytes are sent again, after each of `pauses`."""
         deadline = monotonic() + seconds
-        given = {name: value for name, value in (query or {}).items() if value is not None}
+
+        async def once() -> T:
+            left = deadline - monotonic()
+            connecting = httpx2.Timeout(None, connect=max(0.001, min(left, _CONNECT_SECONDS)))
+            with self._reaching() as http:
+                async with asyncio.timeout(left + _GRACE_SECONDS):
+                    response = await http.request(
+                        method, path, content=body, params=_given(query), timeout=connecting
+                    )
+            return self._read(response, shape)
+
         for pause in pauses:
             try:
-                return await self._once(path, shape, body, given, deadline - monotonic())
+                return await once()
             except Unavailable:
                 if monotonic() + pause >= deadline:
                     raise
             await asyncio.sleep(pause)
-        return await self._once(path, shape, body, given, deadline - monotonic())
+        return await once()
 
-    async def _once(
-        self, path: str, shape: type[T], body: bytes | None, query: dict[str, Any], seconds: float
-    ) -> T:
-        http, method = self._http or self._open(), "GET" if body is None else "POST"
-        connecting = httpx2.Timeout(None, connect=max(0.001, min(seconds, _CONNECT_SECONDS)))
+    async def events(
+        self, path: str, query: Mapping[str, Any]
+    ) -> AsyncIterator[httpx2.ServerSentEvent]:
+        with self._reaching() as http:
+            async with http.sse(path, params=_given(query), timeout=_SILENCE_SECONDS) as source:
+                if not source.response.is_success:
+                    await source.response.aread()
+                    self._read(source.response, ErrorReply)
+                async for event in source:
+                    yield event
+
+    @contextmanager
+    def _reaching(self) -> Iterator[httpx2.AsyncClient]:
         try:
-            async with asyncio.timeout(seconds + _GRACE_SECONDS):
-                response = await http.request(
-                    method, path, content=body, params=query, timeout=connecting
-                )
+            yield self._http or self._open()
         except TimeoutError:
             raise NoAnswer(
                 f"{self._name} did not answer in time; `turnstream status` shows why"
@@ -87,7 +110,6 @@ class Gateway:
             raise Unavailable(
                 f"cannot reach {self._name} ({cause}); start it, or check its URL"
             ) from None
-        return self._read(response, shape)
 
     def _read(self, response: httpx2.Response, shape: type[T]) -> T:
         status = response.status_code

@@ -13,6 +13,7 @@ from msgspec import UNSET, Struct, structs
 
 from turnstream.client.base import BaseClient
 from turnstream.client.loops import per_loop
+from turnstream.client.routes import route
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import InboxFull, InvalidInput, TurnstreamError
 from turnstream.contract.intent import (
@@ -104,8 +105,9 @@ class IntentClient(BaseClient):
         )
         return await self.classify(body)
 
+    @route("POST /v1/intent")
     async def classify(self, body: IntentBody) -> IntentRouted:
-        """`intent`, for the body of its route."""
+        """Classify a text. The rules answer even when Redis or every worker is down."""
         body = structs.replace(body, event_id=new_id()) if body.event_id is None else body
         started, fallback = time.monotonic(), self._fallback
         seconds = body.timeout_ms / 1000 if body.timeout_ms else self.settings.intent_timeout
@@ -117,6 +119,7 @@ class IntentClient(BaseClient):
                 return routed
         return await self._intent_alone(body, await fallback.rulebook())
 
+    @route("GET /v1/intents")
     async def intents(self) -> IntentSet:
         """The set in force."""
         document = await self.log.shared.get(INTENTS_DOCUMENT)
@@ -128,19 +131,31 @@ class IntentClient(BaseClient):
     ) -> IntentsSynced:
         """Replace the intents on all replicas: by a file's, by these, or with None the defaults."""
         if source is None:
-            await self.log.shared.delete(INTENTS_DOCUMENT)
-            self._fallback.remember(None)
-            intents, version = default_intents(), DEFAULTS_VERSION
-        else:
-            if isinstance(source, IntentSet):
-                source = with_defaults(source.intents) if source.extends else source.intents
-            elif not isinstance(source, Mapping):
-                source = await asyncio.to_thread(read_intents, Path(source))
-            data, intents = await asyncio.to_thread(document_of, source)
-            version = str(await self.log.shared.put(INTENTS_DOCUMENT, data))
-            self._fallback.remember(await asyncio.to_thread(Rulebook, intents, version))
+            return await self._reset_intents()
+        if not isinstance(source, IntentSet | Mapping):
+            source = await asyncio.to_thread(read_intents, Path(source))
+        return await self._put_intents(
+            source if isinstance(source, IntentSet) else IntentSet(dict(source))
+        )
+
+    @route("PUT /v1/intents")
+    async def _put_intents(self, given: IntentSet) -> IntentsSynced:
+        """Replace the intents on all replicas. A bad set is refused, and the old one stays."""
+        wanted = with_defaults(given.intents) if given.extends else given.intents
+        data, intents = await asyncio.to_thread(document_of, wanted)
+        version = str(await self.log.shared.put(INTENTS_DOCUMENT, data))
+        self._fallback.remember(await asyncio.to_thread(Rulebook, intents, version))
         return IntentsSynced(version, len(intents), count_examples(intents))
 
+    @route("DELETE /v1/intents")
+    async def _reset_intents(self) -> IntentsSynced:
+        """Go back to the default intents."""
+        await self.log.shared.delete(INTENTS_DOCUMENT)
+        self._fallback.remember(None)
+        intents = default_intents()
+        return IntentsSynced(DEFAULTS_VERSION, len(intents), count_examples(intents))
+
+    @route("GET /v1/intent/gates")
     async def intent_gates(self) -> Gates:
         """For each path: the engine that serves it, the setting that decides so, its traffic."""
         replicas = await self.log.leases.replicas("intent")

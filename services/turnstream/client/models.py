@@ -8,13 +8,24 @@ from pathlib import Path
 import msgspec
 
 from turnstream.client.base import BaseClient
+from turnstream.client.routes import SLOW_SECONDS, route
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import Unavailable
-from turnstream.contract.models import ModelPlan, ModelReport, ModelsState, Trial, TrialRequested
+from turnstream.contract.models import (
+    ModelPlan,
+    ModelReport,
+    ModelRequest,
+    ModelsState,
+    Trial,
+    TrialRequest,
+    TrialRequested,
+)
 from turnstream.emotion.models import plan as plans
 from turnstream.emotion.models.presets import preset_or_same, profile_data, spec_of
 from turnstream.log.shared import ABSENT
 
+MODELS = "/api/emotion-analyzer/v1"
+"""Where existing scripts expect the routes."""
 _SETTLE_SECONDS = 15.0
 _POLL_SECONDS = 0.05
 
@@ -22,9 +33,12 @@ _POLL_SECONDS = 0.05
 class ModelsClient(BaseClient):
     """A `model` is a preset's id, `owner/name` on the hub, or a folder's absolute path."""
 
+    @route(f"GET {MODELS}/state")
     async def models(self) -> ModelsState:
+        """The models, how far each has been downloaded, and the one in use."""
         return plans.overview(await self._model_plan(), await self._model_reports())
 
+    @route(f"POST {MODELS}/model/download", body=ModelRequest)
     async def download_model(self, model: str) -> ModelsState:
         """Ask every worker to fetch or mend `model`. Returns at once; `models` shows progress."""
         model = await self._model_id(model)
@@ -33,6 +47,7 @@ class ModelsClient(BaseClient):
         await self._change_plan(lambda plan: plans.with_download(plan, model, time.time()))
         return await self.models()
 
+    @route(f"POST {MODELS}/model/select", body=ModelRequest, seconds=SLOW_SECONDS)
     async def select_model(self, model: str, *, profile: str | Path | None = None) -> ModelsState:
         """Score all later turns with `model`. A choice that no worker can load is taken back.
 
@@ -54,6 +69,7 @@ class ModelsClient(BaseClient):
             raise
         return plans.overview(plan, reports)
 
+    @route(f"DELETE {MODELS}/model/{{model}}")
     async def delete_model(self, model: str) -> ModelsState:
         """Remove `model` from every worker. A folder of your own is only taken off the list."""
         model = await self._model_id(model)
@@ -61,6 +77,7 @@ class ModelsClient(BaseClient):
         await self._change_plan(lambda plan: plans.with_deletion(plan, model, time.time()))
         return plans.overview(*await self._settled())
 
+    @route(f"POST {MODELS}/test", body=TrialRequest)
     async def try_model(self, text: str) -> Trial:
         """Score `text` with the model in use, and record nothing."""
         request = TrialRequested(text=text)

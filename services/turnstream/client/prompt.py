@@ -10,6 +10,7 @@ from msgspec import structs
 
 from turnstream.client.intent import IntentClient, check_body, milliseconds_of
 from turnstream.client.loops import per_loop
+from turnstream.client.routes import route
 from turnstream.client.skills import SkillsClient
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.emotion import TurnStopped
@@ -70,8 +71,9 @@ class PromptClient(IntentClient, SkillsClient):
         )
         return await self.answer_prompt(body)
 
+    @route("POST /v1/prompt")
     async def answer_prompt(self, body: PromptBody) -> PromptResult:
-        """`prompt`, for the body of its route."""
+        """Publish a user's turn, classify it and search for it, at once and in its context."""
         body, clock = _identified(body), asyncio.get_running_loop().time
         shared = {name: getattr(body, name) for name in _SHARED}
         spoken = TurnStopped(text=body.text, role="user", hash_text=False, in_order=True, **shared)

@@ -1,6 +1,8 @@
-"""The calls that hosts make, through a gateway. `Client` becomes this when given an HTTP URL."""
+"""The client through a gateway. `Client` becomes this when given an HTTP URL."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterable
+from functools import wraps
 from inspect import signature
 from time import monotonic
 from typing import Any, NoReturn, TypeVar
@@ -9,53 +11,51 @@ from urllib.parse import quote
 from msgspec import Raw, structs
 
 from turnstream.client import Client
-from turnstream.client.http import Gateway, check_url
+from turnstream.client.catalog import AnyPath, paths_in
+from turnstream.client.http import RETRY_PAUSES, Gateway, check_url
 from turnstream.client.intent import check_body
 from turnstream.client.loops import per_loop
 from turnstream.client.remote_rules import RemoteRules
-from turnstream.contract.agents import Acknowledge, FetchListing, FetchPlan, Mounted, Plan
-from turnstream.contract.catalog import Push, Routing, SyncReport
-from turnstream.contract.codec import encode
+from turnstream.client.routes import EVENT_ROUTES, Route, routes_of
+from turnstream.contract.agents import FetchListing
+from turnstream.contract.catalog import DEFAULT_CATALOG, SyncReport
+from turnstream.contract.codec import decode, encode
+from turnstream.contract.console import Update, Widget
 from turnstream.contract.emotion import TurnScored, TurnStopped
-from turnstream.contract.errors import InvalidInput, TurnstreamError
-from turnstream.contract.feedback import FeedbackBody
+from turnstream.contract.errors import InvalidInput, Problem, TurnstreamError, Unavailable
 from turnstream.contract.intent import IntentBody, IntentRouted
 from turnstream.contract.limits import check_id
-from turnstream.contract.log import Accepted, Event, FeedPage, Order, RecordPage, Request, Status
+from turnstream.contract.log import Accepted, Event, Request, Stream
 from turnstream.contract.prompt import PromptBody, PromptResult
 from turnstream.contract.ratings import Rate
-from turnstream.contract.session import SessionList, SessionView
-from turnstream.contract.skills import Listing, Load, LoadResult, Lookup, Search, SearchResult, Use
-from turnstream.contract.trouble import Report
+from turnstream.contract.session import SessionView
+from turnstream.contract.skills import Listing
 from turnstream.log.publish import WAIT_SECONDS, checked, identified, new_id
 from turnstream.log.replies import Answer
 from turnstream.settings import Settings, load_settings
+from turnstream.skills.catalog.sources import read_path
+from turnstream.skills.catalog.sources.pushes import push_of
+from turnstream.skills.catalog.sources.reading import OnItem
+from turnstream.skills.catalog.sync import distinct_paths, failed_sources
 
 T = TypeVar("T")
 
-_ROUTES: dict[type[Event], tuple[str, type]] = {
-    Search: ("/v1/search", SearchResult),
-    Load: ("/v1/load", LoadResult),
-    Rate: ("/v1/ratings", Accepted),
-    Use: ("/v1/use", Accepted),
-    Lookup: ("/v1/lookup", Listing),
-    FetchPlan: ("/v1/plan", Plan),
-    Acknowledge: ("/v1/plan/acknowledge", Mounted),
-}
-_PUSH_SECONDS = 120.0
 # With no deadline of the caller's, the gateway may be waiting for an LLM.
 _INTENT_SECONDS = 10.0
+_UPDATES: dict[str, Any] = {"session": SessionView | None, "widget": Widget, "outage": Problem}
 
 
-def needs_redis() -> InvalidInput:
+def needs_redis(what: str = "this call") -> InvalidInput:
     return InvalidInput(
-        "this call needs Redis, and this Client has only a gateway's URL; "
+        f"{what} needs Redis, and this Client has only a gateway's URL; "
         "make it with a Client that has a `redis_url`",
         code="needs_redis",
     )
 
 
 class GatewayClient(Client):
+    """Each call with a `route` is sent there. The methods below are those that need more."""
+
     def __init__(
         self, redis_url: str | None = None, *, settings: Settings | None = None, **overrides: Any
     ) -> None:
@@ -72,13 +72,31 @@ class GatewayClient(Client):
     def _gateway(self) -> Gateway:
         return Gateway(self._url, self._token)
 
-    async def _get(self, path: str, shape: type[T], query: Mapping[str, Any] | None = None) -> T:
-        return await self._gateway.call(path, shape, query=query, seconds=WAIT_SECONDS)
+    async def _send(self, call: Route, arguments: dict[str, Any]) -> Any:
+        """`arguments` are those that the caller gave; the gateway has the same defaults."""
+        path = call.path.format_map(
+            {name: _step(name, arguments.pop(name)) for name in call.in_path}
+        )
+        body = None
+        if call.body:
+            body = _body_of(call, arguments)
+            if unsent := [name for name, value in arguments.items() if value is not None]:
+                raise needs_redis(f"`{unsent[0]}`")
+        return await self._gateway.call(
+            call.method,
+            path,
+            call.reply,
+            body,
+            query=arguments,
+            seconds=call.seconds + max(0, arguments.get("wait", 0)),
+            pauses=RETRY_PAUSES if call.repeatable else (),
+        )
 
     async def publish(self, event: Event) -> str:
         event = identified(event)
-        if isinstance(event, TurnStopped):
-            await self._gateway.call("/v1/turns", Accepted, checked(event), seconds=WAIT_SECONDS)
+        if isinstance(event, TurnStopped | Rate):
+            path = "/v1/ratings" if isinstance(event, Rate) else "/v1/turns"
+            await self._gateway.call("POST", path, Accepted, checked(event), seconds=WAIT_SECONDS)
         else:
             await self.request(event)
         return str(event.event_id)
@@ -89,13 +107,13 @@ class GatewayClient(Client):
         if isinstance(event, Request):
             seconds = event.timeout_ms / 1000
         if isinstance(event, TurnStopped):
-            record = await call("/v1/turns", _Scored, body, query={"wait": True}, seconds=seconds)
+            record = await call("POST", "/v1/turns", _Scored, body, {"wait": True}, seconds=seconds)
             return Answer("", id=record.id, record=Raw(encode(record)))
         if isinstance(event, FetchListing):
             query = {"agent_id": event.agent_id, "catalog": event.catalog}
-            reply: Any = await call("/v1/listing", Listing, query=query, seconds=seconds)
-        elif type(event) in _ROUTES:
-            reply = await call(*_ROUTES[type(event)], body, seconds=seconds)
+            reply: Any = await call("GET", "/v1/listing", Listing, query=query, seconds=seconds)
+        elif found := EVENT_ROUTES.get(type(event)):
+            reply = await call("POST", found.path, found.reply, body, seconds=seconds)
         else:
             raise needs_redis()
         return Answer("", reply=Raw(encode(reply)))
@@ -121,9 +139,9 @@ class GatewayClient(Client):
         """A user is waiting, so it is tried again only once, and at once."""
         check_body(body)
         seconds = body.timeout_ms / 1000 if body.timeout_ms else _INTENT_SECONDS
-        deadline = monotonic() + seconds
+        deadline, call = monotonic() + seconds, self._gateway.call
         try:
-            reply = await self._gateway.call(path, shape, encode(body), seconds=seconds, pauses=[0])
+            reply = await call("POST", path, shape, encode(body), seconds=seconds, pauses=[0])
         except TurnstreamError as error:
             if error.status < 500:
                 raise
@@ -131,59 +149,74 @@ class GatewayClient(Client):
         await self._rules.refresh(self._gateway, deadline - monotonic())
         return reply
 
-    async def send_feedback(self, body: FeedbackBody) -> Accepted:
-        if body.event_id is None:
-            body = structs.replace(body, event_id=new_id())
-        check_body(body)
-        return await self._gateway.call(
-            "/v1/feedback", Accepted, encode(body), seconds=WAIT_SECONDS
+    async def sync_catalog(
+        self,
+        paths: AnyPath | Iterable[AnyPath],
+        *,
+        catalog: str = DEFAULT_CATALOG,
+        on_item: OnItem | None = None,
+    ) -> SyncReport:
+        """The paths are read here, and what they hold is pushed."""
+        readings = [
+            await read_path(path, on_item=on_item, server_timeout=self.settings.mcp_server_timeout)
+            for path in distinct_paths(paths_in(paths)).values()
+        ]
+        pushes = [await asyncio.to_thread(push_of, reading, catalog) for reading in readings]
+        reports = [await self.push_catalog(push) for push in pushes]
+        return structs.replace(
+            reports[-1],
+            added=sum(report.added for report in reports),
+            changed=sum(report.changed for report in reports),
+            removed=sum(report.removed for report in reports),
+            failed_sources=failed_sources(readings),
         )
 
-    async def session(self, session_id: str) -> SessionView:
-        return await self._get(_path_of(session_id), SessionView)
-
-    async def records(
-        self,
-        session_id: str,
-        *,
-        after: str | None = None,
-        limit: int = 100,
-        before: str | None = None,
-        order: Order = "asc",
-    ) -> RecordPage:
-        query = {"after": after, "limit": limit, "before": before, "order": order}
-        return await self._get(f"{_path_of(session_id)}/records", RecordPage, query)
-
-    async def find_sessions(self, **filters: Any) -> SessionList:
-        # The route would ignore a misspelt filter.
-        signature(super().find_sessions).bind(**filters)
-        return await self._get("/v1/sessions", SessionList, filters)
-
-    async def report(self, days: int = 7, *, agent_id: str | None = None) -> Report:
-        return await self._get("/v1/report", Report, {"days": days, "agent_id": agent_id})
-
-    async def feed(
-        self, after: str | None = None, *, limit: int = 100, wait: float = 0
-    ) -> FeedPage:
-        query = {"after": after, "limit": limit, "wait": wait}
-        seconds = WAIT_SECONDS + max(0, wait)
-        return await self._gateway.call("/v1/feed", FeedPage, query=query, seconds=seconds)
-
-    async def push_catalog(self, push: Push) -> SyncReport:
-        body = encode(push)
-        return await self._gateway.call("/v1/catalog", SyncReport, body, seconds=_PUSH_SECONDS)
-
-    async def routing(self) -> Routing:
-        return await self._get("/v1/routing", Routing)
-
-    async def status(self) -> Status:
-        return await self._get("/v1/status", Status)
+    async def _follow(
+        self, stream: Stream, position: str | None, last: int
+    ) -> AsyncIterator[Update]:
+        path = f"/v1/sessions/{_step('session_id', stream.id)}/events"
+        async for event in self._gateway.events(path, {"after": position, "last": last}):
+            if event.data:
+                kind: Any = event.event
+                yield Update(kind, decode(event.data, _UPDATES.get(kind, Any)), event.id or None)
+        raise Unavailable("the gateway ended the stream")
 
 
-def _path_of(session_id: str) -> str:
-    check_id("session_id", session_id)
+def _through_gateway(call: Route) -> Callable[..., Any]:
+    bind = signature(call.call).bind
+
+    @wraps(call.call)
+    async def send(client: GatewayClient, /, *args: Any, **kwargs: Any) -> Any:
+        _, *given = bind(client, *args, **kwargs).arguments.items()
+        return await client._send(call, dict(given))
+
+    return send
+
+
+for _name, _call in routes_of(Client).items():
+    if _name not in vars(GatewayClient):
+        setattr(GatewayClient, _name, _through_gateway(_call))
+
+
+def _step(name: str, value: str) -> str:
+    if name.endswith("_id"):
+        check_id(name, value)
     # An id of dots alone would otherwise be read as a step in the path.
-    return "/v1/sessions/" + quote(session_id, safe="").replace(".", "%2E")
+    return quote(value, safe="").replace(".", "%2E")
+
+
+def _body_of(call: Route, arguments: dict[str, Any]) -> bytes:
+    """Takes what it uses out of `arguments`."""
+    assert call.body
+    if call.whole_body:
+        body = arguments.pop(call.whole_body)
+    else:
+        given = arguments.keys() & call.body.__struct_fields__
+        body = call.body(**{name: arguments.pop(name) for name in given})
+    if getattr(body, "event_id", "") is None:  # So that a retry counts once.
+        body = structs.replace(body, event_id=new_id())
+    check_body(body)
+    return encode(body)
 
 
 class _Scored(TurnScored, frozen=True, kw_only=True, tag="turn_scored"):

@@ -33,7 +33,7 @@ class RemoteRules:
         self._due = monotonic() + _AFTER_FAILURE_SECONDS
         with suppress(TurnstreamError):
             fetched = await gateway.call(
-                "/v1/intents", IntentSet, seconds=min(seconds, _FETCH_SECONDS), pauses=()
+                "GET", "/v1/intents", IntentSet, seconds=min(seconds, _FETCH_SECONDS), pauses=()
             )
             if fetched != self._fetched:
                 self._fetched, self._book = fetched, None

@@ -6,6 +6,8 @@ import msgspec
 
 from turnstream.admin.erasure.erase import erase
 from turnstream.client.base import BaseClient
+from turnstream.client.routes import SLOW_SECONDS, route
+from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import FeedPage, Order, RecordPage, Stream
 from turnstream.contract.session import Erased, SessionList, SessionSummary, SessionView
@@ -25,6 +27,7 @@ class SessionsClient(BaseClient):
             raise no_such_session()
         return stream
 
+    @route("GET /v1/sessions/{session_id}")
     async def session(self, session_id: str) -> SessionView:
         """Every projection of a session. Raises `NotFound` until it has a record."""
         stream = await self._existing(session_id)
@@ -43,6 +46,7 @@ class SessionsClient(BaseClient):
             dict(zip(added, msgspec.to_builtins(others), strict=True)),
         )
 
+    @route("GET /v1/sessions/{session_id}/records")
     async def records(
         self,
         session_id: str,
@@ -53,15 +57,19 @@ class SessionsClient(BaseClient):
         order: Order = "asc",
     ) -> RecordPage:
         """Pass `next` as `after`, or as `before` when the order is `desc`."""
-        stream = await self._existing(session_id)
-        return await self.log.streams.page(
-            stream, after, limit, before=before, newest_first=order == "desc"
+        check_id("session_id", session_id)
+        page = await self.log.streams.page(
+            Stream("session", session_id), after, limit, before=before, newest_first=order == "desc"
         )
+        if not page.records:
+            await self._existing(session_id)
+        return page
 
     async def sessions(self, limit: int = 50) -> list[SessionSummary]:
         """The most recently active first. `find_sessions` also filters and pages."""
         return (await self.find_sessions(limit=limit)).sessions
 
+    @route("GET /v1/sessions")
     async def find_sessions(
         self,
         *,
@@ -82,6 +90,8 @@ class SessionsClient(BaseClient):
         `containing` is a part of the id. A session was last active from `since` and before
         `until`, both in Unix milliseconds.
         """
+        if min(since or 0, until or 0) < 0:
+            raise InvalidInput("`since` and `until` are Unix milliseconds, from 0")
         named = {"user": user_id, "tag": tag, "skill": skill, "intent": intent, "agent": agent_id}
         labels = [f"{kind}:{name}" for kind, name in named.items() if name]
         if troubled:
@@ -89,10 +99,12 @@ class SessionsClient(BaseClient):
         wanted = Filter(labels, containing or "", since, until)
         return await self.log.directory.find(wanted, after, limit)
 
+    @route("GET /v1/report")
     async def report(self, days: int = 7, *, agent_id: str | None = None) -> Report:
         """Each day's volume, and how many sessions were troubled, by intent, skill and agent."""
         return await self.log.reports.read(days, agent_id or None)
 
+    @route("GET /v1/feed")
     async def feed(
         self, after: str | None = None, *, limit: int = 100, wait: float = 0
     ) -> FeedPage:
@@ -108,6 +120,7 @@ class SessionsClient(BaseClient):
         counted = await self.log.counters.read(table)
         return {field.decode(errors="backslashreplace"): n for field, n in counted.items()}
 
+    @route("DELETE /v1/sessions/{session_id}", seconds=SLOW_SECONDS)
     async def erase(self, session_id: str) -> Erased:
         """Remove all that is kept of a session. Erasing one that does not exist is no error."""
         check_id("session_id", session_id)

@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from typing import Unpack
 
+from turnstream.client.routes import route
 from turnstream.client.skill_corrections import SkillCorrectionsClient
 from turnstream.contract.agents import Acknowledge, FetchListing, FetchPlan, Mounted, Plan
 from turnstream.contract.catalog import DEFAULT_CATALOG, Mode, Routing
 from turnstream.contract.log import Accepted, Metadata, Turn
 from turnstream.contract.skills import (
-    Alike,
-    FetchAlike,
     Listing,
     Load,
     LoadResult,
@@ -141,14 +140,6 @@ class SkillsClient(SkillCorrectionsClient):
         event = Lookup(names=tuple(names), catalog=catalog, timeout_ms=_milliseconds(timeout))
         return (await self.request(event)).reply_as(Listing)
 
-    async def alike(
-        self, name: str | None = None, *, catalog: str = DEFAULT_CATALOG, limit: int = 50
-    ) -> Alike:
-        """The items most like `name`, or else the catalogue's most alike pairs."""
-        return (await self.request(FetchAlike(catalog=catalog, name=name, limit=limit))).reply_as(
-            Alike
-        )
-
     async def listing(
         self,
         agent_id: str | None = None,
@@ -188,10 +179,14 @@ class SkillsClient(SkillCorrectionsClient):
         event = Acknowledge(agent_id=agent_id, plan_id=plan_id, failed=tuple(failed))
         return (await self.request(event)).reply_as(Mounted)
 
+    @route("GET /v1/routing")
     async def routing(self) -> Routing:
+        """Whether hosts are routed, or left to their own skills."""
         return await read_routing(self.log)
 
+    @route("PUT /v1/routing", body=Routing)
     async def set_routing(self, mode: Mode) -> Routing:
+        """Switch between routed and native."""
         return await write_routing(self.log, mode)
 
 

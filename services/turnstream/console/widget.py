@@ -1,21 +1,9 @@
 """Routes for those who embed the widget."""
 
-from litestar import get, post, put
+from litestar import get
 
 from turnstream.client import Client
-from turnstream.contract.console import SessionToken, TokenRequest, Widget
-
-
-@post("/v1/sessions/{session_id:str}/token", status_code=200)
-async def mint_token(client: Client, session_id: str, data: TokenRequest) -> SessionToken:
-    """A token that reads this one session, which need not exist yet."""
-    return await client.session_token(session_id, seconds=data.seconds)
-
-
-@get("/v1/widget")
-async def widget(client: Client) -> Widget:
-    """Whether the widget shows itself."""
-    return await client.widget()
+from turnstream.contract.console import Widget
 
 
 @get("/widget.json", include_in_schema=False, response_headers={"Cache-Control": "no-store"})
@@ -24,10 +12,4 @@ async def public_widget(client: Client) -> Widget:
     return await client.widget()
 
 
-@put("/v1/widget")
-async def set_widget(client: Client, data: Widget) -> Widget:
-    """Show or hide the widget, on every page that embeds it."""
-    return await client.set_widget(visible=data.visible)
-
-
-ROUTES = [mint_token, widget, public_widget, set_widget]
+ROUTES = [public_widget]

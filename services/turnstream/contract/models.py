@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from turnstream.contract.emotion import Scores
 from turnstream.contract.limits import check_text
@@ -83,7 +83,7 @@ class ModelsState(Struct, frozen=True, rename="camel"):
 
 
 class ModelRequest(Struct, frozen=True):
-    id: ModelId
+    model: ModelId = field(name="id")
 
 
 class TrialRequest(Struct, frozen=True):

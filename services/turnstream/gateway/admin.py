@@ -1,31 +1,17 @@
-"""Routes that erase what spans sessions, and the sweep of requests that no worker will answer."""
+"""The sweep of requests that no worker will answer."""
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from litestar import Litestar, delete
+from litestar import Litestar
 
-from turnstream.client import Client
-from turnstream.contract.admin import ErasedAgent, ErasedUser
 from turnstream.contract.errors import TurnstreamError
 
 logger = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 5
-
-
-@delete("/v1/users/{user_id:str}", status_code=200)
-async def erase_user(client: Client, user_id: str) -> ErasedUser:
-    """Erase every session of a user's."""
-    return await client.erase_user(user_id)
-
-
-@delete("/v1/agents/{agent_id:str}", status_code=200)
-async def erase_agent(client: Client, agent_id: str) -> ErasedAgent:
-    """Remove an agent's profile, plans and history of use."""
-    return await client.erase_agent(agent_id)
 
 
 @asynccontextmanager
@@ -47,6 +33,3 @@ async def sweeping(app: Litestar) -> AsyncIterator[None]:
     finally:
         task.cancel()
         await asyncio.wait([task])
-
-
-ROUTES = [erase_user, erase_agent]

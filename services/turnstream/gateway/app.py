@@ -14,19 +14,7 @@ from turnstream import console
 from turnstream.client import Client
 from turnstream.console.events import Followers
 from turnstream.contract.limits import MAX_EVENT_BYTES
-from turnstream.gateway import (
-    admin,
-    catalog,
-    health,
-    hooks,
-    intent,
-    mcp,
-    models,
-    openapi,
-    prompt,
-    sessions,
-    skills,
-)
+from turnstream.gateway import admin, calls, health, hooks, mcp, openapi
 from turnstream.gateway.errors import answer_error
 from turnstream.gateway.guard import Guard
 from turnstream.gateway.requests import StrictRequest, decode_path_parameters, route_by_raw_path
@@ -43,16 +31,10 @@ def create_routes(settings: Settings) -> Litestar:
 
     return Litestar(
         route_handlers=[
-            *sessions.ROUTES,
-            *skills.ROUTES,
-            *catalog.ROUTES,
-            *intent.ROUTES,
-            *prompt.ROUTES,
-            *models.ROUTES,
+            *calls.ROUTES,
             *hooks.ROUTES,
             *mcp.ROUTES,
             *console.ROUTES,
-            *admin.ROUTES,
             *health.ROUTES,
         ],
         lifespan=[

@@ -1,4 +1,4 @@
-"""Status, probes and metrics."""
+"""Probes and metrics."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -13,12 +13,6 @@ from turnstream.contract.log import Status
 
 _Gauge = tuple[str, str, str, Mapping[str, float | None]]
 """Its name, meaning and label, and a value for each of that label's."""
-
-
-@get("/v1/status")
-async def status(client: Client) -> Status:
-    """Whether every partition has a ready worker, and how much is waiting."""
-    return await client.status()
 
 
 @get("/healthz")
@@ -68,4 +62,4 @@ def _gauges(now: Status, memory: Mapping[str, Memory]) -> Iterator[_Gauge]:
     yield "redis_memory_limit_bytes", "Redis's maxmemory; 0 for none", "node", limits
 
 
-ROUTES = [status, alive, ready, metrics]
+ROUTES = [alive, ready, metrics]

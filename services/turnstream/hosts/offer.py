@@ -12,9 +12,10 @@ from turnstream.contract.errors import Conflict, InvalidInput, NotFound, TooLarg
 from turnstream.contract.limits import MAX_CATALOG_ITEMS, MAX_ID_CHARACTERS
 from turnstream.hosts.folders import Found, declared_name, skills_under
 from turnstream.hosts.local import LocalSources
-from turnstream.hosts.savings import host_savings, last_window
+from turnstream.hosts.savings import last_window
 from turnstream.hosts.skills import HOSTS, catalog_for
 from turnstream.settings import Settings
+from turnstream.skills.catalog.savings import host_savings
 from turnstream.skills.catalog.sources import read_local, read_named, source_name
 from turnstream.skills.catalog.sources.host_rules import HostRules
 from turnstream.skills.catalog.sources.paths import LocalCatalog

@@ -18,11 +18,11 @@ from turnstream.hosts.connect.entries import has_ours
 from turnstream.hosts.connect.steps import MOVED_SERVERS, NOTES, file_steps, shown
 from turnstream.hosts.connect.wiring import wire
 from turnstream.hosts.offer import Setup, find_skills, read_offer
-from turnstream.hosts.savings import dsh_savings
 from turnstream.hosts.skills import HOSTS
 from turnstream.log import running
 from turnstream.settings import Settings, load_settings
 from turnstream.skills.catalog.listing import savings
+from turnstream.skills.catalog.savings import dsh_savings
 from turnstream.skills.catalog.sources import read_local
 from turnstream.skills.catalog.sources.mcp_config import read_servers
 

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import AsyncIterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -18,7 +19,7 @@ from turnstream.cli.routing.catalog_output import (
 )
 from turnstream.client import Client
 from turnstream.contract.catalog import DEFAULT_CATALOG, Mode, SyncReport
-from turnstream.contract.errors import NotFound
+from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.contract.limits import MAX_CATALOG_ITEMS
 from turnstream.settings import load_settings
 from turnstream.skills.catalog import reports
@@ -49,16 +50,11 @@ async def sync(
     push
         A gateway's URL. The paths are read here and sent to it, so no Redis is needed.
     """
-    async with Client() as client:
+    if push and not push.lower().startswith(("http://", "https://")):
+        raise InvalidInput("--push takes a gateway's URL, such as http://127.0.0.1:8400")
+    async with Client(push) as client:
         with Progress() as progress:
-
-            async def once(some: Sequence[Path]) -> SyncReport:
-                if push is None:
-                    return await client.sync_catalog(some, catalog=catalog, on_item=progress.count)
-                from turnstream.cli.routing.catalog_push import push_paths
-
-                return await push_paths(client.settings, push, catalog, some, progress.count)
-
+            once = partial(client.sync_catalog, catalog=catalog, on_item=progress.count)
             if watch:
                 await _show_all(follow(paths, once), progress, json)
             report = await once(paths)
@@ -71,7 +67,10 @@ async def sync_and_watch(client: Client, paths: Sequence[Path], *, synced: async
     """Runs until cancelled. `synced` is set after the first sync."""
     with Progress() as progress:
         await _show_all(
-            client.watch_catalog(paths, on_item=progress.count), progress, False, synced
+            follow(paths, partial(client.sync_catalog, on_item=progress.count)),
+            progress,
+            False,
+            synced,
         )
 
 
