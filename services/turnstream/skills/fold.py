@@ -62,6 +62,7 @@ SPEC = Spec(
     agent=Fold(1, agent.Agent(), agent.fold),
     counts=counts,
     marks=marks,
+    known_everywhere=True,
 )
 
 
