@@ -15,6 +15,7 @@ DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 Role = Literal["assistant", "user"]
 Signal = Literal["complaint", "correction", "giving_up", "wants_human", "thanks"]
 SIGNALS: tuple[Signal, ...] = get_args(Signal)
+BAD_SIGNALS: tuple[Signal, ...] = ("complaint", "correction", "giving_up", "wants_human")
 Language = Literal["zh", "ja", "ko", "en"]
 
 
@@ -41,8 +42,8 @@ class TurnStopped(Event, frozen=True, kw_only=True, tag="turn_stopped"):
     session_id: Id
     text: str
     role: Role = "assistant"
-    hash_text: bool = True
-    """False leaves `text_hash` at 0, since a short text can be guessed from its hash."""
+    hash_text: bool | None = None
+    """True makes `text_hash` plain FNV-1a, from which a short text can be guessed; false, 0."""
     in_order: bool = False
     """The host sends every message of this session, so its first one answers no earlier work."""
     calls: Calls = ()
@@ -57,7 +58,7 @@ class TurnStopped(Event, frozen=True, kw_only=True, tag="turn_stopped"):
 
 
 class TurnScored(Record, frozen=True, kw_only=True, tag="turn_scored"):
-    sparse = (*Record.sparse, "apology", "tools", "interrupted", "host")
+    sparse = (*Record.sparse, "apology", "tools", "repeats", "unrecovered", "interrupted", "host")
 
     role: Role = "assistant"
     scores: Scores
@@ -66,7 +67,7 @@ class TurnScored(Record, frozen=True, kw_only=True, tag="turn_scored"):
     length: int
     """In characters."""
     text_hash: int
-    """32-bit FNV-1a of the text as UTF-8."""
+    """32 bits, keyed with the deployment's secret unless the event's `hash_text` said otherwise."""
     model: str
     profile: str
     signal: Signal | None = None
@@ -74,6 +75,10 @@ class TurnScored(Record, frozen=True, kw_only=True, tag="turn_scored"):
     apology: bool = False
     """The assistant apologises for a mistake of its own."""
     tools: dict[str, ToolCounts] = field(default_factory=dict)
+    repeats: int = 0
+    """Calls that repeated the one just before, or an identical one that had failed."""
+    unrecovered: int = 0
+    """Errors after which their tool did not succeed in this turn."""
     interrupted: bool = False
     host: HookHost | None = None
 
@@ -96,3 +101,5 @@ class Mood(Struct, frozen=True):
 class Moods(Struct, frozen=True):
     assistant: Mood = Mood()
     user: Mood = Mood()
+    pushed_back: bool = False
+    """The user's last turn had a bad signal."""

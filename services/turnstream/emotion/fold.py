@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from turnstream.contract.emotion import (
+    BAD_SIGNALS,
     DIMENSIONS,
     Dimension,
     Mood,
@@ -54,8 +55,10 @@ def _fold_by_role(moods: Moods, turn: TurnScored | Rated, tuning: Tuning) -> Moo
     if isinstance(turn, Rated):
         return moods
     if turn.role == "user":
-        return Moods(moods.assistant, fold(moods.user, turn, tuning))
-    return Moods(fold(moods.assistant, turn, tuning), moods.user)
+        return Moods(moods.assistant, fold(moods.user, turn, tuning), turn.signal in BAD_SIGNALS)
+    if not turn.length:  # it only made calls
+        return moods
+    return Moods(fold(moods.assistant, turn, tuning), moods.user, moods.pushed_back)
 
 
 def spec(settings: Settings) -> Spec:
@@ -70,7 +73,7 @@ def spec(settings: Settings) -> Spec:
         inbox="turns",
         events=(TurnStopped, TrialRequested, Rate),
         records=(TurnScored, Rated),
-        session=Fold(1, Moods(), partial(_fold_by_role, tuning=tuning), tuning),
+        session=Fold(2, Moods(), partial(_fold_by_role, tuning=tuning), tuning),
         counts=marks.counts,
         marks=marks.marks,
     )
