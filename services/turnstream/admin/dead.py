@@ -3,13 +3,15 @@
 from collections.abc import AsyncIterator, Sequence
 from typing import NamedTuple
 
-from turnstream.admin.erasure.append_only import note_erasure
+from turnstream.admin.erasure.append_only import ask_for_rewrite
+from turnstream.admin.erasure.waiting import every_inbox
 from turnstream.contract.errors import NotFound
 from turnstream.contract.log import DeadLetter, Inbox
 from turnstream.log import Log
 from turnstream.log.commit import DEAD_LETTER_MS
+from turnstream.log.inboxes import EVENT_PAGE
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.streams import EVENT_PAGE, pages, time_of
+from turnstream.log.streams import pages, time_of
 from turnstream.log.worker.intake import envelope_of
 
 
@@ -35,7 +37,7 @@ async def letters(
     log: Log, partitions: Sequence[PartitionKeys] | None = None
 ) -> AsyncIterator[Letter]:
     """Those that exist now: one that is retried and dies again is not met twice."""
-    now, inboxes = str(await log.store.now_ms()).encode(), await log.store.inboxes()
+    now, inboxes = str(await log.store.now_ms()).encode(), await every_inbox(log.store)
     for keys in partitions or log.store.partitions:
         for inbox in inboxes:
             async for page in pages(log.store, keys.dead(inbox), end=now, size=EVENT_PAGE):
@@ -61,12 +63,12 @@ async def settle(log: Log, ids: Sequence[str] | None, *, retry: bool) -> int:
             await remove(log, letter)
             settled += 1
     if settled and not retry:
-        await note_erasure(log.store)
+        await ask_for_rewrite(log.store)
     return settled
 
 
 async def trim(log: Log) -> None:
-    oldest, inboxes = await log.store.now_ms() - DEAD_LETTER_MS, await log.store.inboxes()
+    oldest, inboxes = await log.store.now_ms() - DEAD_LETTER_MS, await every_inbox(log.store)
     for keys in log.store.partitions:
         for inbox in inboxes:
             await log.store.call("XTRIM", keys.dead(inbox), "MINID", oldest)

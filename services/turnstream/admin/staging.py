@@ -4,7 +4,6 @@ import secrets
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from itertools import chain
-from typing import Any
 
 import msgspec
 
@@ -13,15 +12,21 @@ from turnstream.admin.rebuilding.tally import move_counters
 from turnstream.admin.stored import Base, Stored, name_in_oldest
 from turnstream.contract.errors import Unavailable
 from turnstream.log import Log
-from turnstream.log.commit import REMEMBER_MS, event_digest, lua_string
+from turnstream.log.commit import REMEMBER_MS, event_digest
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.lock import Lock
-from turnstream.log.script import lua
+from turnstream.log.script import Key, script
 from turnstream.log.service import Spec
 from turnstream.log.streams import Entry
 
-_STAGE = lua("stage_records")
 _ABANDONED_MS = 10 * 60 * 1000
+
+
+@script
+def _stage_records(
+    *, staging: Key, seen: Key, lifetime_ms: int, records: list[tuple[bytes, list[bytes], bytes]]
+) -> None:
+    """Adds records, each an id, its fields and its event's digest, to a hidden stream."""
 
 
 class Staged:
@@ -37,8 +42,9 @@ class Staged:
         # New tokens make every worker and every snapshot give up what it knew of the stream.
         token = secrets.token_hex(6).encode()
         page = [(entry_id, {**fields, b"token": token}) for entry_id, fields in page]
-        packed = msgspec.msgpack.encode(list(map(_for_lua, page)))
-        await self._store.run(_STAGE, self.staging, _ABANDONED_MS, packed)
+        (key, seen), records = self.staging, list(map(_for_lua, page))
+        stage = _stage_records(staging=key, seen=seen, lifetime_ms=_ABANDONED_MS, records=records)
+        await self._store.eval(stage)
         self._oldest = self._oldest or age_from(page[0])
         for entry in page:
             self.replay.add(entry, counted=counted)
@@ -80,8 +86,7 @@ async def staged(
             await log.store.call("UNLINK", *copy.staging)
 
 
-def _for_lua(entry: Entry) -> tuple[Any, ...]:
+def _for_lua(entry: Entry) -> tuple[bytes, list[bytes], bytes]:
     entry_id, fields = entry
     digest = event_digest(fields[b"service"].decode(), common_fields(entry).event_id)
-    flat = [lua_string(part) for pair in fields.items() for part in pair]
-    return entry_id.decode(), flat, lua_string(digest)
+    return entry_id, list(chain.from_iterable(fields.items())), digest

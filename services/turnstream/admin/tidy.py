@@ -13,9 +13,9 @@ from turnstream.contract.trouble import MAX_REPORT_DAYS
 from turnstream.insight.summary import DAY_MS, REPORT_TABLES
 from turnstream.log import Log
 from turnstream.log.service import Spec
-from turnstream.log.store import EACH_KEY
+from turnstream.log.shared import Values
 
-_SWEEP_MS = 6 * 3600 * 1000
+_SWEEP_SECONDS = 6 * 3600
 
 
 async def tidy(
@@ -39,8 +39,7 @@ async def tidy(
             await expire_idle(log, specs, int(settings.session_idle_days * DAY_MS))
         if settings.retention_days:
             await apply_retention(log, specs, int(settings.retention_days * DAY_MS), expired)
-            turn = [store.keys.shared("sweep-turn")]
-            if await store.run(EACH_KEY, turn, "SET", 1, "NX", "PX", _SWEEP_MS) != [None]:
+            if await Values(store).take_turn("sweep-turn", _SWEEP_SECONDS):
                 old = filter(expired, await log.counters.tables())
                 await log.counters.forget(old, loose_only=True)
     await rewrite_if_due(store)

@@ -85,6 +85,11 @@ def is_outage(error: BaseException) -> bool:
     )
 
 
+def is_demotion(error: BaseException) -> bool:
+    """Whether a replica has answered."""
+    return isinstance(error, exceptions.ReadOnlyError | exceptions.MasterDownError)
+
+
 def describe_outage(error: BaseException, url: str) -> Unavailable:
     parts = urlsplit(url)
     where = f"Redis at {parts.netloc.rpartition('@')[2] or parts.path}"

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.maintenance.forgotten import forget
-from turnstream.log.shared import EACH_KEY
 from turnstream.log.store import Store
 
 
@@ -24,7 +23,7 @@ class Counters:
 
         async def add(keys: PartitionKeys) -> None:
             names = [*map(keys.counter, tables), *map(keys.loose_counter, tables)]
-            replies = await self._store.run(EACH_KEY, names, "HGETALL")
+            replies = await self._store.each(names, "HGETALL")
             for total, flat in zip(totals * 2, replies, strict=True):
                 total.update(dict(zip(flat[::2], map(int, flat[1::2]), strict=True)))
 

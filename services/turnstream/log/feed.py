@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import zlib
+from collections.abc import AsyncIterator
 from time import monotonic
 from typing import Any
 
@@ -11,15 +12,27 @@ import msgspec
 from turnstream.contract.errors import Gone, InvalidInput
 from turnstream.contract.limits import MAX_WAIT_SECONDS
 from turnstream.contract.log import FeedPage
-from turnstream.log.script import lua
+from turnstream.log.script import Key, script
 from turnstream.log.store import Store
-from turnstream.log.streams import Entry, check_limit, fields_of
+from turnstream.log.streams import Entry, check_limit, fields_of, pages, position
 
 _POLL_SECONDS = 0.1
 _LONGEST_CURSOR_BYTES = 32 * 1024
-_READ, _TRIM = lua("read_feed"), lua("trim_feed")
 
 Position = tuple[int, int]
+
+
+@script
+def _read_feed(*, feed: Key, trimmed: Key, start: str, count: int) -> tuple[bytes, list[Any]]:
+    """Returns the id of the last trimmed entry, and a page."""
+
+
+@script
+def _trim_feed(*, feed: Key, trimmed: Key, kept_ms: int) -> None: ...
+
+
+@script
+def _group_lags(*, feed: Key, groups: list[str]) -> list[int]: ...
 
 
 def shown(entry: Entry) -> dict[str, Any]:
@@ -61,13 +74,38 @@ class Feed:
         for keys in self._store.partitions:
             last = await self._store.call("XREVRANGE", keys.feed, "+", "-", "COUNT", 1)
             trimmed = await self._store.call("GET", keys.feed_trimmed) or b"0-0"
-            ends.append(max(_position(trimmed), *(_position(id_) for id_, _ in last), (0, 0)))
+            ends.append(max(position(trimmed), *(position(id_) for id_, _ in last), (0, 0)))
         return _cursor([*ends])
 
     async def trim(self) -> None:
         await self._store.connect()
         for keys in self._store.partitions:
-            await self._store.run(_TRIM, [keys.feed, keys.feed_trimmed], self.kept_ms)
+            trim = _trim_feed(feed=keys.feed, trimmed=keys.feed_trimmed, kept_ms=self.kept_ms)
+            await self._store.eval(trim)
+
+    async def latest(self, count: int) -> list[dict[str, Any]]:
+        """Oldest first."""
+        await self._store.connect()
+        entries = []
+        for keys in self._store.partitions:
+            entries += await self._store.call("XREVRANGE", keys.feed, "+", "-", "COUNT", count)
+        entries.sort(key=lambda entry: position(entry[0]))
+        return list(map(shown, entries[-count:]))
+
+    async def sessionless_since(self, since: int) -> AsyncIterator[dict[str, Any]]:
+        await self._store.connect()
+        for keys in self._store.partitions:
+            async for page in pages(self._store, keys.feed, b"%d" % since):
+                for entry in page:
+                    if not entry[1][b"session_id"]:
+                        yield shown(entry)
+
+    async def lags(self, groups: list[str]) -> list[float]:
+        """For each consumer group: the age in seconds of its oldest unacknowledged entry."""
+        await self._store.connect()
+        reads = (_group_lags(feed=keys.feed, groups=groups) for keys in self._store.partitions)
+        by_partition = await asyncio.gather(*map(self._store.eval, reads))
+        return [max(ages) / 1000 for ages in zip(*by_partition, strict=True)]
 
     async def _next(self, positions: list[Position | None], limit: int) -> list[Entry]:
         """Moves `positions` past what it returns."""
@@ -77,34 +115,30 @@ class Feed:
             count = room // len(unread) + 1
             pages = await asyncio.gather(*(self._page(positions, n, count) for n in unread))
             found = [
-                (_position(entry[0]), number, entry)
+                (position(entry[0]), number, entry)
                 for number, page in zip(unread, pages, strict=True)
                 for entry in page
             ]
-            for position, number, entry in sorted(found)[:room]:
-                positions[number] = position
+            for place, number, entry in sorted(found)[:room]:
+                positions[number] = place
                 taken.append(entry)
             unread = [n for n, page in zip(unread, pages, strict=True) if len(page) == count]
-        return sorted(taken, key=lambda entry: _position(entry[0]))
+        return sorted(taken, key=lambda entry: position(entry[0]))
 
     async def _page(self, positions: list[Position | None], number: int, count: int) -> list[Entry]:
-        keys, position = self._store.partitions[number], positions[number]
-        start = "({}-{}".format(*position) if position else "-"
-        trimmed, page = await self._store.run(_READ, [keys.feed, keys.feed_trimmed], start, count)
-        if position is None:
-            positions[number] = _position(trimmed)
-        elif position < _position(trimmed):
+        keys, after = self._store.partitions[number], positions[number]
+        start = "({}-{}".format(*after) if after else "-"
+        read = _read_feed(feed=keys.feed, trimmed=keys.feed_trimmed, start=start, count=count)
+        trimmed, page = await self._store.eval(read)
+        if after is None:
+            positions[number] = position(trimmed)
+        elif after < position(trimmed):
             raise Gone(
                 "`after` has fallen off the end of the feed, so records were missed; read again "
                 "without it, and get older ones with `turnstream records`",
                 code="cursor_expired",
             )
         return [(entry_id, fields_of(flat)) for entry_id, flat in page]
-
-
-def _position(entry_id: bytes) -> Position:
-    time, _, sequence = entry_id.partition(b"-")
-    return int(time), int(sequence)
 
 
 def _cursor(positions: list[Position | None]) -> str:

@@ -6,12 +6,31 @@ import msgspec
 
 from turnstream.contract.codec import encode
 from turnstream.contract.log import Replica
-from turnstream.log.script import lua
-from turnstream.log.store import EACH_KEY, Store
+from turnstream.log.script import Key, script
+from turnstream.log.shared import Values
+from turnstream.log.store import Store
 
 Phase = Literal["starting", "serving", "leaving"]
 
-_HEARTBEAT, _READ = lua("heartbeat"), lua("read_replicas")
+
+@script
+def _heartbeat(
+    *,
+    expiries: Key,
+    reports: Key,
+    leases: Key,
+    me: str,
+    phase: Phase,
+    report: bytes,
+    lease_ms: int,
+    partitions: int,
+) -> tuple[int, list[int], list[int]]:
+    """Returns the fields of a `Share`."""
+
+
+@script
+def _read_replicas(*, expiries: Key, reports: Key, leases: Key) -> tuple[list[bytes], list[bytes]]:
+    """Returns the live replicas' reports, and the leases."""
 
 
 class Share(NamedTuple):
@@ -32,27 +51,31 @@ class Leases:
         return [self._store.keys.shared(f"{part}:{service}") for part in parts]
 
     async def beat(self, replica: Replica, phase: Phase) -> Share:
-        keys = await self._keys(replica.service)
-        partitions = len(self._store.partitions)
-        return Share(
-            *await self._store.run(
-                _HEARTBEAT, keys, replica.id, phase, encode(replica), self._lease_ms, partitions
-            )
+        expiries, reports, leases = await self._keys(replica.service)
+        beat = _heartbeat(
+            expiries=expiries,
+            reports=reports,
+            leases=leases,
+            me=replica.id,
+            phase=phase,
+            report=encode(replica),
+            lease_ms=self._lease_ms,
+            partitions=len(self._store.partitions),
         )
+        return Share(*await self._store.eval(beat))
 
     async def expect_workers(self, seconds: float) -> None:
         """For so long, status takes a service with no worker to be starting."""
-        await self._store.connect()
-        key = self._store.keys.shared("starting")
-        await self._store.run(EACH_KEY, [key], "SET", 1, "PX", int(seconds * 1000))
+        await Values(self._store).set("starting", b"1", seconds=seconds)
 
     async def expecting_workers(self) -> bool:
-        await self._store.connect()
-        return bool(await self._store.call("EXISTS", self._store.keys.shared("starting")))
+        return bool(await Values(self._store).get("starting"))
 
     async def replicas(self, service: str) -> list[Replica]:
         """The live ones, each with the partitions that it holds."""
-        reports, leases = await self._store.run(_READ, await self._keys(service))
+        keys = await self._keys(service)
+        read = _read_replicas(expiries=keys[0], reports=keys[1], leases=keys[2])
+        reports, leases = await self._store.eval(read)
         replicas = [msgspec.json.decode(r.partition(b" ")[2], type=Replica) for r in reports]
         by_id = {replica.id.encode(): replica for replica in replicas}
         for partition, owner in sorted(zip(map(int, leases[::2]), leases[1::2], strict=True)):

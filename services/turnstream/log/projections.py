@@ -14,14 +14,27 @@ from turnstream.contract.log import Stream
 from turnstream.log import metrics
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.maintenance.keys import base as base_key
-from turnstream.log.script import lua
+from turnstream.log.script import Key, script
 from turnstream.log.service import Fold, Spec
 from turnstream.log.store import Store
 from turnstream.log.streams import Entry, fields_of, pages
 
 SNAPSHOT_EVERY = 64
 _FIRST_PAGE = 2 * SNAPSHOT_EVERY
-_READ, _SAVE = lua("read_projection"), lua("save_snapshot")
+
+
+@script
+def _read_projection(
+    *, records: Key, heads: Key, snapshots: Key, base: Key, service: str, name: str, count: int
+) -> tuple[bytes, bytes | None, list[Any], bytes | None]:
+    """Returns the service's head, a state to start from, the first page of records after that
+    state, and the last record that retention has removed. An empty `name` takes no snapshot.
+    """
+
+
+@script
+def _save_snapshot(*, records: Key, snapshots: Key, name: str, head: bytes, state: bytes) -> None:
+    """Only while the head's record exists."""
 
 
 class Projection(NamedTuple):
@@ -60,15 +73,18 @@ class Projections:
         self, spec: Spec, stream: Stream, keys: PartitionKeys, snapshot: str
     ) -> tuple[Projection, int]:
         """Also returns the length of the first page."""
-        fold, records, base = (
-            spec.fold_for(stream.kind),
-            keys.records(stream),
-            base_key(keys, stream),
+        fold = spec.fold_for(stream.kind)
+        records, base = keys.records(stream), base_key(keys, stream)
+        read = _read_projection(
+            records=records,
+            heads=keys.heads(stream),
+            snapshots=keys.snapshots(stream),
+            base=base,
+            service=spec.name,
+            name=snapshot,
+            count=_FIRST_PAGE,
         )
-        names = [records, keys.heads(stream), keys.snapshots(stream), base]
-        head, saved, page, cut = await self._store.run(
-            _READ, names, spec.name, snapshot, _FIRST_PAGE
-        )
+        head, saved, page, cut = await self._store.eval(read)
         state = decoded_state(fold, saved)
         if state is None and snapshot:
             return await self._fold(spec, stream, keys, "")
@@ -87,14 +103,15 @@ class Projections:
         if stream.kind == "throwaway" or not projection.head:
             return
         keys = self._store.partition_for(stream.id)
+        save = _save_snapshot(
+            records=keys.records(stream),
+            snapshots=keys.snapshots(stream),
+            name=_snapshot_name(spec, stream),
+            head=projection.head,
+            state=encode(projection.state),
+        )
         with suppress(Unavailable, ResponseError):
-            await self._store.run(
-                _SAVE,
-                [keys.records(stream), keys.snapshots(stream)],
-                _snapshot_name(spec, stream),
-                projection.head,
-                encode(projection.state),
-            )
+            await self._store.eval(save)
 
 
 def decoded_state(fold: Fold[Any], saved: bytes | None) -> Any:

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 from msgspec import structs
 
@@ -18,10 +18,10 @@ from turnstream.contract.errors import (
     error_from,
 )
 from turnstream.contract.log import VERSION, Event, Inbox, Request
-from turnstream.log import metrics
+from turnstream.log import inboxes, metrics
 from turnstream.log.admission import Admission
 from turnstream.log.replies import Answer, Replies
-from turnstream.log.script import lua
+from turnstream.log.script import Call, MoreKeys, script
 from turnstream.log.store import Store
 from turnstream.settings import Settings
 
@@ -29,7 +29,14 @@ E = TypeVar("E", bound=Event)
 
 WAIT_SECONDS = 30.0
 _REPLICA_WAIT_MS = 2000
-_PUBLISH = lua("publish")
+
+
+@script
+def _publish(*, inboxes: MoreKeys, limit: int, data: bytes, route: Sequence[str]) -> bytes | int:
+    """The first entry's id, or the place of a full inbox, in which case none was written.
+
+    `route` are the fields that say where the first inbox's worker replies.
+    """
 
 
 def identified(event: E) -> E:
@@ -62,19 +69,22 @@ class Publisher:
         seconds: float = WAIT_SECONDS,
         *,
         also: Sequence[Inbox] = (),
+        shed: bool = False,
     ) -> Answer:
-        """Publish, and wait for the commit: a `Request` for its own duration, else `seconds`."""
+        """Publish, and wait for the commit: a `Request` for its own duration, else `seconds`.
+
+        With `shed`, a `Request` is refused at once if those ahead of it would use up its time.
+        """
         event = identified(event)
         data = checked(event)
         if isinstance(event, Request):
             seconds = event.timeout_ms / 1000
-        # An intent may rightly wait long for an LLM, and its caller has the rules to fall back on.
-        limited = inbox == "queries" and isinstance(event, Request)
+        limited = (shed or inbox == "queries") and isinstance(event, Request)
         if limited and not self.admission.has_time(seconds):
             metrics.OVERLOADED.labels(inbox).inc()
             raise Overloaded(
                 f"too many requests are waiting to answer this one in {seconds:g} s; "
-                "try again shortly, or add skills workers"
+                f"try again shortly, or add workers for the {inbox} inbox"
             )
         await self._replies.listen()
         queueing = self.admission.waiting(seconds) if limited else nullcontext()
@@ -103,39 +113,37 @@ class Publisher:
     ) -> bytes:
         """Store bytes as they are, in the partition of `stream_id`: in every inbox or in none."""
         await self._store.connect()
-        inboxes, limit = [inbox, *also], self._settings.inbox_limit
-        await self._store.register(inboxes)
-        keys = list(map(self._store.partition_for(stream_id).inbox, inboxes))
-        if self._settings.wait_replicas:
-            stored = await self._add_replicated(keys, (limit, data, *route))
-        else:
-            stored = await self._store.run(_PUBLISH, keys, limit, data, *route)
+        names, limit = [inbox, *also], self._settings.inbox_limit
+        await inboxes.register(self._store, names)
+        keys = list(map(self._store.partition_for(stream_id).inbox, names))
+        run = self._replicated if self._settings.wait_replicas else self._store.eval
+        stored = await run(_publish(inboxes=keys, limit=limit, data=data, route=route))
         if isinstance(stored, int):
-            full = inboxes[stored - 1]
+            full = names[stored - 1]
             metrics.INBOX_REFUSALS.labels(full).inc()
             raise InboxFull(
                 f"the {full} inbox is at its limit of {limit:,} events; "
                 "try again shortly, or add workers"
             )
-        return bytes(stored)
+        return stored
 
     def _withdraw(self, inbox: Inbox, stream_id: str, entry_id: bytes) -> None:
         """With no worker running, its text would stay in Redis. The caller does not wait."""
 
         async def delete() -> None:
             with suppress(Unavailable):
-                key = self._store.partition_for(stream_id).inbox(inbox)
-                await self._store.call("XDEL", key, entry_id)
+                keys = self._store.partition_for(stream_id)
+                await inboxes.remove(self._store, keys, inbox, [entry_id])
 
         task = asyncio.create_task(delete())
         self._withdrawing.add(task)
         task.add_done_callback(self._withdrawing.discard)
 
-    async def _add_replicated(self, keys: list[str], arguments: tuple[Any, ...]) -> Any:
+    async def _replicated(self, call: Call[bytes | int]) -> bytes | int:
         wanted = self._settings.wait_replicas
         # WAIT speaks only of the writes of its own connection.
-        pipeline = (await self._store.node_for(keys[0])).pipeline(transaction=False)
-        pipeline.eval(_PUBLISH.source, len(keys), *keys, *arguments)
+        pipeline = (await self._store.node_for(call.keys[0])).pipeline(transaction=False)
+        pipeline.eval(call.source, len(call.keys), *call.keys, *call.arguments)
         pipeline.wait(wanted, _REPLICA_WAIT_MS)
         stored, copies = await self._store.guard(pipeline.execute(raise_on_error=False))
         if isinstance(stored, Exception):
@@ -146,7 +154,7 @@ class Publisher:
                 "send it again with the same event_id",
                 code="not_replicated",
             )
-        return stored
+        return cast(bytes | int, stored)
 
     async def close(self) -> None:
         await asyncio.gather(*self._withdrawing)

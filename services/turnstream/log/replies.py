@@ -82,6 +82,7 @@ class Replies:
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(ping())
+                tasks.create_task(self._store.until_failover())
                 while True:
                     kind, *_, payload = await connection.read_response()
                     unanswered = 0

@@ -1,14 +1,15 @@
-"""What all replicas share: versioned documents, and blobs named after their content."""
+"""What all replicas share: versioned documents, blobs named after their content, and values."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from hashlib import blake2b
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from math import ceil
+from typing import Any, NamedTuple, TypeVar, cast
 
 from turnstream.contract.errors import Unavailable
-from turnstream.log.script import lua
+from turnstream.log.script import Key, script
 from turnstream.log.store import EACH_KEY as EACH_KEY
 from turnstream.log.store import Store
 
@@ -20,7 +21,16 @@ _ANY_VERSION = "*"
 _WATCH_SECONDS = 0.2
 _RELEASED_BLOB_SECONDS = 3600
 
-_PUT, _GET = lua("put_document"), lua("get_document")
+
+@script
+def _get_document(*, versions: Key, documents: Key, name: str) -> tuple[bytes | None, bytes]: ...
+
+
+@script
+def _put_document(
+    *, versions: Key, documents: Key, name: str, expected: str, version: str, data: bytes
+) -> int:
+    """Returns 0 if the stored version is not `expected`. An empty `version` deletes it."""
 
 
 def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
@@ -43,17 +53,25 @@ class SharedState:
         return [self._store.keys.shared("versions"), self._store.keys.shared("documents")]
 
     async def get(self, name: str) -> Document | None:
-        version, data = await self._store.run(_GET, await self._keys(), name)
+        versions, documents = await self._keys()
+        read = _get_document(versions=versions, documents=documents, name=name)
+        version, data = await self._store.eval(read)
         return None if version is None else Document(version.decode(), data)
 
     async def put(self, name: str, data: bytes, *, if_version: str = _ANY_VERSION) -> str | None:
         """The new version, or None when the stored one is not `if_version`."""
         version = blake2b(data, digest_size=10).hexdigest()
-        stored = await self._store.run(_PUT, await self._keys(), name, if_version, version, data)
-        return version if stored else None
+        return version if await self._swap(name, if_version, version, data) else None
 
     async def delete(self, name: str, *, if_version: str = _ANY_VERSION) -> bool:
-        return bool(await self._store.run(_PUT, await self._keys(), name, if_version, ABSENT, ""))
+        return await self._swap(name, if_version, ABSENT, b"")
+
+    async def _swap(self, name: str, old: str, new: str, data: bytes) -> bool:
+        versions, documents = await self._keys()
+        put = _put_document(
+            versions=versions, documents=documents, name=name, expected=old, version=new, data=data
+        )
+        return bool(await self._store.eval(put))
 
     async def version(self, name: str) -> str:
         versions, _ = await self._keys()
@@ -117,7 +135,7 @@ class Blobs:
 
     async def _each(self, names: Iterable[str], *command: Any) -> list[Any]:
         keys = batches(await self._keys(names), 1000)
-        return [reply for some in keys for reply in await self._store.run(EACH_KEY, some, *command)]
+        return [reply for some in keys for reply in await self._store.each(some, *command)]
 
     async def put(self, blobs: Mapping[str, bytes]) -> None:
         pairs = list(zip(await self._keys(blobs), blobs.values(), strict=True))
@@ -144,3 +162,34 @@ class Blobs:
         (prefix,) = await self._keys([""])
         async for key in self._store.scan(prefix):
             yield key.removeprefix(prefix)
+
+
+class Values:
+    """Small values that are in no export. They can be set even while Redis is full."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def _run(self, command: str, name: str, *words: str | bytes | int) -> bytes | None:
+        await self._store.connect()
+        (reply,) = await self._store.each([self._store.keys.shared(name)], command, *words)
+        return cast(bytes | None, reply)
+
+    async def get(self, name: str) -> bytes | None:
+        await self._store.connect()
+        return cast(bytes | None, await self._store.call("GET", self._store.keys.shared(name)))
+
+    async def set(self, name: str, value: bytes, *, seconds: float | None = None) -> None:
+        await self._run("SET", name, value, *_expiry(seconds))
+
+    async def setdefault(self, name: str, value: bytes, *, seconds: float | None = None) -> bytes:
+        """The value of whoever came first."""
+        return await self._run("SET", name, value, "NX", "GET", *_expiry(seconds)) or value
+
+    async def take_turn(self, name: str, seconds: float) -> bool:
+        """True for one of all who ask in so many seconds."""
+        return bool(await self._run("SET", name, 1, "NX", *_expiry(seconds)))
+
+
+def _expiry(seconds: float | None) -> tuple[str | int, ...]:
+    return () if seconds is None else ("PX", ceil(seconds * 1000))

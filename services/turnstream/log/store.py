@@ -1,20 +1,20 @@
 """The one door to Redis. It connects on first use, and reports every outage as `Unavailable`."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
 from redis.asyncio import Redis, RedisCluster
-from redis.exceptions import NoScriptError
+from redis.commands.core import AsyncScript
+from redis.exceptions import NoPermissionError
 
 from turnstream.contract.errors import Conflict, Unavailable
-from turnstream.contract.log import INBOXES, Inbox
 from turnstream.log import connection
 from turnstream.log.keys import Keys, PartitionKeys, partition_of
 from turnstream.log.private_disk import full_disk
 from turnstream.log.running import locate_redis
-from turnstream.log.script import Script, lua
+from turnstream.log.script import Call, MoreKeys, Script, lua, script
 from turnstream.settings import Settings
 
 T = TypeVar("T")
@@ -24,7 +24,10 @@ CALL_SECONDS = 5.0
 _CALLS_AT_ONCE = 64
 _SETTLE_SECONDS = 0.2
 EACH_KEY = lua("each_key")
-_SETTLE = lua("settle_partitions")
+
+
+@script
+def _on_each(*, keys: MoreKeys, command: str, words: Sequence[str | bytes | int]) -> list[Any]: ...
 
 
 class Store:
@@ -35,19 +38,45 @@ class Store:
         self._redis: Redis | RedisCluster | None = None
         self._settled_at = 0.0
         self._nodes: dict[str, Redis] = {}
+        self._scripts: dict[str, AsyncScript] = {}
+        self._failed_over = asyncio.Event()
         self._connecting = asyncio.Lock()
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
         self.url = ""
         self.is_cluster = False
         self.keys = Keys(settings.namespace)
         self.partitions: list[PartitionKeys] = []
+        self.registered: set[str] = set()
+        """The inboxes that Redis is known to list."""
 
     async def connect(self) -> Redis | RedisCluster:
         if self._redis is None:
             return await self.guard(self._open())
         if monotonic() - self._settled_at > _SETTLE_SECONDS:
-            await self.guard(connection.cancellable(self._settle_partitions(self._redis)))
+            self._settled_at = monotonic()
+            await self.guard(connection.cancellable(self._look_again(self._redis)))
         return self._redis
+
+    async def _look_again(self, redis: Redis | RedisCluster) -> None:
+        # A process that only reads would never be told that its server is no longer the master.
+        if isinstance(redis, Redis) and (await redis.info("replication")).get("role") == "slave":
+            await self._reconnect()
+        await self._settle_partitions(redis)
+        self.registered.clear()
+
+    async def _reconnect(self) -> None:
+        """After a failover, the URL names the new master, but open connections stay on the old."""
+        self._failed_over.set()
+        self._failed_over = asyncio.Event()
+        for node in (self._redis, *self._nodes.values()):
+            if isinstance(node, Redis):
+                await node.connection_pool.update_active_connections_for_reconnect()
+                await node.connection_pool.disconnect(inuse_connections=False)
+
+    async def until_failover(self) -> NoReturn:
+        """For whoever keeps a connection of their own."""
+        await self._failed_over.wait()
+        raise Unavailable("Redis has failed over; try again")
 
     async def _open(self) -> Redis | RedisCluster:
         async with self._connecting:
@@ -79,7 +108,11 @@ class Store:
         self._settled_at, wanted = monotonic(), self.settings.partitions
         key = self.keys.shared("partitions")
         own = wanted or len(self.partitions) or DEFAULT_PARTITIONS
-        stored = int(await redis.get(key) or await redis.eval(_SETTLE.source, 1, key, own))
+        if (found := await redis.get(key)) is None:
+            # The first process to start fixes the number, even on a Redis that is full.
+            fix = _on_each(keys=[key], command="SET", words=[own, "NX", "GET"])
+            (found,) = await redis.eval(fix.source, 1, key, *fix.arguments)
+        stored = int(found or own)
         if wanted not in (None, stored):
             self._settled_at = 0.0
             raise Conflict(
@@ -90,17 +123,6 @@ class Store:
         if len(self.partitions) != stored or self._redis is None:
             self.partitions = [self.keys.partition(number) for number in range(stored)]
 
-    async def inboxes(self) -> list[Inbox]:
-        """Every inbox that may hold events, also of services that this process does not know."""
-        await self.connect()
-        added = await self.call("SMEMBERS", self.keys.shared("inboxes"))
-        return [*INBOXES, *sorted(name.decode() for name in added)]
-
-    async def register(self, inboxes: Iterable[Inbox]) -> None:
-        """Call it before writing to them, so that an erase finds them."""
-        if added := [inbox for inbox in inboxes if inbox not in INBOXES]:
-            await self.run(EACH_KEY, [self.keys.shared("inboxes")], "SADD", *added)
-
     def partition_for(self, stream_id: str) -> PartitionKeys:
         return self.partitions[partition_of(stream_id, len(self.partitions))]
 
@@ -110,6 +132,8 @@ class Store:
             async with asyncio.timeout(seconds):
                 return await work
         except Exception as error:
+            if connection.is_demotion(error):
+                await self._reconnect()
             if connection.is_outage(error):
                 if cause := full_disk(self.settings.home, self.url):
                     raise Unavailable(cause, code="disk_full") from None
@@ -118,19 +142,36 @@ class Store:
 
     async def call(self, *command: Any) -> Any:
         """One command. Replies are shaped as redis-py shapes them, with bytes for strings."""
-        return await self.guard(self._call(command))
+        return await self.guard(self._send(lambda redis: redis.execute_command(*command)))
 
-    async def _call(self, command: tuple[Any, ...]) -> Any:
-        redis: Any = self._redis or await self._open()
+    async def each(self, keys: Sequence[str], command: str, *words: str | bytes | int) -> list[Any]:
+        """A command on each of some keys of one slot, in one round trip, even if Redis is full."""
+        return await self.eval(_on_each(keys=keys, command=command, words=words))
+
+    async def eval(self, call: Call[T]) -> T:
+        source, keys, arguments = call
+
+        async def run(redis: Any) -> Any:
+            if source not in self._scripts:
+                self._scripts[source] = redis.register_script(source)
+            try:
+                return await self._scripts[source](keys, arguments)
+            except NoPermissionError as error:
+                if "script|load" not in str(error):
+                    raise
+                # An ACL need not allow SCRIPT LOAD, since EVAL also leaves the script loaded.
+                return await redis.eval(source, len(keys), *keys, *arguments)
+
+        return cast(T, await self.guard(self._send(run)))
+
+    async def _send(self, command: Callable[[Any], Awaitable[Any]]) -> Any:
+        redis = self._redis or await self._open()
         async with self._calls:
-            reply = redis.execute_command(*command)
+            reply = command(redis)
             return await (connection.cancellable(reply) if self.is_cluster else reply)
 
-    async def run(self, script: Script, keys: Sequence[str | bytes], *args: Any) -> Any:
-        try:
-            return await self.call("EVALSHA", script.sha, len(keys), *keys, *args)
-        except NoScriptError:
-            return await self.call("EVAL", script.source, len(keys), *keys, *args)
+    async def run(self, script: Script, keys: Sequence[str], *args: Any) -> Any:
+        return await self.eval(Call(script.source, keys, args))
 
     async def now_ms(self) -> int:
         await self.connect()
@@ -178,7 +219,7 @@ class Store:
     async def close(self) -> None:
         for redis in filter(None, [self._redis, *self._nodes.values()]):
             await redis.aclose()
-        self._redis, self._nodes = None, {}
+        self._redis, self._nodes, self._scripts = None, {}, {}
 
 
 def require_recent(info: dict[str, Any]) -> None:

@@ -7,19 +7,31 @@ from typing import Any
 import msgspec
 
 from turnstream.contract.errors import InvalidInput, NotFound
-from turnstream.contract.limits import MAX_PAGE as MAX_PAGE
+from turnstream.contract.limits import MAX_PAGE
 from turnstream.contract.log import RecordPage, Stream
 from turnstream.log.connection import cancellable
+from turnstream.log.script import Key, script
 from turnstream.log.store import CALL_SECONDS, Store
 
 Entry = tuple[bytes, dict[bytes, bytes]]
 
 FORKED = b"forked"
 """The field that marks a copied record, which moves no counter."""
-EVENT_PAGE = 50
-"""Events may be a thousand times the size of records."""
+COUNTED_BEFORE = b"2"
+"""In that field, in place of a fork's time: it was imported, and retention had counted it."""
+START = "0"
+"""The position before a stream's first record."""
 _RECORD_ID = re.compile(r"[0-9]{1,18}(-[0-9]{1,18})?")
 _FOLLOW_MS = 2000
+
+
+@script
+def _can_resume(*, records: Key, position: str) -> int: ...
+
+
+def position(entry_id: bytes) -> tuple[int, int]:
+    time, _, sequence = entry_id.partition(b"-")
+    return int(time), int(sequence)
 
 
 def time_of(entry_id: bytes) -> int:
@@ -73,6 +85,25 @@ class Streams:
         key = await self._key(stream)
         return bool(await self._store.call("XRANGE", key, record_id, record_id, "COUNT", 1))
 
+    async def can_resume(self, stream: Stream, after: str) -> bool:
+        """False after an erase, or when Redis has lost writes. Trimming changes nothing."""
+        if after == START:
+            return True
+        asking = _can_resume(records=await self._key(stream), position=after)
+        return bool(await self._store.eval(asking))
+
+    async def committed_since(self, since: int) -> AsyncIterator[dict[str, Any]]:
+        """Session by session, each record with its `session_id`. A fork's copies are left out."""
+        await self._store.connect()
+        for keys in self._store.partitions:
+            # In one call: paging by activity would miss a session that moves meanwhile.
+            for name in await self._store.call("ZRANGE", keys.sessions, since, "+inf", "BYSCORE"):
+                session = Stream("session", name.decode())
+                async for page in pages(self._store, keys.records(session), b"%d" % since):
+                    for entry in page:
+                        if entry[1].get(FORKED, COUNTED_BEFORE) == COUNTED_BEFORE:
+                            yield {"id": "", "session_id": session.id} | _shown(entry)
+
     async def page(
         self,
         stream: Stream,
@@ -99,7 +130,9 @@ class Streams:
         """The last records, oldest first."""
         return (await self.page(stream, limit=limit, newest_first=True)).records[::-1]
 
-    async def follow(self, stream: Stream, after: str = "0") -> AsyncIterator[list[dict[str, Any]]]:
+    async def follow(
+        self, stream: Stream, after: str = START
+    ) -> AsyncIterator[list[dict[str, Any]]]:
         """Batches of records as they are appended, and an empty one every two quiet seconds."""
         check_record_id("after", after)
         key, redis = await self._key(stream), await self._store.connect()

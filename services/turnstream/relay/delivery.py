@@ -8,18 +8,15 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from itertools import count
-from typing import Any, NoReturn
-
-from redis.exceptions import ResponseError
+from typing import NoReturn
 
 from turnstream.contract.errors import Unavailable
-from turnstream.log.connection import cancellable, is_outage
-from turnstream.log.store import Store
+from turnstream.log.connection import is_outage
+from turnstream.log.groups import Group, Pending
 from turnstream.log.streams import Entry
 from turnstream.relay.messages import Record, messages_of
-from turnstream.relay.receivers import NotDelivered, group_of
+from turnstream.relay.receivers import NotDelivered
 from turnstream.relay.sender import Sender
-from turnstream.relay.subscriber import BATCH, CONSUMER, server_of, subscribed
 
 logger = logging.getLogger(__name__)
 
@@ -29,58 +26,42 @@ _LONGEST_CLAIM_PAUSE_SECONDS = 600.0
 
 
 class Delivery:
-    def __init__(self, store: Store, feed: str, sender: Sender) -> None:
-        self._store, self._feed, self._sender = store, feed, sender
-        self._group = group_of(sender.receiver.name)
+    def __init__(self, group: Group, sender: Sender) -> None:
+        self._group, self._sender = group, sender
         self._busy = asyncio.Lock()
 
     async def run(self) -> NoReturn:
         while True:
             try:
                 await self._serve()
-            except Unavailable:
+            except* Unavailable:
                 pass  # The heartbeat reports it.
-            except Exception as error:
-                # A group that Redis has lost is made again.
-                if not (is_outage(error) or str(error).startswith("NOGROUP")):
-                    logger.exception("relaying to %s failed", self._sender.receiver.name)
+            except* Exception as errors:
+                for error in errors.exceptions:
+                    # A group that Redis has lost is made again.
+                    if not (is_outage(error) or "NOGROUP" in f"{error} {error.__cause__}"):
+                        name = self._sender.receiver.name
+                        logger.error("relaying to %s failed", name, exc_info=error)
             await asyncio.sleep(CHECK_SECONDS / 2)
 
     async def _serve(self) -> None:
-        """Ends when the feed has moved to another server of a cluster."""
-        await self._store.guard(self._create_group())
+        await self._group.create()
         await self._claim_pending(only_due=False)
-        server = await server_of(self._store, self._feed)
-        async with subscribed(self._store.url, server, self._feed, self._group, self._take):
-            while server == await server_of(self._store, self._feed):
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._group.read(self._take))
+            while True:
                 await asyncio.sleep(CHECK_SECONDS)
                 async with self._busy:
                     await self._claim_pending(only_due=True)
 
-    async def _create_group(self) -> None:
-        """From the oldest entry kept, so that nothing depends on when the relay first started."""
-        redis: Any = await self._store.connect()
-        try:
-            await redis.xgroup_create(self._feed, self._group, id="0", mkstream=True)
-        except ResponseError as error:
-            if not str(error).startswith("BUSYGROUP"):
-                raise
-
     async def _take(self, entries: list[Entry]) -> None:
-        """If this raises, FastStream moves on, and the entries are claimed later."""
         async with self._busy:
             await self._deliver(entries)
 
     async def _claim_pending(self, *, only_due: bool) -> None:
-        redis: Any = await self._store.connect()
-        start = b"-"
-        while pending := await self._store.guard(
-            redis.xpending_range(self._feed, self._group, start, "+", BATCH)
-        ):
-            if ids := [each["message_id"] for each in pending if not only_due or _is_due(each)]:
-                claiming = redis.xclaim(self._feed, self._group, CONSUMER, 0, ids)
-                await self._deliver(await self._store.guard(claiming))
-            start = b"(" + pending[-1]["message_id"]
+        async for page in self._group.pending():
+            ids = [each.id for each in page if not only_due or _is_due(each)]
+            await self._deliver(await self._group.claim(ids))
 
     async def _deliver(self, entries: Sequence[Entry]) -> None:
         receiver, wanted, others = self._sender.receiver, [], []
@@ -89,7 +70,7 @@ class Delivery:
                 wanted.append((entry_id, records))
             else:
                 others.append(entry_id)
-        await self._acknowledge(others)
+        await self._group.acknowledge(others)
         for first in range(0, len(wanted), receiver.entries_at_once):
             await self._send(dict(wanted[first : first + receiver.entries_at_once]))
 
@@ -97,7 +78,7 @@ class Delivery:
         """An outage is waited out here, in order. What is refused stays pending, out of the way."""
         for tries in count(1):
             async with self._sender.slot():
-                if not (ids := await self._still_pending(list(records))):
+                if not (ids := await self._group.still_pending(list(records))):
                     return
                 try:
                     await self._sender.send([record for id_ in ids for record in records[id_]])
@@ -105,20 +86,10 @@ class Delivery:
                     if failure.refused and tries >= TRIES_BEFORE_MOVING_ON:
                         return
                     continue
-            await self._acknowledge(ids)
+            await self._group.acknowledge(ids)
             return
 
-    async def _still_pending(self, ids: list[bytes]) -> list[bytes]:
-        """Without those that were erased, or delivered by another replica, while we waited."""
-        redis: Any = await self._store.connect()
-        claiming = redis.xclaim(self._feed, self._group, CONSUMER, 0, ids, justid=True)
-        return list(await self._store.guard(cancellable(claiming)))
 
-    async def _acknowledge(self, ids: list[bytes]) -> None:
-        if ids:
-            await self._store.call("XACK", self._feed, self._group, *ids)
-
-
-def _is_due(pending: dict[str, Any]) -> bool:
-    pause = CHECK_SECONDS * 2 ** min(pending["times_delivered"] - 1, 20)
-    return bool(pending["time_since_delivered"] >= 1000 * min(pause, _LONGEST_CLAIM_PAUSE_SECONDS))
+def _is_due(pending: Pending) -> bool:
+    pause = CHECK_SECONDS * 2.0 ** min(pending.tries - 1, 20)
+    return pending.idle_seconds >= min(pause, _LONGEST_CLAIM_PAUSE_SECONDS)

@@ -1,18 +1,12 @@
 """How each receiver is doing, read from Redis alone, so that it shows when no relay runs."""
 
-import asyncio
-from importlib.resources import files
-
 from msgspec.structs import replace
 
 from turnstream.contract.log import Status
 from turnstream.contract.relay import RELAY, ReceiverStatus
 from turnstream.log import Log
-from turnstream.log.script import Script
 from turnstream.relay.receivers import group_of, receiver_names
 from turnstream.settings import Settings
-
-_BEHIND = Script((files("turnstream.relay") / "behind.lua").read_text("utf-8"))
 
 
 async def with_receivers(status: Status, log: Log, settings: Settings) -> Status:
@@ -32,12 +26,5 @@ async def read_receivers(log: Log, settings: Settings) -> list[ReceiverStatus]:
         problems.setdefault(name, "no relay delivers to it; start `turnstream worker relay`")
     if not problems:
         return []
-    groups = list(map(group_of, problems))
-    by_partition = await asyncio.gather(
-        *(log.store.run(_BEHIND, [keys.feed], *groups) for keys in log.store.partitions)
-    )
-    ages = map(max, zip(*by_partition, strict=True))
-    return [
-        ReceiverStatus(name, age / 1000, problem)
-        for (name, problem), age in zip(problems.items(), ages, strict=True)
-    ]
+    lags = await log.feed.lags(list(map(group_of, problems)))
+    return list(map(ReceiverStatus, problems, lags, problems.values()))

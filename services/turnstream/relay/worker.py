@@ -12,11 +12,12 @@ from turnstream.contract.errors import TurnstreamError, Unavailable
 from turnstream.contract.log import Health, Replica
 from turnstream.contract.relay import RELAY
 from turnstream.log import Log, metrics
+from turnstream.log.groups import Group
 from turnstream.log.leases import Phase
 from turnstream.log.service import Spec
 from turnstream.relay.delivery import Delivery
 from turnstream.relay.otlp import OtlpReceiver
-from turnstream.relay.receivers import Receiver, named_webhooks, otlp_is_on
+from turnstream.relay.receivers import Receiver, group_of, named_webhooks, otlp_is_on
 from turnstream.relay.sender import Sender
 from turnstream.relay.webhooks import WebhookReceiver, check_types
 from turnstream.settings import Settings
@@ -87,10 +88,13 @@ class Relay:
         # Before Python 3.12, `wait_for` inside a library can swallow a cancellation.
         while lost := [task for task in lost if task.cancel()]:
             await asyncio.wait(lost, timeout=_CANCEL_AGAIN_SECONDS)
-        store = self._log.store
         for number in held - self._deliveries.keys():
             self._deliveries[number] = [
-                asyncio.create_task(Delivery(store, store.partitions[number].feed, sender).run())
+                asyncio.create_task(self._delivery(number, sender).run())
                 for sender in self._senders
             ]
         metrics.PARTITIONS_OWNED.labels(RELAY).set(len(self._deliveries))
+
+    def _delivery(self, partition: int, sender: Sender) -> Delivery:
+        store, name = self._log.store, group_of(sender.receiver.name)
+        return Delivery(Group(store, store.partitions[partition].feed, name), sender)

@@ -12,17 +12,20 @@ from turnstream.admin.backup.merge import import_stream
 from turnstream.admin.rebuilding.audit import Audit
 from turnstream.admin.rebuilding.tally import position
 from turnstream.contract.admin import Imported
-from turnstream.log import Log
+from turnstream.log import Log, inboxes
 from turnstream.log.commit import DEAD_LETTER_MS
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.change import Change
 from turnstream.log.maintenance.lock import locked
-from turnstream.log.script import lua
+from turnstream.log.script import Key, script
 from turnstream.log.service import Spec
 from turnstream.log.shared import ABSENT, batches
 from turnstream.log.worker.intake import envelope_of
 
-_RESTORE_DEAD = lua("restore_dead")
+
+@script
+def _restore_dead(*, dead: Key, time: str, data: bytes, reason: str, kept_ms: int) -> int:
+    """Adds a dead letter under its own time. Returns 0 if it is there already."""
 
 
 async def restore(log: Log, specs: Sequence[Spec], path: Path) -> Imported:
@@ -91,10 +94,13 @@ async def _restore_passive(log: Log, line: archive.Line, totals: Imported) -> No
         await log.blobs.put({line.name: line.data})
         totals.blobs += 1
     elif isinstance(line, archive.DeadLine):
-        await log.store.register([line.inbox])
+        await inboxes.register(log.store, [line.inbox])
         key = log.store.partition_for(envelope_of(line.data).stream_id).dead(line.inbox)
-        letter = (line.time, line.data, line.reason, DEAD_LETTER_MS)
-        totals.dead_letters += await log.store.run(_RESTORE_DEAD, [key], *letter)
+        time, data, reason = str(line.time), line.data, line.reason
+        letter = _restore_dead(
+            dead=key, time=time, data=data, reason=reason, kept_ms=DEAD_LETTER_MS
+        )
+        totals.dead_letters += await log.store.eval(letter)
 
 
 async def _restore_active(log: Log, line: archive.Line, totals: Imported) -> None:

@@ -9,14 +9,13 @@ from redis.exceptions import NoPermissionError, ResponseError
 
 from turnstream.log.connection import is_outage
 from turnstream.log.maintenance.change import Change
-from turnstream.log.shared import EACH_KEY
+from turnstream.log.shared import Values
 from turnstream.log.store import Store
 
 logger = logging.getLogger(__name__)
 
-DUE = "rewrite-due"
-"""The shared key that exists from an erase until the file has been rewritten."""
-_TURN, _TURN_MS = "rewrite-turn", 45_000
+_DUE = "rewrite-due"
+"""The value that exists from an erase until the file has been rewritten."""
 
 
 async def rewrite(node: Any) -> bool:
@@ -35,22 +34,24 @@ async def _at_rest(node: Any) -> Any:
         await asyncio.sleep(pause := min(2 * pause, 1))
 
 
-async def note_erasure(store: Store) -> None:
-    await store.run(EACH_KEY, [store.keys.shared(DUE)], "SET", secrets.token_hex(8))
+async def ask_for_rewrite(store: Store) -> None:
+    await Values(store).set(_DUE, secrets.token_hex(8).encode())
+
+
+async def rewrite_due(store: Store) -> bytes | None:
+    return await Values(store).get(_DUE)
 
 
 async def rewrite_if_due(store: Store) -> None:
     """However many workers call it, there is one attempt in 45 s. A failure leaves it due."""
-    await store.connect()
-    due, turn = store.keys.shared(DUE), store.keys.shared(_TURN)
-    erasure = await store.call("GET", due)
-    if not erasure or await store.run(EACH_KEY, [turn], "SET", 1, "NX", "PX", _TURN_MS) == [None]:
+    erasure = await rewrite_due(store)
+    if not (erasure and await Values(store).take_turn("rewrite-turn", 45)):
         return
     for address, node in (await store.servers()).items():
         if not await store.guard(_rewrite_if_kept(node), 3600):
             logger.warning("erased text is still in the append-only file of %s", address)
             return
-    done = Change()
+    due, done = store.keys.shared(_DUE), Change()
     done.expect(erasure, "GET", due)
     done.add("DEL", due)
     await done.run(store)

@@ -10,7 +10,7 @@ import msgspec
 
 from turnstream.admin import dead
 from turnstream.admin.erasure import waiting
-from turnstream.admin.erasure.append_only import note_erasure
+from turnstream.admin.erasure.append_only import ask_for_rewrite
 from turnstream.admin.erasure.removal import erase_from_feed, remove_stream
 from turnstream.admin.rebuilding.upgrade import upgrade
 from turnstream.admin.stored import read_one
@@ -18,13 +18,12 @@ from turnstream.contract.codec import encode
 from turnstream.contract.log import Stream
 from turnstream.contract.session import Erased
 from turnstream.insight.summary import index_prefix
-from turnstream.log import Log
+from turnstream.log import Log, inboxes
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.change import Change
 from turnstream.log.maintenance.lock import LAPSE_MS, WAIT_SECONDS, Busy, Lock, locked
 from turnstream.log.service import Spec
-from turnstream.log.store import EACH_KEY
 
 
 class Target(NamedTuple):
@@ -49,7 +48,7 @@ async def erase_target(log: Log, specs: Sequence[Spec], target: Target) -> Count
     await store.connect()
     places = [store.partition_for(target.id)] if target.kind == "session" else store.partitions
     for keys in places:
-        await store.run(EACH_KEY, [admin_keys.erase_requests(keys)], "SADD", encode(target))
+        await store.each([admin_keys.erase_requests(keys)], "SADD", encode(target))
     for keys in places:
         gone += await _finish(log, specs, keys, target, WAIT_SECONDS)
     return gone
@@ -74,7 +73,7 @@ async def _finish(
         if encode(target) in await log.store.call("SMEMBERS", requests):
             await upgrade(log, specs, lock)
             await erasure.run(lock)
-            await note_erasure(log.store)
+            await ask_for_rewrite(log.store)
             done = Change()
             done.add("SREM", requests, encode(target))
             await lock.apply(done)
@@ -97,7 +96,7 @@ class _Erasure:
         # Waiting events go first, so that no commit can bring a stream back or add a dead letter.
         async for inbox, page in waiting.waiting(self._store, self._keys):
             ids = [id_ for id_, fields in page if self._owns(fields.get(b"data", b""))]
-            self.gone["waiting_events"] += await waiting.remove(self._store, self._keys, inbox, ids)
+            self.gone["waiting_events"] += await inboxes.remove(self._store, self._keys, inbox, ids)
         # An event that was added to the wrong partition is a dead letter there.
         async for letter in dead.letters(self._log, None if kind == "session" else [self._keys]):
             if self._owns(letter.data, malformed=True):
@@ -117,7 +116,7 @@ class _Erasure:
                 assert removed
                 self.gone.update(streams=stored.exists, records=removed.records)
                 span = removed[1:] if kind == "session" else span
-        named = b"" if kind == "session" else b'"%s_id":%s' % (kind.encode(), encode(target_id))
+        named = None if kind == "session" else b'"%s_id":%s' % (kind.encode(), encode(target_id))
         await erase_from_feed(self._store, self._keys, self._sessions, span, named)
 
     async def _find_sessions(self) -> None:

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-import msgspec
-
 from turnstream.admin.rebuilding.replay import Replay, common_fields, entries_of
 from turnstream.admin.rebuilding.tally import Tally, move_counters, position
 from turnstream.admin.stored import Stored, name_in_oldest, read_one
@@ -14,12 +12,17 @@ from turnstream.log.keys import PartitionKeys
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.change import Change
 from turnstream.log.maintenance.lock import Lock
-from turnstream.log.script import lua
+from turnstream.log.script import Key, script
 from turnstream.log.service import Spec
 from turnstream.log.store import Store
 from turnstream.log.streams import Entry
 
-_ERASE_FEED = lua("erase_feed")
+
+@script
+def _erase_feed(
+    *, feed: Key, start: bytes, stop: bytes, session_ids: list[str], text: bytes | None
+) -> bytes | None:
+    """Deletes from one page. Returns its last id, or None at the end."""
 
 
 class Removed(NamedTuple):
@@ -76,9 +79,11 @@ async def erase_from_feed(
     keys: PartitionKeys,
     session_ids: Collection[str],
     span: tuple[bytes, bytes] = (b"-", b"+"),
-    sessionless: bytes = b"",
+    sessionless: bytes | None = None,
 ) -> None:
     """`sessionless` is a text. Entries with no session whose record holds it go too."""
-    (start, end), packed = span, msgspec.msgpack.encode(list(session_ids))
-    while last := await store.run(_ERASE_FEED, [keys.feed], start, end, packed, sessionless):
+    (start, stop), ids = span, list(session_ids)
+    while last := await store.eval(
+        _erase_feed(feed=keys.feed, start=start, stop=stop, session_ids=ids, text=sessionless)
+    ):
         start = b"(" + last

@@ -1,32 +1,26 @@
-"""Taking events out of inboxes, where their text waits for a worker."""
+"""Events in inboxes, where their text waits for a worker."""
 
 from collections.abc import AsyncIterator, Sequence
 
-from turnstream.contract.log import Inbox
-from turnstream.log import Log
+from turnstream.contract.log import INBOXES, Inbox
+from turnstream.log import Log, inboxes
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.maintenance import keys as admin_keys
-from turnstream.log.maintenance.change import Change
 from turnstream.log.service import Spec
 from turnstream.log.store import Store
-from turnstream.log.streams import EVENT_PAGE, Entry, pages, time_of
+from turnstream.log.streams import Entry, time_of
 from turnstream.log.worker.intake import receive
 
 
+async def every_inbox(store: Store) -> list[Inbox]:
+    """Also of services that this process does not know. A plain XADD registers none."""
+    return list(dict.fromkeys([*INBOXES, *await inboxes.registered(store)]))
+
+
 async def waiting(store: Store, keys: PartitionKeys) -> AsyncIterator[tuple[Inbox, list[Entry]]]:
-    """Pages of every inbox, also of services that this process does not know."""
-    for inbox in await store.inboxes():
-        async for page in pages(store, keys.inbox(inbox), size=EVENT_PAGE):
+    for inbox in await every_inbox(store):
+        async for page in inboxes.read(store, keys, inbox):
             yield inbox, page
-
-
-async def remove(store: Store, keys: PartitionKeys, inbox: Inbox, ids: Sequence[bytes]) -> int:
-    if not ids:
-        return 0
-    change = Change()
-    change.add("XDEL", keys.inbox(inbox), *ids)
-    change.add("HDEL", keys.attempts(inbox), *ids)
-    return int((await change.run(store) or [0])[0])
 
 
 async def expire_requests(log: Log, specs: Sequence[Spec]) -> None:
@@ -44,11 +38,9 @@ async def _expire(store: Store, spec: Spec, keys: PartitionKeys, now: int) -> No
     start = await store.call("HGET", admin_keys.swept(keys), spec.inbox) or b"-"
     # A long backlog of turns is then read once, not at every sweep.
     swept = now
-    async for page in pages(store, keys.inbox(spec.inbox), start, b"%d" % now, EVENT_PAGE):
+    async for page in inboxes.read(store, keys, spec.inbox, start, b"%d" % now):
         arrivals = [receive(spec, *entry, keys.number, len(store.partitions)) for entry in page]
         requests = [(each.id, each.deadline_ms) for each in arrivals if each.deadline_ms]
-        await remove(store, keys, spec.inbox, [id_ for id_, end in requests if end < now])
+        await inboxes.remove(store, keys, spec.inbox, [id_ for id_, end in requests if end < now])
         swept = min([swept, *(time_of(id_) for id_, end in requests if end >= now)])
-    change = Change()
-    change.add("HSET", admin_keys.swept(keys), spec.inbox, swept)
-    await change.run(store)
+    await store.each([admin_keys.swept(keys)], "HSET", spec.inbox, swept)

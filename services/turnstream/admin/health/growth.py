@@ -6,7 +6,6 @@ from typing import NamedTuple
 import msgspec
 
 from turnstream.log.commit import DAY_MS
-from turnstream.log.shared import EACH_KEY
 from turnstream.log.store import Store
 from turnstream.log.streams import time_of
 
@@ -30,7 +29,7 @@ async def sample_memory(store: Store) -> None:
     if not await store.call("XRANGE", key, now - _SAMPLE_MS, "+", "COUNT", 1):
         facts = await store.server_facts()
         used = msgspec.json.encode({node: facts[node].get("used_memory", 0) for node in facts})
-        await store.run(EACH_KEY, [key], "XADD", "MAXLEN", DAY_MS // _SAMPLE_MS, "*", "used", used)
+        await store.each([key], "XADD", "MAXLEN", DAY_MS // _SAMPLE_MS, "*", "used", used)
 
 
 async def read_growth(store: Store) -> list[Growth]:

@@ -6,7 +6,7 @@ from redis.asyncio import Redis
 from redis.exceptions import NoPermissionError
 
 from turnstream.log.keys import Keys
-from turnstream.log.script import lua
+from turnstream.log.script import script
 
 # Each is a whole call, since Redis judges a command together with its keys and channel.
 _NEEDED_BY_RELAY = (
@@ -28,7 +28,11 @@ _NEEDED = (
     *_NEEDED_BY_RELAY,
 )
 _NEEDED_BY_CLUSTER = ("CLUSTER|SLOTS", "COMMAND", "ASKING")
-_ALLOWED = lua("check_permissions")
+
+
+@script
+def _check_permissions(*, calls: list[str]) -> list[int]:
+    """Each call is one string of words. Returns 1 for each that this user may make."""
 
 
 def needed_rules(*, cluster: bool) -> list[str]:
@@ -41,9 +45,10 @@ async def missing_rules(node: Redis, keys: Keys, *, cluster: bool) -> list[str]:
     places = {"channel": keys.reply_channel("any"), "key": keys.shared("partitions")}
     elsewhere = {**places, "key": keys.partition(0).sessions}
     calls = [_filled(call, names) for names in (places, elsewhere) for call in _calls(cluster)]
+    check = _check_permissions(calls=calls)
     try:
         redis: Any = node
-        verdicts = await redis.eval(_ALLOWED.source, 0, *calls)
+        verdicts = await redis.eval(check.source, 0, *check.arguments)
     except NoPermissionError:
         return ["+eval"]
     denied = {call for call, ok in zip(_calls(cluster) * 2, verdicts, strict=True) if not ok}

@@ -6,15 +6,26 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from turnstream.admin.erasure.waiting import every_inbox
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.log import Replica, Status
 from turnstream.contract.relay import RELAY
 from turnstream.log import Log
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.script import lua
+from turnstream.log.script import MoreKeys, script
 from turnstream.log.service import Spec
 
-_MEASURE, _ACCEPTS_WRITES = lua("measure_partition"), lua("accepts_writes")
+
+@script
+def _measure_partition(*, keys: MoreKeys) -> list[list[int]]:
+    """`keys` are inboxes, each followed by its dead letters.
+
+    Returns, for each: its length, the age of its oldest event in ms, and its dead letters.
+    """
+
+
+@script
+def _accepts_writes(*, keys: MoreKeys) -> None: ...
 
 
 class _Reason(NamedTuple):
@@ -51,12 +62,11 @@ async def read_status(log: Log, specs: Sequence[Spec]) -> Status:
 
 
 async def _measure(log: Log, specs: Sequence[Spec], status: Status) -> None:
-    inboxes = dict.fromkeys([*(spec.inbox for spec in specs), *await log.store.inboxes()])
+    inboxes = dict.fromkeys([*(spec.inbox for spec in specs), *await every_inbox(log.store)])
 
     async def measure(keys: PartitionKeys) -> list[list[int]]:
         names = [key for inbox in inboxes for key in (keys.inbox(inbox), keys.dead(inbox))]
-        measures: list[list[int]] = await log.store.run(_MEASURE, names)
-        return measures
+        return await log.store.eval(_measure_partition(keys=names))
 
     by_partition = await asyncio.gather(*map(measure, log.store.partitions))
     for inbox, measures in zip(inboxes, zip(*by_partition, strict=True), strict=True):
@@ -71,7 +81,7 @@ async def _refusals(log: Log) -> list[str]:
     probed = log.store.partitions if log.store.is_cluster else log.store.partitions[:1]
     try:
         for keys in probed:
-            await log.store.run(_ACCEPTS_WRITES, [keys.sessions])
+            await log.store.eval(_accepts_writes(keys=[keys.sessions]))
     except Unavailable as refusal:
         return [refusal.message]
     return []

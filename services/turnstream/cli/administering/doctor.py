@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from turnstream.admin.erasure.append_only import DUE
+from turnstream.admin.erasure.append_only import rewrite_due
 from turnstream.admin.health.checkup import check_redis
 from turnstream.admin.health.findings import MEMORY_ADVICE, Finding
 from turnstream.admin.health.growth import Growth, read_growth
@@ -50,7 +50,7 @@ async def diagnose(client: Client) -> Diagnosis:
             status = await client.status()
             store = client.log.store
             findings += _growth(await read_growth(store))
-            if await store.call("EXISTS", store.keys.shared(DUE)):
+            if await rewrite_due(store):
                 findings.append(Finding("erasure", "warning", _REWRITE_DUE))
             findings += [*_workers(status), *_own_folds(status, client), *_inboxes(status)]
             findings += _models(await client.models())

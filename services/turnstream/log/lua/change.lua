@@ -1,11 +1,9 @@
 #!lua flags=allow-oom
 -- Runs commands together, if every check gives the reply that is expected. Returns their replies,
--- or nil. ARGV: MessagePack {checks, commands}, in which a number stands for that member of KEYS.
-local checks, commands = unpack(cmsgpack.unpack(ARGV[1]))
-
+-- or nil. A number in a command stands for that one of the keys.
 local function run(command)
   for i, word in ipairs(command) do
-    if type(word) == 'number' then command[i] = KEYS[word] end
+    if type(word) == 'number' then command[i] = keys[word] end
   end
   local reply = redis.call(unpack(command))
   -- A counter at zero has no field.

@@ -1,3 +1,2 @@
 #!lua flags=no-writes
--- KEYS: versions, documents. ARGV: name.
-return {redis.call('HGET', KEYS[1], ARGV[1]), redis.call('HGET', KEYS[2], ARGV[1])}
+return {redis.call('HGET', versions, name), redis.call('HGET', documents, name)}

@@ -1,11 +1,6 @@
 #!lua flags=allow-oom
 -- Renews one replica and gives it its fair share of a service's partitions.
--- KEYS: expiries (replica -> ms), reports (replica -> JSON), leases (partition -> replica).
--- ARGV: replica, 'serving' | 'starting' | 'leaving', report, lease ms, partitions.
--- Returns the time, the partitions now held, and those just taken from a replica that died.
-local expiries, reports, leases = KEYS[1], KEYS[2], KEYS[3]
-local me, phase, report = ARGV[1], ARGV[2], ARGV[3]
-local lease_ms, partitions = tonumber(ARGV[4]), tonumber(ARGV[5])
+-- expiries: replica -> ms. reports: replica -> JSON. leases: partition -> replica.
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 

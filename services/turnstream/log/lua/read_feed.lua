@@ -1,6 +1,2 @@
 #!lua flags=no-writes
--- KEYS: feed, the id of its last trimmed entry. ARGV: start, count.
-return {
-  redis.call('GET', KEYS[2]) or '0-0',
-  redis.call('XRANGE', KEYS[1], ARGV[1], '+', 'COUNT', ARGV[2]),
-}
+return {redis.call('GET', trimmed) or '0-0', redis.call('XRANGE', feed, start, '+', 'COUNT', count)}

@@ -3,15 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-import msgspec
-
-from turnstream.log.commit import KeyList, lua_string
-from turnstream.log.script import lua
+from turnstream.log.script import KeyList, MoreKeys, script
 from turnstream.log.store import Store
 
 Word = str | bytes | int
 
-_CHANGE = lua("change")
+
+@script
+def _change(*, keys: MoreKeys, checks: list[Any], commands: list[Any]) -> list[Any] | None: ...
 
 
 class Change:
@@ -38,9 +37,9 @@ class Change:
 
     async def run(self, store: Store) -> list[Any] | None:
         """None when something was not as expected, and so nothing was done."""
-        packed = msgspec.msgpack.encode((self._checks, self._commands))
-        replies: list[Any] | None = await store.run(_CHANGE, self._keys, packed)
-        return replies
+        return await store.eval(
+            _change(keys=self._keys, checks=self._checks, commands=self._commands)
+        )
 
     def _packed(self, command: str, key: str, words: Iterable[Word]) -> list[Any]:
         return [command, self._keys.place(key), *map(_word, words)]
@@ -54,5 +53,5 @@ async def read_together(store: Store, commands: Iterable[tuple[Any, ...]]) -> li
     return (await change.run(store) or []) if change else []
 
 
-def _word(word: Word) -> Any:
-    return lua_string(str(word) if isinstance(word, int) else word)
+def _word(word: Word) -> str | bytes:
+    return str(word) if isinstance(word, int) else word

@@ -3,16 +3,21 @@
 from collections.abc import Iterable
 from hashlib import blake2b
 
-import msgspec
-
-from turnstream.log.commit import KeyList, lua_string
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.lock import locked
-from turnstream.log.script import lua
+from turnstream.log.script import Key, KeyList, MoreKeys, script
 from turnstream.log.shared import batches
 from turnstream.log.store import Store
 
-_FORGET = lua("forget")
+_Step = tuple[int, bytes | None, bytes | None]
+"""A table's place, one field or all, and the name under which to note it in `forgotten`."""
+
+
+@script
+def _forget(
+    *, lock: Key, forgotten: Key, feed: Key, tables: MoreKeys, owner: str, steps: list[_Step]
+) -> int | None:
+    """None unless `owner` holds the lock."""
 
 
 def name_of(table: str, field: bytes | None = None) -> bytes:
@@ -28,14 +33,19 @@ async def forget(
     await store.connect()
     for some in batches(list(places), 500):
         for keys in store.partitions:
+            tables, steps = KeyList(), list[_Step]()
+            for table, field in some:
+                steps.append((tables.place(keys.loose_counter(table)), field, None))
+                if not loose_only:
+                    steps.append((tables.place(keys.counter(table)), field, name_of(table, field)))
             async with locked(store, keys) as lock:
-                names = KeyList(lock.key, admin_keys.forgotten(keys), keys.feed)
-                steps: list[tuple[int, object, object]] = []
-                for table, field in some:
-                    which = field is not None and lua_string(field)
-                    steps.append((names.place(keys.loose_counter(table)), which, False))
-                    if not loose_only:
-                        name = lua_string(name_of(table, field))
-                        steps.append((names.place(keys.counter(table)), which, name))
-                if not await store.run(_FORGET, names, lock.owner, msgspec.msgpack.encode(steps)):
+                emptying = _forget(
+                    lock=lock.key,
+                    forgotten=admin_keys.forgotten(keys),
+                    feed=keys.feed,
+                    tables=tables,
+                    owner=lock.owner,
+                    steps=steps,
+                )
+                if not await store.eval(emptying):
                     await lock.confirm()

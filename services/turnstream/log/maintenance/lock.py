@@ -5,18 +5,25 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from time import monotonic
+from typing import Literal
 
 from turnstream.contract.errors import Unavailable
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.change import Change
-from turnstream.log.script import lua
+from turnstream.log.script import Key, script
 from turnstream.log.store import Store
 
 LAPSE_MS = 5000
 WAIT_SECONDS = 300.0
 _RETRY_SECONDS = 0.02
-_LOCK = lua("lock")
+
+Action = Literal["take", "renew", "release"]
+
+
+@script
+def _lock(*, lock: Key, journal: Key, action: Action, owner: str, lapse_ms: int) -> int:
+    """Returns 1 to its owner. The journal lasts only as long as the lock."""
 
 
 class Busy(Unavailable):
@@ -45,9 +52,10 @@ class Lock:
                 f"the maintenance lock of partition {self.keys.number} lapsed; try again"
             )
 
-    async def ask(self, action: str) -> bool:
-        names = [self.key, self.keys.journal]
-        return bool(await self.store.run(_LOCK, names, action, self.owner, LAPSE_MS))
+    async def ask(self, action: Action) -> bool:
+        journal, owner = self.keys.journal, self.owner
+        ask = _lock(lock=self.key, journal=journal, action=action, owner=owner, lapse_ms=LAPSE_MS)
+        return bool(await self.store.eval(ask))
 
 
 @asynccontextmanager

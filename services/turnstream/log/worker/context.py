@@ -30,6 +30,7 @@ class Context:
         self.dead_letters = metrics.DEAD_LETTERS.labels(name)
         self.hurried = metrics.DEGRADED.labels(name)
         self.overloaded = metrics.OVERLOADED.labels(self.spec.inbox)
+        metrics.INBOX_REFUSALS.labels(self.spec.inbox)
         self.outcomes = {
             outcome: metrics.EVENTS.labels(name, outcome)
             for outcome in ("appended", "repeated", "dropped", "expired", "dead")

@@ -11,15 +11,16 @@ from msgspec.structs import replace
 
 from turnstream.contract.errors import TurnstreamError
 from turnstream.contract.log import Stream
+from turnstream.log import inboxes
 from turnstream.log.commit import Result
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.projections import Projection, snapshot_due
 from turnstream.log.streams import Entry, time_of
+from turnstream.log.subscriber import subscribe
 from turnstream.log.worker.committer import Committer
 from turnstream.log.worker.context import Context
 from turnstream.log.worker.handling import Handling, Prepared
 from turnstream.log.worker.intake import Arrival, receive
-from turnstream.log.worker.subscriber import subscribe
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +52,7 @@ class Lanes:
     def __init__(self, context: Context, keys: PartitionKeys, handling: Handling) -> None:
         self._context, self._keys, self._handling = context, keys, handling
         self._store = context.log.store
-        self._inbox = keys.inbox(context.spec.inbox)
+        self._inbox = context.spec.inbox
         self._committer = Committer(self._store, keys, context.spec)
         self._tasks = asyncio.TaskGroup()
         self._lanes: dict[Stream, _Lane] = {}
@@ -64,7 +65,7 @@ class Lanes:
     async def run(self) -> None:
         async with self._tasks:
             self._tasks.create_task(self._committer.run())
-            await subscribe(self._store, self._inbox, self._queue, self._wait_for_room)
+            await subscribe(self._store, self._keys.inbox(self._inbox), self._queue, last_id="0")
 
     def _receive(self, entry: Entry) -> Arrival:
         return receive(self._context.spec, *entry, self._keys.number, len(self._store.partitions))
@@ -81,11 +82,6 @@ class Lanes:
             else:
                 lane.queue.append(arrival)
                 self._resize(lane, arrival.size)
-        # One turn of the loop for quick handlers and one for their commit, before the next read.
-        for _ in range(2):
-            await asyncio.sleep(0)
-
-    async def _wait_for_room(self) -> None:
         while self._size > PARTITION_BYTES:
             self._room.clear()
             await self._room.wait()
@@ -117,12 +113,13 @@ class Lanes:
                 self._idle.popitem(last=False)
 
     async def _fetch(self, lane: _Lane, entry_id: bytes) -> Arrival:
-        entries = await self._store.call("XRANGE", self._inbox, entry_id, entry_id)
-        if not entries:
-            raise Stale
-        arrival = lane.queue[0] = self._receive(entries[0])
-        self._resize(lane, arrival.size)
-        return arrival
+        async for (entry,) in inboxes.read(
+            self._store, self._keys, self._inbox, entry_id, entry_id
+        ):
+            arrival = lane.queue[0] = self._receive(entry)
+            self._resize(lane, arrival.size)
+            return arrival
+        raise Stale
 
     async def _attempt(
         self, arrival: Arrival, projection: Projection | None, first: bool = False

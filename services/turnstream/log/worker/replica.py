@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from turnstream.contract.errors import TurnstreamError, Unavailable
 from turnstream.contract.log import Health, Replica
-from turnstream.log import Log, metrics
+from turnstream.log import Log, inboxes, metrics
 from turnstream.log.leases import Phase, Share
 from turnstream.log.service import Service
 from turnstream.log.signature import fold_signature
@@ -102,7 +102,7 @@ class Worker:
     async def _beat(self) -> None:
         try:
             share = await self._log.leases.beat(self._report(), self._phase)
-            await self._log.store.register([self._context.spec.inbox])
+            await inboxes.register(self._log.store, [self._context.spec.inbox])
         except Unavailable as outage:
             if outage.message != self._outage:
                 logger.warning("%s", outage.message)

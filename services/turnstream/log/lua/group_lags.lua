@@ -1,7 +1,4 @@
 #!lua flags=no-writes
--- For each consumer group: the age in ms of the oldest entry that it has not acknowledged.
--- KEYS: one partition's feed. ARGV: the groups.
-local feed = KEYS[1]
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
@@ -15,7 +12,7 @@ if redis.call('EXISTS', feed) == 1 then
 end
 
 local ages = {}
-for i, group in ipairs(ARGV) do
+for i, group in ipairs(groups) do
   local start = '-'
   if read_up_to[group] then
     start = redis.call('XPENDING', feed, group)[2] or '(' .. read_up_to[group]

@@ -1,0 +1,63 @@
+"""The inboxes as Redis holds them, for workers and for maintenance."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+
+from turnstream.contract.codec import encode
+from turnstream.contract.log import Inbox
+from turnstream.log.keys import PartitionKeys
+from turnstream.log.script import Key, script
+from turnstream.log.store import Store
+from turnstream.log.streams import Entry, pages
+
+EVENT_PAGE = 50
+"""Events may be a thousand times the size of records."""
+
+
+@script
+def _find_waiting(*, inbox: Key, text: bytes, among: int) -> list[bytes]: ...
+
+
+async def register(store: Store, inboxes: Iterable[Inbox]) -> None:
+    """Call it before writing to them, so that an erase finds them."""
+    if new := [inbox for inbox in inboxes if inbox not in store.registered]:
+        await store.each([store.keys.shared("inboxes")], "SADD", *new)
+        store.registered.update(new)
+
+
+async def registered(store: Store) -> list[Inbox]:
+    await store.connect()
+    return sorted(map(bytes.decode, await store.call("SMEMBERS", store.keys.shared("inboxes"))))
+
+
+def read(
+    store: Store, keys: PartitionKeys, inbox: Inbox, start: bytes = b"-", end: bytes = b"+"
+) -> AsyncIterator[list[Entry]]:
+    return pages(store, keys.inbox(inbox), start, end, EVENT_PAGE)
+
+
+async def waiting_for(
+    store: Store, inbox: Inbox, session_id: str, among: int = 1000
+) -> list[bytes]:
+    """Of the newest events in the session's partition, those that hold its id, oldest first."""
+    await store.connect()
+    key = store.partition_for(session_id).inbox(inbox)
+    return await store.eval(_find_waiting(inbox=key, text=encode(session_id), among=among))
+
+
+async def remove(store: Store, keys: PartitionKeys, inbox: Inbox, ids: Sequence[bytes]) -> int:
+    """Returns how many were still there."""
+    if not ids:
+        return 0
+    (removed,) = await store.each([keys.inbox(inbox)], "XDEL", *ids)
+    await store.each([keys.attempts(inbox)], "HDEL", *ids)
+    return int(removed)
+
+
+async def is_first_attempt(store: Store, keys: PartitionKeys, inbox: Inbox, id_: bytes) -> bool:
+    return await store.each([keys.attempts(inbox)], "HSETNX", id_, 1) == [1]
+
+
+async def count_attempt(store: Store, keys: PartitionKeys, inbox: Inbox, id_: bytes) -> int:
+    """Returns how many there have been."""
+    (attempts,) = await store.each([keys.attempts(inbox)], "HINCRBY", id_, 1)
+    return int(attempts)
