@@ -1,6 +1,7 @@
 """What all replicas share: versioned documents, blobs named after their content, and values."""
 
 import asyncio
+import secrets
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from hashlib import blake2b
@@ -47,6 +48,14 @@ class SharedState:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._secret: bytes | None = None
+
+    async def secret(self) -> bytes:
+        """The deployment's key for hashes of text. No record or export holds it."""
+        if self._secret is None:
+            values = Values(self._store)
+            self._secret = await values.setdefault("query_hash_key", secrets.token_bytes(32))
+        return self._secret
 
     async def _keys(self) -> list[str]:
         await self._store.connect()

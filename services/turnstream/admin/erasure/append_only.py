@@ -14,7 +14,7 @@ from turnstream.log.store import Store
 
 logger = logging.getLogger(__name__)
 
-_DUE = "rewrite-due"
+DUE = "rewrite-due"
 """The value that exists from an erase until the file has been rewritten."""
 
 
@@ -35,11 +35,11 @@ async def _at_rest(node: Any) -> Any:
 
 
 async def ask_for_rewrite(store: Store) -> None:
-    await Values(store).set(_DUE, secrets.token_hex(8).encode())
+    await Values(store).set(DUE, secrets.token_hex(8).encode())
 
 
 async def rewrite_due(store: Store) -> bytes | None:
-    return await Values(store).get(_DUE)
+    return await Values(store).get(DUE)
 
 
 async def rewrite_if_due(store: Store) -> None:
@@ -51,7 +51,7 @@ async def rewrite_if_due(store: Store) -> None:
         if not await store.guard(_rewrite_if_kept(node), 3600):
             logger.warning("erased text is still in the append-only file of %s", address)
             return
-    due, done = store.keys.shared(_DUE), Change()
+    due, done = store.keys.shared(DUE), Change()
     done.expect(erasure, "GET", due)
     done.add("DEL", due)
     await done.run(store)
