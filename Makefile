@@ -64,7 +64,7 @@ test-coding-hosts: .venv/.dev
 	cd tests/external/coding_hosts && npm install --no-package-lock
 	PATH="$(CURDIR)/tests/external/coding_hosts/node_modules/.bin:$$PATH" $(BIN)/pytest -q -s tests/external/test_coding_hosts.py
 
-.PHONY: test-cluster test-deploy test-export test-train test-llm
+.PHONY: test-cluster test-deploy test-export test-train test-llm test-phoenix
 
 test-cluster: .venv/.dev
 	@scripts/need redis valkey-server:valkey-server
@@ -92,4 +92,13 @@ test-llm: .venv/.dev .tools/llm/.ready
 .tools/llm/.ready:
 	$(PYTHON) -m venv .tools/llm
 	.tools/llm/bin/python -m pip install --quiet 'transformers[serving]' requests torch==2.13.0
+	@touch $@
+
+test-phoenix: .venv/.dev .tools/phoenix/.ready
+	@scripts/need redis
+	$(BIN)/pytest -q tests/external/test_phoenix.py
+
+.tools/phoenix/.ready:
+	$(PYTHON) -m venv .tools/phoenix
+	.tools/phoenix/bin/python -m pip install --quiet arize-phoenix
 	@touch $@
