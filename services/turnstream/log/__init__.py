@@ -6,11 +6,12 @@ from turnstream.insight.directory import Directory
 from turnstream.insight.report import Reports
 from turnstream.log.attachments import Attachments
 from turnstream.log.counters import Counters
+from turnstream.log.erasures import Erasures
 from turnstream.log.feed import Feed
 from turnstream.log.leases import Leases
 from turnstream.log.projections import Projections
 from turnstream.log.publish import Publisher
-from turnstream.log.shared import Blobs, SharedState
+from turnstream.log.shared import Blobs, SharedState, Values
 from turnstream.log.store import Store
 from turnstream.log.streams import Streams
 from turnstream.settings import Settings
@@ -33,6 +34,8 @@ class Log:
         self.counters = Counters(self.store)
         self.reports = Reports(self.store, self.counters)
         self.shared = SharedState(self.store)
+        self.values = Values(self.store)
+        self.erasures = Erasures(self.store)
         self.blobs = Blobs(self.store)
         self.leases = Leases(self.store, settings.lease_seconds)
 
