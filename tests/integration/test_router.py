@@ -10,7 +10,7 @@ from tests.support.skill_files import EXAMPLES, write_skill
 from turnstream import Client
 from turnstream.contract.catalog import Funnel, Totals
 from turnstream.contract.errors import Conflict, NotFound
-from turnstream.contract.skills import Search, SearchResult
+from turnstream.contract.skills import Search, SearchResult, Use
 from turnstream.skills.state.counters import confusions_table
 
 SLOW = "my postgres query is slow"
@@ -143,6 +143,9 @@ async def test_a_past_request_is_answered_and_counts_as_no_search(client, servic
     )
     assert keys(answer.reply_as(SearchResult))[0] == "slow-query"
     assert (await client.catalog_items()).totals == Totals()
+    await client.log.publisher.request("queries", Use(name="gone", session_id="s", past=True))
+    searched, used = (await client.records("s")).records
+    assert (searched["suggested"], used["key"]) == (["slow-query"], "gone")
 
 
 async def test_a_team_s_own_jargon_comes_to_find_its_skill(client, service):

@@ -109,7 +109,7 @@ class SkillsService(Service):
     def committed(self, event: Event, records: Sequence[Record]) -> None:
         editions = self.library.editions
         for record in records:
-            if isinstance(record, Searched | Loaded | Used):
+            if isinstance(record, Searched | Loaded | Used) and not record.past:
                 metrics.observe(record)
             if isinstance(record, Loaded | Used) and (edition := editions.get(record.catalog)):
                 edition.statistics.apply(record)

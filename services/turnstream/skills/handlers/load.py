@@ -57,6 +57,10 @@ class Loader:
 
     async def use(self, event: Use, session: Session, now: int) -> Outcome:
         edition = await self._library.current(event.catalog)
+        if event.past and not edition.named(event.name):
+            # History may name what has since been removed.
+            record = Used(key=event.name, catalog=event.catalog, ok=event.ok)
+            return Outcome([record], Accepted(str(event.event_id)))
         key, learning = (await edition.find(event.name, event.server)).key, edition.learning
         vector = None
         if not event.ok:

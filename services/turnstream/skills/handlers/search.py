@@ -63,7 +63,7 @@ class Searcher:
         answer = answer or await self._rank(event, session, moment)
         edition, ranking = answer.edition, answer.ranking
         result = _result(event, answer)
-        if event.trial or event.past:
+        if event.trial:
             return Outcome([], result)
         record = Searched(
             search_id=result.search_id,
@@ -77,14 +77,14 @@ class Searcher:
             popular=ranking.popular,
             cached=answer.cached,
             tokens=estimate_tokens(result.context if event.context else result.text),
-            encoder=ENCODER_REVISION if answer.vector else None,
+            encoder=ENCODER_REVISION if answer.vector and not event.past else None,
             suggested=tuple(match.key for match in result.suggestions),
             lead=tuple(hit.lead for hit in ranking.hits),
             follow_up=ranking.follow_up,
             degraded=answer.degraded,
-            tokens_saved=edition.tokens_saved if answer.saves_tokens else 0,
+            tokens_saved=edition.tokens_saved if answer.saves_tokens and not event.past else 0,
         )
-        return Outcome([record], result, answer.vector)
+        return Outcome([record], result, None if event.past else answer.vector)
 
     async def _repeat(self, event: Search, session: Session, query_hash: str) -> _Answer | None:
         """The answer that this very event already had, or that the same query had and still has."""

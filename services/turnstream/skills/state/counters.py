@@ -77,6 +77,8 @@ def _one_id(*ids: str) -> str:
 def total_moves(record: Searched | Loaded | Used) -> list[str]:
     """The fields of `Totals` that go up by one."""
     if isinstance(record, Searched):
+        if record.past:
+            return []
         moves = {"searches": True, "misses": not record.matches, "cached": record.cached}
     elif isinstance(record, Loaded):
         moves = {"loads": True, "loads_from_search": record.search_id is not None}
@@ -88,7 +90,7 @@ def total_moves(record: Searched | Loaded | Used) -> list[str]:
 def funnel_moves(record: Searched | Loaded | Used) -> list[tuple[str, str]]:
     """The fields of `Funnel` that go up by one, each with its item."""
     if isinstance(record, Searched):
-        return [("matches", match.key) for match in record.matches]
+        return [("matches", match.key) for match in record.matches if not record.past]
     if isinstance(record, Loaded):
         return [("loads", record.key)]
     return [("uses" if record.ok else "failures", record.key)]
