@@ -52,3 +52,11 @@ def stack(tmp_path_factory):
     settings = Settings(home=tmp_path_factory.mktemp("home"))
     with up(settings, "--skills", EXAMPLES / "skills") as stack:
         yield stack
+
+
+@pytest.fixture(scope="session")
+def default_stack(tmp_path_factory):
+    """Like `stack`, but with the token that `up` makes, as users get it."""
+    settings = Settings(home=tmp_path_factory.mktemp("home"))
+    with up(settings, "--skills", EXAMPLES / "skills", require_token=True) as stack:
+        yield stack

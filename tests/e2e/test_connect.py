@@ -51,10 +51,11 @@ async def test_each_host_is_told_the_cost_and_the_undoing_and_never_the_token(
 ):
     monkeypatch.setenv("TURNSTREAM_TOKEN", "sesame")
     options = {"agent_id": "ada", "catalog": "team", "url": "https://gateway.example"}
-    output = await printed(host, skills=[EXAMPLES], **options)
+    output = await printed(host, skills=[EXAMPLES] * (host != "dsh"), **options)
     prose = output.replace("\n# ", " ")
-    for needed in ("ada", "team", "The cost", "To undo", "Estimate", "TURNSTREAM_TOKEN"):
+    for needed in ("ada", "team", "The cost", "To undo", "TURNSTREAM_TOKEN"):
         assert needed in prose
+    assert host == "dsh" or "Estimate" in prose
     assert "sesame" not in output
     assert list(tmp_path.iterdir()) == []
 

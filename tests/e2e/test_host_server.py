@@ -11,7 +11,7 @@ from mcp import StdioServerParameters
 from tests.support.running import COMMAND, PATIENCE, command, eventually
 from tests.support.skill_files import write, write_skill
 from turnstream import Client
-from turnstream.log import running
+from turnstream.machine import running
 from turnstream.settings import Settings
 
 PROMPT = "my sourdough starter will not rise"
@@ -50,7 +50,8 @@ async def records(client, session, count):
     return await eventually(enough)
 
 
-async def test_a_conversation_is_one_session_and_follows_the_hosts_files(stack, tmp_path):
+async def test_a_conversation_is_one_session_and_follows_the_hosts_files(default_stack, tmp_path):
+    stack = default_stack
     session = secrets.token_hex(4)
     write_skill(tmp_path / ".claude/skills", "sourdough", ABOUT)
     # A repository's own settings file must not redirect the user's prompts.

@@ -10,12 +10,11 @@ from tests.support import mcp_plain_server
 from tests.support.coding_hosts import ClaudeUser, CodexUser, load, search
 from tests.support.many_skills import TARGET, TARGET_PROMPT, tokens, write_many_skills
 from tests.support.redis_server import free_port
-from tests.support.released_hosts import paste_claude_code, paste_codex
 from tests.support.running import PATIENCE, command, eventually, up
 from tests.support.skill_files import write, write_skill
 from tests.support.streaming_model import Call, StreamingModel
 from turnstream import Client
-from turnstream.log import running
+from turnstream.machine import running
 from turnstream.settings import Settings
 
 pytestmark = pytest.mark.timeout(900)
@@ -343,27 +342,3 @@ async def test_past_transcripts_count_and_live_turns_are_not_counted_again(user,
     await records(client, user.say(TARGET_PROMPT, REPLY)[0], "turn_scored", 2)
     later = publish()
     assert (later["turns"], later["known"]) == (0, 4)
-
-
-async def test_what_the_first_release_printed_still_works_and_is_one_session(user, client, stack):
-    skills = user.project / user.SKILLS
-    write_target(skills)
-    write_skill(skills, "unwanted", "Feed a sourdough starter badly.")
-    user.variables["TURNSTREAM_TOKEN"] = "sesame"
-    if user.HOST == "codex":
-        paste_codex(user.config, stack.url, user.catalog, skills)
-        user.add_config('[[skills.config]]\nname = "unwanted"\nenabled = false')
-        user.trust_hooks()
-    else:
-        paste_claude_code(user.project, stack.url, user.catalog, skills, {"unwanted": "off"})
-        accept_project(user)
-
-    with user.window(user.model) as say:
-        # Its hooks do not wait for its server, which syncs the skills.
-        say("hello")
-        await eventually(lambda: client.catalog_items(user.catalog))
-        session = say(TARGET_PROMPT, load(TARGET), REPLY)
-    assert SUGGESTED in json.dumps(user.model.requests[0])
-    assert await offered(client, session) == {TARGET}
-    assert (await records(client, session, "loaded"))[0]["search_id"]
-    assert len(await records(client, session, "turn_scored", 4)) == 4

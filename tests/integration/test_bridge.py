@@ -37,9 +37,9 @@ async def over_streams(server):
 @pytest.fixture
 def bridged(tmp_path):
     @asynccontextmanager
-    async def start(faults="", mode="legacy", **abilities):
+    async def start(faults="", mode="legacy", limits=None, **abilities):
         plain = {"command": sys.executable, "args": ["-S", mcp_plain_server.__file__]}
-        listed = {"plain": {**plain, "env": {"FAULTS": faults}}}
+        listed = {"plain": {**plain, "env": {"FAULTS": faults}, **(limits or {})}}
         changed = asyncio.Event()
         servers = Servers([write(tmp_path / "s.json", json.dumps(listed))], [], 60, changed.set)
 
@@ -137,6 +137,12 @@ async def test_progress_reaches_the_host_and_its_cancellation_the_server(bridged
             return (await bridge.call("state")).get("cancelled")
 
         await eventually(cancelled)
+
+
+async def test_a_call_is_stopped_at_its_servers_own_time_limit(bridged):
+    async with bridged(limits={"tool_timeout_sec": 0.5}) as bridge:
+        assert "tool_timeout_sec, 0.5 s" in await bridge.call("wait", fails=True)
+        assert (await bridge.call("state"))["cancelled"]
 
 
 @both_protocols

@@ -9,8 +9,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.released_hosts import paste_claude_code, paste_codex
-from tests.support.skill_files import write, write_skill
+from tests.support.skill_files import write
 from turnstream.cli.connecting.connect import connect, disconnect
 from turnstream.contract.errors import InvalidInput
 from turnstream.hosts.connect.documents import JsonDocument
@@ -127,21 +126,12 @@ async def test_what_the_user_changed_since_is_kept_and_so_are_links_and_modes(ro
     assert real.stat().st_mode & 0o777 == 0o640
 
 
-async def test_what_was_pasted_for_the_first_release_is_replaced_but_not_the_users_off(root):
-    skills = write_skill(root / "project/.claude/skills", "pasted").parents[1]
-    paste_claude_code(root / "project", "http://127.0.0.1:8400", "default", skills, {"x": "off"})
-    paste_codex(write(root / CONFIG, 'model = "o9"\n'), "http://127.0.0.1:8400", "default", skills)
-    await connect("claude-code", write=True, project=True)
-    await connect("codex", write=True)
-    assert b"/v1/hooks" not in b"".join(filter(None, everything(root).values()))
-
-    disconnect("claude-code", project=True)
-    disconnect("codex")
-
-    settings = json.loads((root / "project/.claude/settings.json").read_text())
-    assert settings == {"skillOverrides": {"x": "off"}}
-    assert tomllib.loads((root / CONFIG).read_text()) == {"model": "o9"}
-    assert b"turnstream" not in b"".join(filter(None, everything(root).values()))
+async def test_codex_waits_as_long_as_a_moved_server_allows_its_tools(root):
+    slow = '[mcp_servers.slow]\nurl = "https://slow.example"\ntool_timeout_sec = 900\n'
+    moved = write(root / "moved.toml", f'{slow}bearer_token_env_var = "NOT_SET_IN_THIS_SHELL"')
+    await connect("codex", write=True, servers=[moved])
+    config = tomllib.loads((root / CONFIG).read_text())
+    assert config["mcp_servers"]["turnstream"]["tool_timeout_sec"] > 900
 
 
 async def test_tables_and_comments_that_follow_ours_stay(root):

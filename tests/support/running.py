@@ -14,9 +14,9 @@ import httpx
 from turnstream import Client, TurnstreamError
 from turnstream.gateway.server import bind, serve
 from turnstream.log import Log
-from turnstream.log.running import find_running
 from turnstream.log.worker.replica import Worker
 from turnstream.machine.network import url_of
+from turnstream.machine.running import find_running
 
 PATIENCE = 120
 COMMAND = [sys.executable, "-m", "turnstream"]
@@ -59,7 +59,7 @@ async def working(make_service, settings):
 @asynccontextmanager
 async def gateway(settings):
     """An HTTP client of a gateway in this process, on a real port."""
-    settings, stop = replace(settings, port=0), asyncio.Event()
+    settings, stop = replace(settings, port=0, require_token=False), asyncio.Event()
     with bind(settings) as listener:
         task = asyncio.create_task(serve(settings, listener, stop))
         try:
@@ -76,7 +76,11 @@ def environment(settings, **more):
     """What makes a process use the test's Redis, namespace and home."""
     named = {"redis_url": settings.redis_url, "namespace": settings.namespace}
     named |= {"home": settings.home, "partitions": settings.partitions, **more}
-    own = {f"TURNSTREAM_{name.upper()}": str(value) for name, value in named.items() if value}
+    own = {
+        f"TURNSTREAM_{name.upper()}": str(value)
+        for name, value in named.items()
+        if value or value is False
+    }
     return {**os.environ, **own}
 
 
@@ -94,7 +98,12 @@ def command(settings, *arguments, stdin=None):
 
 @contextmanager
 def process(settings, *arguments, output=None, program=COMMAND, **more):
-    """Start `turnstream ...`, and stop it afterwards. `more` are further settings."""
+    """Start `turnstream ...`, and stop it afterwards. `more` are further settings.
+
+    Its gateway needs no token, unless `more` has `token` or `require_token`.
+    """
+    if program is COMMAND:
+        more.setdefault("require_token", False)
     started = subprocess.Popen(
         [*program, *map(str, arguments)],
         env=environment(settings, **more),
@@ -121,9 +130,11 @@ class Stack:
             assert up.poll() is None and time.monotonic() < deadline, log_file.read_text()
             time.sleep(0.1)
         running = find_running(settings.home)
-        self.url = running.gateway_url
+        self.url, self.token = running.gateway_url, running.token
         self.settings = replace(settings, redis_url=running.redis_url)
         self.http = httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False)
+        if self.token:
+            self.http.headers["Authorization"] = f"Bearer {self.token}"
 
     def command(self, *arguments, stdin=None):
         return command(self.settings, *arguments, stdin=stdin)

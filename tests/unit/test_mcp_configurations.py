@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.skill_files import write
-from turnstream.skills.catalog.sources.mcp_config import read_servers, variables_named
+from turnstream.skills.catalog.sources.mcp_config import read_servers
 
 RUN = {"command": "run", "args": ["-v"], "env": {"K": "${SOME_KEY}"}}
 
@@ -44,7 +44,7 @@ def test_codex_gives_only_the_variables_named_and_dsh_withholds_credentials(tmp_
     path = write(tmp_path / "config.toml", text)
     env = read_servers(path).usable[0].env
     assert ("SOME_KEY" in env, "PATH" in env, "HTTPS_PROXY" in env) == (True, True, False)
-    assert variables_named(path) == ["SOME_KEY", "UNSET_X"]
+    assert read_servers(path).variables == ["SOME_KEY", "UNSET_X"]
     row = {"name": "@deepseek-ai/dsh-mcp-client", "config": {"serverName": "a", "command": "run"}}
     env = read(tmp_path / "cordis.yml", [row]).usable[0].env
     assert ("SOME_KEY" in env, "HTTPS_PROXY" in env) == (False, True)

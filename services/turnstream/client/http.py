@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -19,6 +20,7 @@ from turnstream.contract.errors import (
     error_from,
 )
 from turnstream.machine.network import is_loopback
+from turnstream.machine.running import running_at
 
 T = TypeVar("T")
 
@@ -48,8 +50,9 @@ def _given(query: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 class Gateway:
-    def __init__(self, url: str, token: str | None) -> None:
-        self._url, self._token = url, token
+    def __init__(self, url: str, token: str | None, home: Path) -> None:
+        """With no `token`, the `up` of `home` lends its own, if `url` is its gateway."""
+        self._url, self._token, self._home = url, token, home
         self._name = f"the gateway at {urlsplit(url).netloc.rpartition('@')[2]}"
         self._http: httpx2.AsyncClient | None = None
 
@@ -70,10 +73,15 @@ class Gateway:
         async def once() -> T:
             left = deadline - monotonic()
             connecting = httpx2.Timeout(None, connect=max(0.001, min(left, _CONNECT_SECONDS)))
-            with self._reaching() as http:
+            with self._reaching() as (http, url, headers):
                 async with asyncio.timeout(left + _GRACE_SECONDS):
                     response = await http.request(
-                        method, path, content=body, params=_given(query), timeout=connecting
+                        method,
+                        url + path,
+                        content=body,
+                        params=_given(query),
+                        headers=headers,
+                        timeout=connecting,
                     )
             return self._read(response, shape)
 
@@ -89,8 +97,10 @@ class Gateway:
     async def events(
         self, path: str, query: Mapping[str, Any]
     ) -> AsyncIterator[httpx2.ServerSentEvent]:
-        with self._reaching() as http:
-            async with http.sse(path, params=_given(query), timeout=_SILENCE_SECONDS) as source:
+        with self._reaching() as (http, url, headers):
+            async with http.sse(
+                url + path, params=_given(query), headers=headers, timeout=_SILENCE_SECONDS
+            ) as source:
                 if not source.response.is_success:
                     await source.response.aread()
                     self._read(source.response, ErrorReply)
@@ -98,9 +108,14 @@ class Gateway:
                     yield event
 
     @contextmanager
-    def _reaching(self) -> Iterator[httpx2.AsyncClient]:
+    def _reaching(self) -> Iterator[tuple[httpx2.AsyncClient, str, dict[str, str]]]:
+        url, token = self._url.rstrip("/"), self._token
+        # At each call, since `up` may have started, or stopped and left its port to anyone.
+        if not token and (running := running_at(self._home, url)):
+            url, token = running.gateway_url, running.token
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
         try:
-            yield self._http or self._open()
+            yield self._http or self._open(), url, headers
         except TimeoutError:
             raise NoAnswer(
                 f"{self._name} did not answer in time; `turnstream status` shows why"
@@ -127,12 +142,8 @@ class Gateway:
         raise error_from(problem, status)
 
     def _open(self) -> httpx2.AsyncClient:
-        headers = {"Content-Type": "application/json"}
-        if self._token:
-            headers["Authorization"] = f"Bearer {self._token}"
         self._http = httpx2.AsyncClient(
-            base_url=self._url,
-            headers=headers,
+            headers={"Content-Type": "application/json"},
             # A proxy from the environment has its own loopback, not ours.
             trust_env=not is_loopback(urlsplit(self._url).hostname or ""),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),

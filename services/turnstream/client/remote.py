@@ -63,6 +63,8 @@ class GatewayClient(Client):
         self._url, self._token = str(redis_url), overrides.get("token") or self.settings.token
         self._rules = RemoteRules()
         check_url(self._url)
+        if overrides.get("namespace"):
+            raise needs_redis("`namespace`")
 
     @per_loop
     def log(self) -> NoReturn:
@@ -70,7 +72,7 @@ class GatewayClient(Client):
 
     @per_loop
     def _gateway(self) -> Gateway:
-        return Gateway(self._url, self._token)
+        return Gateway(self._url, self._token, self.settings.home)
 
     async def _send(self, call: Route, arguments: dict[str, Any]) -> Any:
         """`arguments` are those that the caller gave; the gateway has the same defaults."""

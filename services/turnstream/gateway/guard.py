@@ -82,7 +82,11 @@ class Guard:
                 "`turnstream session token ID` mints one"
             )
         if not (admin or path in _OPEN_PATHS):
-            raise Unauthorized("send the gateway's `token` as `Authorization: Bearer <token>`")
+            cause = "that is not the gateway's token" if _bearer(headers) else "a token is needed"
+            raise Unauthorized(
+                f"{cause}; `turnstream token` prints it where the gateway runs. Send it as "
+                "`Authorization: Bearer <token>`, or set TURNSTREAM_TOKEN for a client or a host"
+            )
         if origin and not self._settings.token:
             # A page that may embed the widget could otherwise write, if only blindly.
             raise Forbidden("a page on another origin can only read a session, by its token")

@@ -23,10 +23,15 @@ class _Server(uvicorn.Server):
 
 
 def bind(settings: Settings) -> socket.socket:
-    if not (settings.token or is_loopback(settings.host)):
+    if not settings.token and not is_loopback(settings.host):
         raise InvalidInput(
-            f"the gateway would be open to anyone on {settings.host}; "
-            "set `token`, or leave `host` at 127.0.0.1",
+            f"the gateway would be open to anyone on {settings.host}; set `token`",
+            code="invalid_setting",
+        )
+    if not settings.token and settings.require_token:
+        raise InvalidInput(
+            "the gateway would be open to every account on this machine; set TURNSTREAM_TOKEN, "
+            "such as to the output of `openssl rand -hex 24`, or pass --no-require-token",
             code="invalid_setting",
         )
     return listen(settings.host, settings.port, "port")

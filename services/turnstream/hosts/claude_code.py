@@ -19,9 +19,6 @@ from turnstream.hosts.folders import (
     walk,
 )
 
-# The first release had users paste these overrides, into the file that has this hook.
-PASTED_HOOK, PASTED_OVERRIDE = "/v1/hooks/claude-code", "user-invocable-only"
-
 _MANAGED = Path(
     "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 )
@@ -51,7 +48,7 @@ class ClaudeCode:
         files += [_MANAGED / "managed-settings.json", *sorted(_MANAGED.glob("*.d/*.json"))]
         # The later wins.
         self._settings = [read_json(file) for file in files]
-        self._overrides = self._users_overrides()
+        self._overrides = self._merged("skillOverrides")
         self._rules = [
             (kind, rule, match[1])
             for settings in self._settings
@@ -60,14 +57,10 @@ class ClaudeCode:
             if (match := _SKILL_RULE.fullmatch(str(rule).strip()))
         ]
 
-    def _users_overrides(self) -> dict[str, Any]:
-        overrides: dict[str, Any] = {}
-        for settings in self._settings:
-            pasted = PASTED_HOOK in str(table_at(settings, "hooks"))
-            for name, value in table_at(settings, "skillOverrides").items():
-                if not (pasted and value == PASTED_OVERRIDE):
-                    overrides[name] = value
-        return overrides
+    def _merged(self, key: str) -> dict[str, Any]:
+        return {
+            name: value for each in self._settings for name, value in table_at(each, key).items()
+        }
 
     def hidden(self, name: str, path: Path) -> str | None:
         for alias in (name, declared_name(path)):
@@ -89,9 +82,7 @@ class ClaudeCode:
         return found
 
     def _of_plugins(self) -> Iterator[tuple[str, Path]]:
-        enabled: dict[str, Any] = {}
-        for settings in self._settings:
-            enabled |= table_at(settings, "enabledPlugins")
+        enabled = self._merged("enabledPlugins")
         installed = read_json(user_folder() / "plugins/installed_plugins.json")
         here = [None, *map(str, self._projects)]
         for plugin in (plugin for plugin, is_on in enabled.items() if is_on):

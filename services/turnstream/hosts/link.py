@@ -22,7 +22,7 @@ from turnstream.contract.errors import (
     Unauthorized,
     Unavailable,
 )
-from turnstream.log import running
+from turnstream.machine import running
 from turnstream.settings import Settings
 
 T = TypeVar("T")
@@ -42,8 +42,10 @@ class Link:
     """A `local` link goes to this home's `up`. Any other goes to `url`, or else to Redis."""
 
     def __init__(self, settings: Settings, url: str | None, *, local: bool) -> None:
-        self._settings, self._url, self._local = settings, url, local
-        self._clients: dict[tuple[str | None, str | None], Client] = {}
+        # The local `up` lends its own token; any other that is set here is for another gateway.
+        self._settings = replace(settings, token=None) if local else settings
+        self._url, self._local = url, local
+        self._clients: dict[str | None, Client] = {}
         self._outage: Unavailable | None = None
         self._retry_at = self._restart_at = 0.0
         self._starting: asyncio.Task[None] | None = None
@@ -75,19 +77,15 @@ class Link:
             self._restart_at = time.monotonic() + _RESTART_SECONDS
 
     def _client(self) -> Client:
-        url, token = self._url, self._settings.token
+        url, home = self._url, self._settings.home
         if self._local:
-            home = self._settings.home
-            # A note that a crash left names a port that anything may have taken since.
-            alive = running.is_up(home)
-            note = running.find_running(home) if alive else None
-            if note is None:
-                starting = alive or self._is_starting()
+            if (note := running.find_running(home)) is None:
+                starting = running.is_up(home) or self._is_starting()
                 raise Unavailable("turnstream is starting" if starting else self._why_stopped)
-            url, token = note.gateway_url, note.token or token
-        if (url, token) not in self._clients:
-            self._clients[url, token] = Client(url, settings=replace(self._settings, token=token))
-        return self._clients[url, token]
+            url = note.gateway_url
+        if url not in self._clients:
+            self._clients[url] = Client(url, settings=self._settings)
+        return self._clients[url]
 
     async def ask(self, work: Work[T], seconds: float) -> T:
         """Any outage raises `Unavailable`, and for a moment afterwards at once."""

@@ -30,9 +30,7 @@ class Setup:
     """The options of `turnstream mcp`."""
 
     host: str | None
-    """Whose rules apply."""
-    own_folders: bool
-    """The host's own skills are offered, besides those in `skills`."""
+    """Whose own skills are offered, besides those in `skills`, and whose rules apply."""
     per_project: bool = False
     project: Path
     skills: Sequence[Path]
@@ -81,7 +79,7 @@ def find_skills(setup: Setup) -> Found:
         name = declared_name(path)
         if name not in found.files and (reason := host.hidden(path.parent.name, path)):
             found.hidden[name] = reason
-    return found if setup.own_folders else Found({}, found.hidden)
+    return found
 
 
 async def read_offer(
@@ -108,21 +106,16 @@ async def read_offer(
     catalog = setup.catalog
     if setup.host and setup.per_project:
         catalog = await asyncio.to_thread(catalog_for, setup.host, setup.project, catalog)
-    names = [str(setup.host)] if setup.own_folders else []
-    names = names or [source_name(path) for path in (*setup.servers, *setup.skills)]
+    names = [setup.host] if setup.host else [*map(source_name, (*setup.servers, *setup.skills))]
     if tools is None or not names:
         return Offer(catalog, local, hidden, None)
-    window = last_window(settings.home)
+    items, window = local.items.values(), last_window(settings.home)
     push = Push(
         catalog=catalog,
         source=f"mcp:{','.join(names)}"[-MAX_ID_CHARACTERS:],
         skills=local.pushed_skills(),
         tools=local.tools,
         skipped=tuple(skipped for skipped in skills.skipped if skipped.kind != "shadowed"),
-        prompt_tokens=host_savings(
-            setup.host, local.items.values(), window, names_stay=setup.own_folders
-        )
-        if setup.host
-        else None,
+        prompt_tokens=host_savings(setup.host, items, window) if setup.host else None,
     )
     return Offer(catalog, local, hidden, push)

@@ -30,7 +30,10 @@ def listen(host: str, port: int, port_setting: str) -> socket.socket:
 
 
 def url_of(listener: socket.socket) -> str:
-    """As reached from this machine."""
-    host, port = listener.getsockname()[:2]
+    return url_for(*listener.getsockname()[:2])
+
+
+def url_for(host: str, port: int) -> str:
+    """How this machine reaches what listens there."""
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -14,6 +14,7 @@ class GatewaySettings:
     port: Port = 8400
     worker_port: Port = 0
     token: Annotated[str, Meta(pattern=r"^[!-~]+\Z")] | None = field(default=None, repr=False)
+    require_token: bool = True
     allowed_hosts: tuple[str, ...] = ()
     allowed_origins: tuple[str, ...] = ()
     max_followers: Annotated[int, Meta(ge=1)] = 256

@@ -19,12 +19,11 @@ from turnstream.hosts.connect.steps import MOVED_SERVERS, NOTES, file_steps, sho
 from turnstream.hosts.connect.wiring import wire
 from turnstream.hosts.offer import Setup, find_skills, read_offer
 from turnstream.hosts.skills import HOSTS
-from turnstream.log import running
+from turnstream.machine import running
 from turnstream.settings import Settings, load_settings
 from turnstream.skills.catalog.listing import savings
 from turnstream.skills.catalog.savings import dsh_savings
 from turnstream.skills.catalog.sources import read_local
-from turnstream.skills.catalog.sources.mcp_config import read_servers
 
 Host = Literal["dsh", "claude-code", "codex", "mcp"]
 
@@ -68,11 +67,11 @@ async def connect(
     check_ids(agent_id=agent_id, catalog=catalog)
     if write and host == "mcp":
         raise InvalidInput("--write knows the files of claude-code, codex and dsh; leave it out")
+    if host == "dsh" and (skills or servers):
+        raise InvalidInput("DSH's plugin routes DSH's own skills and servers; add them to DSH")
     if allow and not servers:
         raise InvalidInput("--allow narrows what --servers offers; name the servers' file too")
     skills, servers = existing("--skills", skills), existing("--servers", servers)
-    for file in servers:
-        read_servers(file)
     sources = {"skills": skills, "servers": servers, "allow": allow}
     wiring = wire(host, settings, folder, url and gateway_url(url), agent_id, catalog, sources)
     notes = [*NOTES[host], *[MOVED_SERVERS] * bool(servers), *_notes(host, settings, wiring)]
@@ -87,7 +86,7 @@ async def connect(
             running.remember_launch(settings.home, url=wiring.url)
         steps = _changed(changes, "Nothing changed: it was connected in this way already.")
     else:
-        steps = file_steps(host, wiring, has_token=bool(settings.token))
+        steps = file_steps(host, wiring)
         notes += ["Run this again with --write to have it merged for you."] * (host != "mcp")
     steps += map(Step, notes)
     if json:
@@ -124,8 +123,8 @@ def _project(host: str, wanted: bool) -> Path | None:
 
 def _notes(host: str, settings: Settings, wiring: Wiring) -> Iterator[str]:
     launch = running.find_launch(settings.home)
-    if not (wiring.local and host in HOSTS):
-        yield "If the gateway has a token, export TURNSTREAM_TOKEN here and where the host runs."
+    if not wiring.local:
+        yield "Export the gateway's token as TURNSTREAM_TOKEN where the host runs."
     if wiring.local and launch and launch.skills and host in HOSTS:
         yield "This host gets the skills of `up --skills` only if you name them here with --skills."
     yield from _about_project(host, wiring)
@@ -144,7 +143,7 @@ def _about_project(host: str, wiring: Wiring) -> Iterator[str]:
 
 async def _about_savings(host: str, settings: Settings, folders: Sequence[Path]) -> str:
     if host in HOSTS:
-        setup = Setup(host=host, own_folders=True, project=Path.cwd(), skills=folders, catalog=host)
+        setup = Setup(host=host, project=Path.cwd(), skills=folders, catalog=host)
         push = (await read_offer(settings, setup, find_skills(setup), {})).push
         assert push and push.prompt_tokens
         count, tokens = len(push.skills), push.prompt_tokens

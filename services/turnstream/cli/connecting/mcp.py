@@ -13,12 +13,10 @@ from turnstream.cli.running.logs import configure_logs
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.errors import InvalidInput
 from turnstream.hosts.bridge import NESTED_VARIABLE
-from turnstream.hosts.claude_code import user_folder
 from turnstream.hosts.link import Link
 from turnstream.hosts.offer import Setup
-from turnstream.hosts.skills import HOSTS
 from turnstream.hosts.stdio import serve
-from turnstream.log import running
+from turnstream.machine import running
 from turnstream.settings import Settings, load_settings
 
 
@@ -68,13 +66,8 @@ async def mcp(
         skills, servers = (
             [path for path in paths if path.expanduser().exists()] for paths in (skills, servers)
         )
-    elif agent_id == "claude-code":
-        # The first release printed the project's folder first, but a personal skill wins.
-        skills = sorted(skills, key=lambda path: path != user_folder() / "skills")
     setup = Setup(
-        # A configuration that names no host has it as the agent's id.
-        host=None if nested else host or (agent_id if agent_id in HOSTS else None),
-        own_folders=host is not None and not nested,
+        host=None if nested else host,
         per_project=per_project,
         project=Path.cwd(),
         skills=() if nested else existing("--skills", skills),
@@ -99,7 +92,8 @@ def _settings(url: str | None, *, in_any_project: bool) -> tuple[Settings, bool]
     if url:
         local = launch is not None and launch.gateway_url == url
     else:
-        local = not own.redis_url and (in_any_project or launch is not None)
+        elsewhere = own.redis_url or own.namespace
+        local = not elsewhere and (in_any_project or launch is not None)
     if not (local and launch):
         return own, local
     with _variables(running.variables_of(launch)):

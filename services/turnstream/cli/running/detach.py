@@ -14,7 +14,7 @@ from pathlib import Path
 from turnstream.cli.common import console
 from turnstream.contract.errors import Conflict, InvalidInput, Unavailable
 from turnstream.contract.limits import MIB
-from turnstream.log import running
+from turnstream.machine import running
 from turnstream.settings import load_settings
 
 READY = "ready: "
@@ -39,6 +39,7 @@ def start_detached(home: Path, options: list[str]) -> None:
     try:
         home.mkdir(parents=True, exist_ok=True, mode=0o700)
         output = log_file(home).open("a")
+        log_file(home).chmod(0o600)  # It gets the link that signs in.
     except OSError as error:
         raise InvalidInput(f"cannot use {home}: {error.strerror}; pass another --home") from None
     # Only `up` keeps this pipe open, so it closes when `up` ends.
@@ -82,7 +83,7 @@ async def keep_log_short(home: Path) -> None:
     while True:
         with suppress(OSError):
             if log.stat().st_size > _MOST_LOG_BYTES:
-                await asyncio.to_thread(shutil.copyfile, log, log.with_suffix(".log.1"))
+                await asyncio.to_thread(shutil.copy, log, log.with_suffix(".log.1"))
                 os.truncate(log, 0)
         await asyncio.sleep(60)
 

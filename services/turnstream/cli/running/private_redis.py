@@ -18,9 +18,9 @@ from turnstream.cli.running.children import Child
 from turnstream.contract.errors import Conflict, Unavailable
 from turnstream.log import connection
 from turnstream.log.keys import Keys
-from turnstream.log.private_disk import full_disk, redis_folder
-from turnstream.log.running import find_running, write_private
 from turnstream.machine.network import listen
+from turnstream.machine.private_disk import full_disk, redis_folder
+from turnstream.machine.running import DEFAULT_NAMESPACE, write_private
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def find_server() -> str:
 
 
 @asynccontextmanager
-async def private_redis(home: Path, lock: int) -> AsyncIterator[str]:
+async def private_redis(home: Path, lock: int, namespace: str | None = None) -> AsyncIterator[str]:
     """Yields its URL. The server holds `lock` too, so no second one can open its files."""
     server, folder = find_server(), redis_folder(home)
     try:
@@ -51,7 +51,7 @@ async def private_redis(home: Path, lock: int) -> AsyncIterator[str]:
         raise Unavailable(f"cannot write in {folder}: {error.strerror}") from None
     command = [server, str(folder / "redis.conf"), "--dir", str(folder), "--logfile", "redis.log"]
     child = Child("Redis", command, holding=[lock])
-    rewriting = asyncio.create_task(_keep_rewriting(home, url))
+    rewriting = asyncio.create_task(_keep_rewriting(home, url, namespace or DEFAULT_NAMESPACE))
     started = False
     try:
         while not await _answers(url):
@@ -102,15 +102,14 @@ async def _answers(url: str) -> bool:
     return False
 
 
-async def _keep_rewriting(home: Path, url: str) -> None:
+async def _keep_rewriting(home: Path, url: str, namespace: str) -> None:
     """The append-only file keeps the text of finished events until it is rewritten."""
     due, pause = monotonic() + 60, 1
     while True:
         await asyncio.sleep(pause)
         try:
             async with connection.open_node(url) as redis:
-                running = find_running(home)
-                if running and await redis.getdel(Keys(running.namespace).shared(DUE)):
+                if await redis.getdel(Keys(namespace).shared(DUE)):
                     due = 0
                 if monotonic() < due:
                     continue

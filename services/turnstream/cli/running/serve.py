@@ -17,9 +17,9 @@ from turnstream.client import Client
 from turnstream.contract.errors import InvalidInput, Unavailable
 from turnstream.contract.log import Health
 from turnstream.contract.relay import RELAY
-from turnstream.log.running import locate_redis
 from turnstream.log.service import Service
 from turnstream.machine.network import url_of
+from turnstream.machine.running import locate_redis
 from turnstream.settings import Settings, load_settings
 
 logger = logging.getLogger(__name__)

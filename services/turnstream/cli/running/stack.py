@@ -16,10 +16,11 @@ from turnstream.cli.running.detach import READY, keep_log_short
 from turnstream.cli.running.private_redis import private_redis
 from turnstream.cli.running.serve import keep_tidy
 from turnstream.client import Client
+from turnstream.console.sign_in import sign_in_link
 from turnstream.contract.errors import Conflict, InvalidInput, Unavailable
 from turnstream.contract.relay import RELAY
 from turnstream.gateway.server import bind, serve
-from turnstream.log import running
+from turnstream.machine import running
 from turnstream.machine.network import url_of
 from turnstream.relay.receivers import receiver_names
 from turnstream.settings import PREFIX, Settings
@@ -34,19 +35,22 @@ async def run_stack(
 ) -> None:
     names = [*registry.services(settings), *([RELAY] if receiver_names(settings) else [])]
     async with AsyncExitStack() as stack:
-        listener = stack.enter_context(bind(settings))
         lock = await stack.enter_async_context(_locked(settings.home))
+        if settings.require_token and not settings.token:
+            settings = replace(settings, token=running.kept_token(settings.home))
+        listener = stack.enter_context(bind(settings))
         sources = tuple(map(source_name, skills))
         intents_file = source_name(intents) if intents else None
         running.remember_launch(settings.home, sources, intents_file, url_of(listener))
         stack.callback(asyncio.create_task(keep_log_short(settings.home)).cancel)
         url = settings.redis_url or await stack.enter_async_context(
-            private_redis(settings.home, lock)
+            private_redis(settings.home, lock, settings.namespace)
         )
         settings = replace(settings, redis_url=url)
         client = await stack.enter_async_context(Client(settings=settings))
         await client.log.store.connect()
-        note = running.Running(url, url_of(listener), settings.namespace, token=settings.token)
+        _, namespace = running.locate_redis(settings)
+        note = running.Running(url, url_of(listener), namespace, token=settings.token)
         running.announce(settings.home, note)
         stack.callback(running.withdraw, settings.home)
         await client.log.leases.expect_workers(_STARTING_SECONDS)
@@ -67,6 +71,9 @@ async def run_stack(
                     watching.result()
         how = "Ctrl-C" if sys.stdout.isatty() else "`turnstream down`"
         console.print(f"turnstream is at {url_of(listener)} ({how} stops it)")
+        if settings.token:
+            link = sign_in_link(url_of(listener), settings.token)
+            print(f"open the console once at {link}, or with `turnstream console`", flush=True)
         stack.callback(asyncio.create_task(_say_when_ready(client, names)).cancel)
         await serve(settings, listener, stop)
 

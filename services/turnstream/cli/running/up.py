@@ -10,7 +10,7 @@ from turnstream.cli.running.detach import start_detached
 from turnstream.cli.running.logs import configure_logs
 from turnstream.contract.errors import InvalidInput
 from turnstream.intent.file import read_intents
-from turnstream.log import running
+from turnstream.machine import running
 from turnstream.settings import load_settings
 
 

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+import anyio
 import mcp_types as types
 from mcp import ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp.server import CallNext, HandlerResult
@@ -88,7 +89,7 @@ class Servers:
             self._start(name)
         connection = self._connections[name]
         try:
-            async with asyncio.timeout(self._timeout):
+            async with asyncio.timeout(self._servers[name].startup_seconds or self._timeout):
                 listed = await connection.tools()
         except Exception as error:
             # A server that is in the middle of a long call must be left to finish it.
@@ -133,8 +134,11 @@ class Servers:
         connection, tool = await self._find(call)
         if tool.needs_approval:
             await self._ask_approval(call, run)
+        limit = self._servers[call.server].tool_seconds
         try:
-            return await connection.call(call.name, call.arguments, run)
+            with anyio.move_on_after(limit):
+                return await connection.call(call.name, call.arguments, run)
+            return _failed(f"the tool was stopped after its server's tool_timeout_sec, {limit:g} s")
         except ValueError:
             return _failed("the tool ran, but its server's answer is not a valid result")
         except Exception as error:

@@ -1,7 +1,6 @@
 """Changing a host's files. Every change is worked out before any file is written."""
 
 import os
-import shutil
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -13,7 +12,7 @@ from turnstream.contract.errors import InvalidInput
 from turnstream.hosts.connect import dsh_patch
 from turnstream.hosts.connect.documents import Document, JsonDocument, TomlDocument
 from turnstream.hosts.connect.entries import Before, Editor, Entry, has_ours
-from turnstream.log.running import write_private
+from turnstream.machine.running import write_private
 
 Files = Mapping[Path, Sequence[Entry]]
 
@@ -45,11 +44,9 @@ class Change:
             return
         text = self.text.replace("\n", "\r\n") if b"\r\n" in original else self.text
         real.parent.mkdir(parents=True, exist_ok=True)
-        draft = real.with_name(f".{real.name}.turnstream")
-        write_private(draft, BOM_UTF8 * original.startswith(BOM_UTF8) + text.encode())
-        if self.original is not None:
-            shutil.copymode(real, draft)
-        draft.replace(real)
+        mode = real.stat().st_mode if real.exists() else 0o600
+        write_private(real, BOM_UTF8 * original.startswith(BOM_UTF8) + text.encode())
+        real.chmod(mode)
 
 
 class Connections:
@@ -127,7 +124,7 @@ class Connections:
 
     def _save(self) -> None:
         with _editing(self._file):
-            Change(self._file, encode(self._before).decode(), None).write()
+            write_private(self._file, encode(self._before))
 
 
 def _write(changes: list[Change]) -> list[Change]:

@@ -21,8 +21,11 @@ _PLUGINS = Path(__file__).parents[1]
 _MARGIN_SECONDS = 0.2
 # The server keeps its own deadlines. The host's is for a server that hangs.
 _LEAST_HOOK_SECONDS = 30
+# For a moved server's start, and for the servers beside it that set no limit.
+_CALL_MARGIN_SECONDS = 300
 # With this share of the context window for its list, Claude Code lists skills by name alone.
 _NAMES_ONLY = 0.0001
+_WHERE = ("cwd", "transcript_path")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +37,8 @@ class Wiring:
     url: str = ""
     local: bool = False
     """The gateway is the `up` of this home, which a host may start."""
+    home: Path = Path()
+    """Where `up` leaves its token."""
     agent_id: str = ""
     catalog: str = ""
     deadline: float = 0
@@ -43,6 +48,8 @@ class Wiring:
     """Of the stdio server."""
     variables: Sequence[str] = ()
     """What the stdio server needs of the host's environment."""
+    longest_call: float = 0
+    """The most seconds that a moved server allows one of its tools."""
     plugin_options: Mapping[str, Any] = field(default_factory=dict)
     """Further options of the DSH plugin."""
 
@@ -67,9 +74,10 @@ def claude_code_files(wiring: Wiring) -> dict[Path, list[Entry]]:
     reply = ("last_assistant_message", "stop_hook_active", "context_window.context_window_size")
     settings = [
         wiring.hook("SessionStart", matcher="compact"),
-        wiring.hook("UserPromptSubmit", "prompt_id", "prompt"),
+        wiring.hook("UserPromptSubmit", "prompt_id", "prompt", *_WHERE),
         wiring.hook("PostToolUse", "prompt_id", "tool_input.skill", matcher="Skill"),
-        wiring.hook("Stop", "prompt_id", *reply),
+        wiring.hook("Stop", "prompt_id", *reply, *_WHERE),
+        wiring.hook("SessionEnd", "transcript_path"),
         *(Entry(("permissions", "allow"), tool, listed=True) for tool in ALLOWED_TOOLS),
         Entry(("skillListingBudgetFraction",), _NAMES_ONLY),
     ]
@@ -81,8 +89,6 @@ def claude_code_files(wiring: Wiring) -> dict[Path, list[Entry]]:
     return {
         project / ".claude/settings.local.json": [*settings, approval],
         project / ".mcp.json": server,
-        # It gets nothing, but may hold what was pasted for the first release.
-        project / ".claude/settings.json": [],
     }
 
 
@@ -94,11 +100,14 @@ def codex_files(wiring: Wiring) -> dict[Path, list[Entry]]:
         # Codex would otherwise keep the tools behind its own tool search.
         "omit_tools_from": ["deferred"],
     }
+    if wiring.longest_call:
+        # Each moved server's own limit is kept by the bridge. Codex's must not come first.
+        server["tool_timeout_sec"] = math.ceil(wiring.longest_call) + _CALL_MARGIN_SECONDS
     return {
         folder / "hooks.json": [
             wiring.hook("SessionStart"),
-            wiring.hook("UserPromptSubmit", "turn_id", "prompt"),
-            wiring.hook("Stop", "turn_id", "last_assistant_message", "stop_hook_active"),
+            wiring.hook("UserPromptSubmit", "turn_id", "prompt", *_WHERE),
+            wiring.hook("Stop", "turn_id", "last_assistant_message", "stop_hook_active", *_WHERE),
         ],
         folder / "config.toml": [
             # Codex would otherwise begin a turn without a server that takes a second to start.
@@ -119,13 +128,14 @@ def dsh_file() -> Path:
 def dsh_rows(wiring: Wiring) -> str:
     config = {
         "url": wiring.url,
+        "home": str(wiring.home),
         "agentId": wiring.agent_id,
         "catalog": wiring.catalog,
         "perProject": True,
         "promptTimeoutMs": round((wiring.deadline + _MARGIN_SECONDS) * 1000),
         **wiring.plugin_options,
     }
-    widget = {"url": wiring.url}
+    widget = {"url": wiring.url, "home": str(wiring.home)}
     rows = [
         {"id": SERVER, "name": str(_PLUGINS / "dsh-plugin.mjs"), "config": config},
         {"id": f"{SERVER}-widget", "name": str(_PLUGINS / "dsh-widget.mjs"), "config": widget},
@@ -133,12 +143,13 @@ def dsh_rows(wiring: Wiring) -> str:
     return yaml.safe_dump([{"insert": rows}], sort_keys=False, allow_unicode=True)
 
 
-def mcp_servers(wiring: Wiring, *, has_token: bool) -> tuple[dict[str, Any], dict[str, Any]]:
+def mcp_servers(wiring: Wiring) -> tuple[dict[str, Any], dict[str, Any]]:
     """For any other MCP host: over stdio, and over HTTP."""
     query = urlencode({"agent_id": wiring.agent_id, "catalog": wiring.catalog})
-    stdio = wiring.server()
-    http: dict[str, Any] = {"type": "http", "url": f"{wiring.url}/mcp?{query}"}
-    if has_token:
-        stdio["env"] = {TOKEN: f"${{{TOKEN}}}"}
-        http["headers"] = {"Authorization": f"Bearer ${{{TOKEN}}}"}
+    stdio = wiring.server() | ({} if wiring.local else {"env": {TOKEN: f"${{{TOKEN}}}"}})
+    http = {
+        "type": "http",
+        "url": f"{wiring.url}/mcp?{query}",
+        "headers": {"Authorization": f"Bearer ${{{TOKEN}}}"},
+    }
     return {"mcpServers": {SERVER: stdio}}, {"mcpServers": {SERVER: http}}

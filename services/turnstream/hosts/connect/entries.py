@@ -7,7 +7,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from turnstream.hosts.claude_code import PASTED_HOOK, PASTED_OVERRIDE
 from turnstream.hosts.connect.documents import Document, Place
 from turnstream.hosts.folders import list_at, table_at
 
@@ -75,14 +74,12 @@ class Editor:
             replaced = not (entry.listed or has_it or present is None)
             if not (entry.is_hook or entry.is_server) and (replaced or (has_it and not again)):
                 before.values[entry.name] = True if entry.listed else present
-        self._drop_pasted()
         for entry in entries:
             self._put(entry)
         self._drop_hooks(keeping=entries)
         self._prune()
 
     def disconnect(self, entries: Sequence[Entry]) -> None:
-        self._drop_pasted()
         self._drop_hooks(keeping=())
         for entry in (entry for entry in entries if not entry.is_hook):
             present, own = self._document.get(entry.place), self._before.values.get(entry.name)
@@ -113,22 +110,6 @@ class Editor:
             if (place[:2], group) not in kept:
                 self._drop(place[:3] if len(group["hooks"]) == 1 else place, shown=False)
 
-    def _drop_pasted(self) -> None:
-        """What came with the first release's hooks for Claude Code."""
-        data = self._document.get(())
-        if PASTED_HOOK not in str(table_at(data, "hooks")):
-            return
-        for position, rule in reversed(list(enumerate(list_at(data, "permissions", "allow")))):
-            if rule in ALLOWED_TOOLS:
-                self._drop(("permissions", "allow", position))
-        overrides = table_at(data, "skillOverrides")
-        own = {name: value for name, value in overrides.items() if value != PASTED_OVERRIDE}
-        if own != overrides:
-            self._document.put(("skillOverrides",), own)
-            self._emptied.append(("skillOverrides",))
-            pasted = ", ".join(name for name in overrides if name not in own)
-            self.lines.append(f"- skillOverrides, where pasted as {PASTED_OVERRIDE}: {pasted}")
-
     def _set(self, place: Place, value: Any) -> None:
         mark = "+" if self._document.get(place) is None else "~"
         self._document.put(place, value)
@@ -153,20 +134,17 @@ def _our_hooks(document: Document) -> Iterator[Place]:
     for event in events:
         for position, group in enumerate(list_at(events, event)):
             for number, handler in enumerate(list_at(group, "hooks")):
-                if _is_ours(table_at(handler)):
+                if _is_ours(handler):
                     yield "hooks", event, position, "hooks", number
 
 
-def _is_ours(handler: dict[str, Any]) -> bool:
-    """The first release's hooks called the gateway."""
-    target = f"{handler.get('url')} {handler.get('command')}"
-    calls_gateway = any(f"/v1/hooks/{host}?" in target for host in ("claude-code", "codex"))
-    return calls_gateway or handler.get("server") == SERVER
+def _is_ours(handler: object) -> bool:
+    return table_at(handler).get("server") == SERVER
 
 
 def _is_all_ours(group: Any) -> bool:
     handlers = list_at(group, "hooks")
-    return bool(handlers) and all(_is_ours(table_at(handler)) for handler in handlers)
+    return bool(handlers) and all(map(_is_ours, handlers))
 
 
 def _dotted(place: Place) -> str:

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from turnstream.contract.hosts import Step
-from turnstream.hosts.connect.configuration import FILES, Wiring, dsh_rows, mcp_servers
+from turnstream.hosts.connect.configuration import FILES, TOKEN, Wiring, dsh_rows, mcp_servers
 from turnstream.hosts.connect.documents import JsonDocument, TomlDocument
 from turnstream.hosts.connect.entries import Before, Editor
 
@@ -38,18 +38,19 @@ MOVED_SERVERS = (
 )
 
 
-def file_steps(host: str, wiring: Wiring, *, has_token: bool) -> list[Step]:
+def file_steps(host: str, wiring: Wiring) -> list[Step]:
     if host == "dsh":
         return [Step("Add these rows.", "$DSH_HOME/cordis.patch.yml", dsh_rows(wiring).rstrip())]
     if host == "mcp":
         stdio, http = (
-            json.dumps(server, indent=2, ensure_ascii=False)
-            for server in mcp_servers(wiring, has_token=has_token)
+            json.dumps(server, indent=2, ensure_ascii=False) for server in mcp_servers(wiring)
         )
-        file, sync = "the host's MCP configuration", f"--catalog {shlex.quote(wiring.catalog)}"
+        file = "the host's MCP configuration"
+        before = f"`turnstream catalog sync PATH --catalog {shlex.quote(wiring.catalog)}`"
+        before += f" and `export {TOKEN}=$(turnstream token)`" * wiring.local
         return [
             Step("Over stdio, which syncs your sources and works in an outage.", file, stdio),
-            Step(f"Or over HTTP, after `turnstream catalog sync PATH {sync}`.", file, http),
+            Step(f"Or over HTTP, after {before}.", file, http),
         ]
     steps = []
     for path, entries in FILES[host](wiring).items():
@@ -58,7 +59,7 @@ def file_steps(host: str, wiring: Wiring, *, has_token: bool) -> list[Step]:
         says = "Merge this in." + " Its first line goes above any [table]." * (
             path.suffix == ".toml"
         )
-        steps += [Step(says, shown(path), document.text.strip())] if entries else []
+        steps.append(Step(says, shown(path), document.text.strip()))
     return steps
 
 

@@ -14,11 +14,11 @@ from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.hosts.connect.configuration import Wiring
 from turnstream.hosts.hooks import prompt_deadline
 from turnstream.hosts.skills import HOSTS, project_catalog
-from turnstream.log import running
+from turnstream.machine import running
 from turnstream.machine.network import is_loopback
 from turnstream.settings import Settings
 from turnstream.settings.hosts import HostSettings
-from turnstream.skills.catalog.sources.mcp_config import variables_named
+from turnstream.skills.catalog.sources.mcp_config import read_servers
 
 
 def wire(
@@ -55,16 +55,19 @@ def wire(
     }
     if local and settings.autostart:
         options["start"] = [program, "up", "--detach", "--resume", home]
+    moved = [read_servers(file) for file in sources["servers"]]
     return Wiring(
         project=project,
         url=url,
         local=local,
+        home=settings.home.absolute(),
         agent_id=agent_id or host,
         catalog=catalog,
         deadline=prompt_deadline(settings),
         program=program,
         arguments=[*arguments, *_changed_settings(settings)],
-        variables=[name for file in sources["servers"] for name in variables_named(file)],
+        variables=[name for servers in moved for name in servers.variables],
+        longest_call=max((servers.longest_call for servers in moved), default=0),
         plugin_options=options,
     )
 

@@ -23,7 +23,7 @@ _DSH_HEADING_TOKENS = 300
 _DSH_LONGEST_DESCRIPTION = 500
 
 
-def host_savings(host: str, items: Collection[Item], window: int, *, names_stay: bool) -> Savings:
+def host_savings(host: str, items: Collection[Item], window: int) -> Savings:
     """Moved tools count by name alone, since both hosts keep their schemas behind a search."""
     skills = [item for item in items if item.kind == "skill"]
     native = _tokens([item.key for item in items if item.kind != "skill"])
@@ -37,7 +37,7 @@ def host_savings(host: str, items: Collection[Item], window: int, *, names_stay:
         room = window * _LIST_CHARACTERS_PER_WINDOW_TOKEN - _BUNDLED_CHARACTERS
         share = (room - len("\n".join(names))) / max(1, sum(map(len, texts)))
         native += _tokens(names) + round(estimate_tokens("".join(texts)) * min(1, max(0, share)))
-        routed += _tokens(names) if names_stay else 0
+        routed += _tokens(names)
     return Savings(native, routed, max(native - routed, 0))
 
 

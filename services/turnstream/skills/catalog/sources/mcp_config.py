@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
@@ -13,6 +13,7 @@ from turnstream.skills.catalog.sources.mcp_variables import Plain, Variables
 
 NEEDS_OAUTH = "needs an OAuth sign-in, which only its host can do; leave it in the host's own file"
 
+_Seconds = Annotated[float, msgspec.Meta(gt=0, le=10**9)]
 # Other hosts' names for the same fields.
 _SPELLINGS = {
     "httpUrl": "url",
@@ -40,6 +41,8 @@ class Server(Struct, frozen=True):
     sse: bool = False
     enabled_tools: tuple[str, ...] | None = None
     disabled_tools: tuple[str, ...] = ()
+    startup_seconds: float | None = None
+    tool_seconds: float | None = None
 
     def offers(self, tool: str) -> bool:
         allowed = self.enabled_tools is None or tool in self.enabled_tools
@@ -54,8 +57,10 @@ class Servers(Struct):
     # Both hold the reason, by server name.
     disabled: dict[str, str] = {}
     unusable: dict[str, str] = {}
-    # The variables that the file reads from the environment.
+    # The variables that the file reads, which a host that withholds its own must pass on.
     variables: list[str] = []
+    # The longest `tool_timeout_sec`, also of a server that lacks a variable here.
+    longest_call: float = 0
 
 
 class _Named(Struct):
@@ -83,15 +88,12 @@ class _Written(Struct):
     bearer_token_env_var: str = ""
     enabled_tools: tuple[str, ...] | None = None
     disabled_tools: tuple[str, ...] = ()
+    startup_timeout_sec: _Seconds | None = None
+    tool_timeout_sec: _Seconds | None = None
 
 
 def read_servers(path: Path) -> Servers:
     return servers_in(read_document(path), path)
-
-
-def variables_named(path: Path) -> list[str]:
-    """What a host that withholds its environment must pass on for this file's servers."""
-    return read_servers(path).variables
 
 
 def servers_in(document: Any, path: Path) -> Servers:
@@ -102,7 +104,9 @@ def servers_in(document: Any, path: Path) -> Servers:
             if off:
                 servers.disabled[name] = off
             else:
-                servers.usable.append(_server(name, _read_table(table), variables))
+                written = _read_table(table)
+                servers.longest_call = max(servers.longest_call, written.tool_timeout_sec or 0)
+                servers.usable.append(_server(name, written, variables))
         except InvalidInput as error:
             servers.unusable[name] = error.message
     servers.variables = sorted(variables.named)
@@ -155,6 +159,8 @@ def _server(name: str, written: _Written, variables: Variables) -> Server:
         sse=kind == "sse" or (kind in ("", "remote") and url.partition("?")[0].endswith("/sse")),
         enabled_tools=written.enabled_tools,
         disabled_tools=written.disabled_tools,
+        startup_seconds=written.startup_timeout_sec,
+        tool_seconds=written.tool_timeout_sec,
     )
     if variables.missing:
         raise InvalidInput(f"the variable {variables.missing[0]} is not set; export it")

@@ -154,7 +154,7 @@ async def tools_of(client: Client, server: Server) -> list[dict[str, Any]]:
 
 async def list_tools(server: Server, timeout: float) -> list[dict[str, Any]]:
     try:
-        async with asyncio.timeout(timeout), connect(server) as client:
+        async with asyncio.timeout(server.startup_seconds or timeout), connect(server) as client:
             return await tools_of(client, server)
     except Exception as error:
         raise Unavailable(failure_of(server, error)) from None
