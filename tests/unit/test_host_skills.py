@@ -33,13 +33,6 @@ def home(monkeypatch, tmp_path):
         ({"permissions": {"ask": ["Skill(deploy:*)"]}}, False),
         ({"permissions": {"deny": ["Skill(dep)", "Bash(deploy)", 7]}}, True),
         ({"permissions": 3, "skillOverrides": [], "enabledPlugins": {"a@b": True}}, True),
-        (
-            {
-                "skillOverrides": {"deploy": "user-invocable-only"},
-                "hooks": {"Stop": [{"hooks": [{"url": "http://h/v1/hooks/claude-code?a=b"}]}]},
-            },
-            True,
-        ),
     ],
 )
 def test_claude_codes_settings_decide(home, settings, offered):

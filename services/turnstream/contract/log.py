@@ -148,6 +148,8 @@ class Health(Struct, frozen=True):
     details: dict[str, Any] = {}
     note: str | None = None
     """Why it is not ready, in one line."""
+    loading: bool = False
+    """It is not ready only until work under way has ended."""
 
 
 class Replica(Struct, frozen=True):
