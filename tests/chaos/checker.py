@@ -9,7 +9,8 @@ import msgspec
 from turnstream.admin.rebuilding.tally import tally_of
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.log import Stream
-from turnstream.insight.summary import REPORT_TABLES, TURNS
+from turnstream.insight.counting import REPORT_TABLES
+from turnstream.insight.directory import Directory
 from turnstream.log.streams import pages
 
 ERASED = "erased/"
@@ -43,6 +44,7 @@ class History:
                 if await self.read() == 1000:
                     continue
             await asyncio.sleep(0.2)
+        self.turns = 0
 
     async def read(self):
         page = await self._client.feed(self._cursor, limit=1000)
@@ -60,6 +62,7 @@ class History:
             )
             counts += spec.counts(record)
             self.records[session_id].append((shown["id"], record.occurred))
+            self.turns += shown["type"] == "turn_scored"
             self.troubles[session_id] += "trouble" in shown
             if shown["type"] in self._delivered_types:
                 self.to_deliver.add((session_id, shown["id"]))
@@ -102,7 +105,8 @@ async def _stored(client, history, session_id, cutoff):
         folded = history.states.get((session_id, spec.name), spec.session.initial)
         if folded != await log.projections.state(spec, stream):
             yield f"the projection of {spec.name} is not the fold"
-    if history.troubles[session_id] != (await log.directory.summary(session_id)).trouble.troubled:
+    summary = await Directory(log.store).summary(session_id)
+    if history.troubles[session_id] != summary.trouble.troubled:
         yield "the feed did not say exactly once that it became troubled"
 
 
@@ -113,11 +117,11 @@ async def _counted(client, history):
         right[table][field] = count
     for table in right.keys() | set(await client.log.counters.tables()):
         stored = await client.log.counters.read(table)
-        if table.startswith(REPORT_TABLES):
-            stored = Counter({TURNS.encode(): stored[TURNS.encode()]})
-        if stored != Counter(right[table]):
+        if not table.startswith(REPORT_TABLES) and stored != Counter(right[table]):
             yield f"the table {table} is not what the feed adds up to"
     report = await client.report(120)
+    if report.totals.turns != history.turns:
+        yield "the report does not count each turn once"
     if sum(day.sessions for day in report.days) != len(history.records):
         yield "the report does not count each session once"
     if sum(day.troubled for day in report.days) != history.troubles.total():

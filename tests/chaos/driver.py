@@ -25,7 +25,7 @@ from tests.support.running import COMMAND, eventually
 from turnstream import Client
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import InboxFull, Unavailable
-from turnstream.insight.summary import DAY_MS
+from turnstream.log.commit import DAY_MS
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.settings import Settings
 

@@ -3,9 +3,8 @@
 import runpy
 
 from turnstream.log import commit
-from turnstream.log.script import Script
 
-source = commit.COMMIT.source
+source = commit._commit.source
 for check in (
     "if not still_waits(event) then return 'gone' end",
     "if step.events[2] and any_repeated(step) then return 'split' end",
@@ -14,6 +13,6 @@ for check in (
 ):
     assert check in source
     source = source.replace(check, "")
-commit.COMMIT = Script(source)
+commit._commit.source = source
 
 runpy.run_module("tests.support.notes", run_name="__main__")

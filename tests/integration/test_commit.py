@@ -36,7 +36,7 @@ async def waiting(client, number, *, before=0, head=b"", event_id=None, stream=S
 
 async def finish(client, *steps):
     store = client.log.store
-    return await commit(store, store.partition_for(SESSION.id), SPEC, steps)
+    return await commit(client.log, store.partition_for(SESSION.id), SPEC, steps)
 
 
 async def backlog(client):

@@ -89,16 +89,17 @@ async def test_a_session_counts_once_in_the_report_however_its_services_interlea
     report = await client.report()
     assert [sum(getattr(day, n) for day in report.days) for n in ("sessions", "troubled")] == [2, 1]
     assert (len(report.days), sum(day.turns for day in report.days)) == (7, 5)
-    assert [(row.intent, row.sessions, row.troubled) for row in report.intents] == [("mail", 1, 1)]
+    rows = [(row.intent, row.sessions, row.troubled) for row in report.intents]
+    assert rows == [(None, 2, 1), ("mail", 1, 1)]
     assert [(row.agent_id, row.troubled) for row in report.agents] == [("a", 1), ("b", 0)]
-    assert (await client.report(agent_id="b")).intents == []
+    assert [row.intent for row in (await client.report(agent_id="b")).intents] == [None]
     assert sum(day.troubled for day in (await client.report(40)).days) == 2
     (row,) = (await client.find_sessions(intent="mail", troubled=True)).sessions
-    assert (row.session_id, row.resolved, row.user_emotion) == ("bad", True, "neutral")
+    assert (row.session_id, row.resolved, row.user_emotion) == ("bad", False, "neutral")
     assert (await client.rebuild(verify=True)).differences == []
 
     await client.erase("bad")
-    assert (await client.report()).intents == []
+    assert [row.intent for row in (await client.report()).intents] == [None]
     assert await every_page(client, troubled=True) == ["old"]
 
 

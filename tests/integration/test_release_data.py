@@ -13,8 +13,9 @@ from tests.support.release_data import SESSION, TAUGHT_QUERY, TAUGHT_SKILL, TEAC
 from tests.support.router import keys, router, settled
 from tests.support.running import eventually, working
 from turnstream.emotion.worker import EmotionService
-from turnstream.insight.summary import DAY_MS, report_table
+from turnstream.insight.counting import report_table
 from turnstream.intent.worker import IntentService
+from turnstream.log.commit import DAY_MS
 
 RELEASE = Path(__file__).parents[1] / "data" / "release-923c72a"
 ANSWERS = json.loads((RELEASE / "answers.json").read_bytes())
@@ -65,7 +66,7 @@ async def test_its_sessions_get_into_the_lists_and_the_report_by_themselves(clie
     assert {each.session_id: each.emotion for each in found} == {"child": "sad", SESSION: "sad"}
     # The day on which it was written, which the report's own window will leave behind.
     written = await client.log.counters.read(report_table(found[0].last_time // DAY_MS))
-    assert (written[b"sessions"], written[b"turns"], written[b"skill:slow-query"]) == (4, 2, 2)
+    assert (written[b"sessions"], written[b"turns"], written[b"skill:slow-query"]) == (3, 2, 1)
 
 
 async def test_its_catalogue_agent_and_learned_queries_serve_until_erased(client, settings):

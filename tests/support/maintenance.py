@@ -8,7 +8,7 @@ from tests.support.notes import SPEC, NotesService, drained, note
 from tests.support.running import eventually, working
 from turnstream import Client
 from turnstream.contract.log import Stream
-from turnstream.insight.summary import DAY_MS
+from turnstream.log.commit import DAY_MS
 
 
 class NotesClient(Client):

@@ -13,6 +13,7 @@ import httpx
 
 from turnstream import Client, TurnstreamError
 from turnstream.gateway.server import bind, serve
+from turnstream.insight.summariser import Summariser
 from turnstream.log import Log
 from turnstream.log.worker.replica import Worker
 from turnstream.machine.network import url_of
@@ -37,7 +38,7 @@ async def eventually(check, seconds=PATIENCE, pause=0.02):
 @asynccontextmanager
 async def working(make_service, settings):
     """A worker in this process, once it serves. `make_service` takes the settings and a log."""
-    log, stop = Log(settings), asyncio.Event()
+    log, stop = Log(settings, Summariser), asyncio.Event()
     service = make_service(settings, log)
     worker = Worker(service, settings, log)
     task = asyncio.create_task(worker.run(stop))

@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from turnstream.admin.rebuilding.tally import Tally, move_counters, tally_of
 from turnstream.contract.log import Stream, StreamKind
-from turnstream.insight import summary
+from turnstream.insight import counting, index, summary
 from turnstream.insight.summary import Summary
+from turnstream.insight.zone import settle_zone
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.change import Change, read_together
@@ -57,6 +58,8 @@ class Stored(Struct, frozen=True):
     """During a rebuild: its first record since that began, and its summary before that record."""
     forgetting: bool
     """Whether any counter of the partition has been forgotten."""
+    zone: str
+    """The namespace's time zone."""
 
     @property
     def exists(self) -> bool:
@@ -73,7 +76,7 @@ class Stored(Struct, frozen=True):
         keys, session_id, old = self.keys, self.stream.id, readable_summary(self.summary)
         if self.stream.kind != "session":
             return Tally()
-        if members := summary.members(old, session_id):
+        if members := index.members(old, session_id):
             change.add("ZREM", keys.index, *members)
         if new is None:
             change.add("UNLINK", keys.summary(session_id))
@@ -81,9 +84,9 @@ class Stored(Struct, frozen=True):
         else:
             change.add("SET", keys.summary(session_id), summary.pack(new))
             change.add("ZADD", keys.sessions, "GT", new.time, session_id)
-            for member in summary.members(new, session_id):
+            for member in index.members(new, session_id):
                 change.add("ZADD", keys.index, 0, member)
-        moves = tally_of(summary.share_moves(old, new or summary.EMPTY))
+        moves = tally_of(counting.share_moves(old, new or summary.EMPTY))
         move_counters(change, keys.counter, moves)
         return moves
 
@@ -105,10 +108,10 @@ def stream_named(name: bytes) -> Stream:
 
 
 async def read_stored(store: Store, keys: PartitionKeys, streams: Sequence[Stream]) -> list[Stored]:
-    commands = [_reads(keys, stream) for stream in streams]
+    zone, commands = await settle_zone(store), [_reads(keys, stream) for stream in streams]
     replies = iter(await read_together(store, (read for reads in commands for read in reads)))
     return [
-        _stored(keys, stream, *(next(replies) for _ in reads))
+        _stored(keys, stream, zone, *(next(replies) for _ in reads))
         for stream, reads in zip(streams, commands, strict=True)
     ]
 
@@ -134,7 +137,7 @@ def _reads(keys: PartitionKeys, stream: Stream) -> list[tuple[Any, ...]]:
     ]
 
 
-def _stored(keys: PartitionKeys, stream: Stream, *replies: Any) -> Stored:
+def _stored(keys: PartitionKeys, stream: Stream, zone: str, *replies: Any) -> Stored:
     length, page, last, heads, packed, base, oldest, listed, snapshots, journal, forgot = replies
     is_session = stream.kind == "session"
     return Stored(
@@ -151,6 +154,7 @@ def _stored(keys: PartitionKeys, stream: Stream, *replies: Any) -> Stored:
         bool(snapshots),
         journal,
         bool(forgot),
+        zone,
     )
 
 

@@ -9,9 +9,9 @@ from turnstream.admin.erasure.retention import apply_retention, expire_idle
 from turnstream.admin.erasure.waiting import expire_requests
 from turnstream.admin.health.growth import sample_memory
 from turnstream.admin.rebuilding.upgrade import upgrade_all
-from turnstream.contract.trouble import MAX_REPORT_DAYS
-from turnstream.insight.summary import DAY_MS, REPORT_TABLES
+from turnstream.insight import counting
 from turnstream.log import Log
+from turnstream.log.commit import DAY_MS
 from turnstream.log.service import Spec
 from turnstream.log.shared import Values
 
@@ -25,9 +25,7 @@ async def tidy(
     store, settings, now = log.store, log.settings, await log.store.now_ms()
 
     def expired(table: str) -> bool:
-        if table.startswith(REPORT_TABLES):
-            return int(table.split(":")[1]) < now // DAY_MS - MAX_REPORT_DAYS
-        return service_expired(table, now)
+        return counting.expired(table, now) or service_expired(table, now)
 
     await log.feed.trim()
     await dead.trim(log)

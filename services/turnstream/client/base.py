@@ -7,6 +7,7 @@ from typing import Any, Self
 from turnstream import registry
 from turnstream.client.loops import Loops, per_loop
 from turnstream.contract.log import Event
+from turnstream.insight.summariser import Summariser
 from turnstream.log import Log
 from turnstream.log.publish import WAIT_SECONDS
 from turnstream.log.replies import Answer
@@ -27,7 +28,7 @@ class BaseClient:
 
     @per_loop
     def log(self) -> Log:
-        return Log(self.settings)
+        return Log(self.settings, Summariser)
 
     @cached_property
     def specs(self) -> tuple[Spec, ...]:

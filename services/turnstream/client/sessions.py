@@ -1,25 +1,42 @@
 """Finding, reading and erasing sessions; the report and the feed."""
 
 import asyncio
+from typing import get_args
 
 import msgspec
 
 from turnstream.admin.erasure.erase import erase
 from turnstream.client.base import BaseClient
+from turnstream.client.loops import per_loop
 from turnstream.client.routes import SLOW_SECONDS, route
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import FeedPage, Order, RecordPage, Stream
-from turnstream.contract.session import Erased, SessionList, SessionSummary, SessionView
+from turnstream.contract.session import (
+    Erased,
+    SessionList,
+    SessionOrder,
+    SessionSummary,
+    SessionView,
+)
 from turnstream.contract.trouble import Report
-from turnstream.insight.directory import Filter
-from turnstream.insight.summary import TROUBLED
+from turnstream.insight.days import parse_period
+from turnstream.insight.directory import Directory, Filter
+from turnstream.insight.index import PUSHBACK, TROUBLED
+from turnstream.insight.report import Reports
+from turnstream.insight.summary import NO_INTENT
+from turnstream.insight.views import whereabouts
 from turnstream.intent import fold as intent
 from turnstream.log.streams import no_such_session
+from turnstream.registry import BUILT_IN
 from turnstream.skills import fold as skills
 
 
 class SessionsClient(BaseClient):
+    @per_loop
+    def _reports(self) -> Reports:
+        return Reports(self.log)
+
     async def _existing(self, session_id: str) -> Stream:
         check_id("session_id", session_id)
         stream = Stream("session", session_id)
@@ -32,10 +49,10 @@ class SessionsClient(BaseClient):
         """Every projection of a session. Raises `NotFound` until it has a record."""
         stream = await self._existing(session_id)
         summary, moods, used, intents, *others = await asyncio.gather(
-            self.log.directory.summary(session_id),
+            Directory(self.log.store).summary(session_id),
             *(self.log.projections.state(spec, stream) for spec in self.specs),
         )
-        added = [spec.name for spec in self.specs if not spec.built_in]
+        added = [spec.name for spec in self.specs[len(BUILT_IN) :]]
         return SessionView(
             session_id,
             moods.assistant,
@@ -44,7 +61,14 @@ class SessionsClient(BaseClient):
             intent.view(intents),
             summary.trouble.view(),
             dict(zip(added, msgspec.to_builtins(others), strict=True)),
+            summary.time,
+            **whereabouts(session_id, summary, self.settings),
         )
+
+    async def session_starting(self, start: str) -> str:
+        """The whole id of the session that has this id, or of the only one whose id starts so."""
+        check_id("session_id", start)
+        return await Directory(self.log.store).completed(start)
 
     @route("GET /v1/sessions/{session_id}/records")
     async def records(
@@ -79,30 +103,62 @@ class SessionsClient(BaseClient):
         tag: str | None = None,
         intent: str | None = None,
         skill: str | None = None,
+        catalog: str | None = None,
+        tool: str | None = None,
+        reason: str | None = None,
+        no_intent: bool = False,
+        pushback: bool = False,
         containing: str | None = None,
         since: int | None = None,
         until: int | None = None,
+        period: str | None = None,
+        order: SessionOrder = "recent",
         after: str | None = None,
         limit: int = 50,
     ) -> SessionList:
-        """Those that pass every filter, the most recently active first.
+        """Those that pass every filter, the most recently active or the most troubled first.
 
         `containing` is a part of the id. A session was last active from `since` and before
-        `until`, both in Unix milliseconds.
+        `until`, both in Unix milliseconds. `period`, such as 2026-12-01/2026-12-08, keeps those
+        that the report counts on those days.
         """
         if min(since or 0, until or 0) < 0:
             raise InvalidInput("`since` and `until` are Unix milliseconds, from 0")
-        named = {"user": user_id, "tag": tag, "skill": skill, "intent": intent, "agent": agent_id}
-        labels = [f"{kind}:{name}" for kind, name in named.items() if name]
-        if troubled:
-            labels.insert(1 if user_id else 0, TROUBLED)
-        wanted = Filter(labels, containing or "", since, until)
-        return await self.log.directory.find(wanted, after, limit)
+        if order not in get_args(SessionOrder):
+            raise InvalidInput("`order` must be `recent` or `trouble`")
+        # The likeliest to be rare first.
+        labels = [
+            user_id and f"user:{user_id}",
+            reason and f"reason:{reason}",
+            troubled and TROUBLED,
+            tag and f"tag:{tag}",
+            skill and f"skill:{skill}",
+            tool and f"tool:{tool}",
+            intent and f"intent:{intent}",
+            pushback and PUSHBACK,
+            no_intent and NO_INTENT,
+            agent_id and f"agent:{agent_id}",
+            catalog and f"catalog:{catalog}",
+        ]
+        days = parse_period(period) if period else None
+        wanted = Filter(list(filter(None, labels)), containing or "", since, until, days, order)
+        return await Directory(self.log.store).find(wanted, after, limit)
 
     @route("GET /v1/report")
-    async def report(self, days: int = 7, *, agent_id: str | None = None) -> Report:
-        """Each day's volume, and how many sessions were troubled, by intent, skill and agent."""
-        return await self.log.reports.read(days, agent_id or None)
+    async def report(
+        self,
+        days: int | None = None,
+        *,
+        since: str | None = None,
+        until: str | None = None,
+        agent_id: str | None = None,
+    ) -> Report:
+        """Pushback and trouble by day, intent, skill, tool, tag and agent.
+
+        `since` and `until` are dates in the report's zone, and `until` is not included. By
+        default, it covers the last seven days.
+        """
+        return await self._reports.read(days, since, until, agent_id or None)
 
     @route("GET /v1/feed")
     async def feed(

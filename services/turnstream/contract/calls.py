@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 from turnstream.contract.limits import Id
 
 MAX_CALLS = 10_000
+OTHER_TOOLS = "(other)"
+"""Stands for the tools that a record or a session has no room to name."""
 
 CallOutcome = Literal["ok", "error", "rejected"]
 

@@ -35,6 +35,7 @@ class SessionView(Whereabouts, frozen=True):
     trouble: Trouble = Trouble()
     services: dict[str, Any] = {}
     """The state of each service that the `services` setting adds."""
+    last_time: int = 0
 
 
 class SessionSummary(Whereabouts, frozen=True):

@@ -74,6 +74,6 @@ def spec(settings: Settings) -> Spec:
         events=(TurnStopped, TrialRequested, Rate),
         records=(TurnScored, Rated),
         session=Fold(2, Moods(), partial(_fold_by_role, tuning=tuning), tuning),
-        counts=marks.counts,
         marks=marks.marks,
+        known_everywhere=True,
     )

@@ -1,25 +1,34 @@
-"""What turns and ratings add to a session's summary, and to the report."""
+"""What turns and ratings add to a session's summary."""
 
 from turnstream.contract.emotion import Moods, TurnScored
 from turnstream.contract.ratings import Rated
-from turnstream.insight.summary import DAY_MS, TURNS, report_table, time_of_record
-from turnstream.log.service import NO_MARKS, Count, Marks
+from turnstream.insight.marks import Marks
+from turnstream.insight.trouble import APOLOGY, THANKS
+
+# One long turn must not outweigh all that the user says.
+_MOST_TIMES = 4
 
 
-def counts(turn: TurnScored | Rated) -> list[Count]:
-    if isinstance(turn, Rated):
-        return []
-    day = time_of_record(turn) // DAY_MS
-    return [Count(report_table(day, agent_id), TURNS) for agent_id in {None, turn.agent_id}]
+def marks(record: TurnScored | Rated, moods: Moods) -> Marks:
+    if isinstance(record, Rated):
+        return Marks({record.by: float(record.rating == "bad")}, part="rating")
+    facts = {"host": record.host} if record.host else {}
+    if record.role == "assistant":
+        facts |= {"assistant": moods.assistant.dominant}
+        return Marks(_conduct(record), facts=facts, part="reply", tools=record.tools)
+    signs: dict[str, float] = {record.signal: 1.0} if record.signal else {}
+    if record.dominant == "angry" and record.signal != THANKS:
+        signs["anger"] = record.scores.angry
+    return Marks(signs, facts=facts | {"user": moods.user.dominant}, part="message")
 
 
-def marks(turn: TurnScored | Rated, moods: Moods) -> Marks:
-    if isinstance(turn, Rated):
-        return NO_MARKS
-    if turn.role == "assistant":
-        signs = {"apology": 1.0} if turn.apology else {}
-        return Marks(signs=signs, facts={turn.role: moods.assistant.dominant})
-    signs = {turn.signal or "calm": 1.0}
-    if turn.dominant == "angry" and turn.signal != "thanks":
-        signs["anger"] = turn.scores.angry
-    return Marks(signs=signs, facts={turn.role: moods.user.dominant})
+def _conduct(reply: TurnScored) -> dict[str, float]:
+    refusals = sum(counts.rejected for counts in reply.tools.values())
+    seen = {
+        APOLOGY: reply.apology,
+        "repeated_calls": reply.repeats,
+        "unrecovered_errors": reply.unrecovered,
+        # Refusing a call usually stops the turn too, and is one act.
+        "interruptions": max(refusals, reply.interrupted),
+    }
+    return {sign: float(min(times, _MOST_TIMES)) for sign, times in seen.items() if times}

@@ -1,120 +1,206 @@
-"""What lists and reports know of a session: one small value, folded from every service's records.
+"""What lists and reports know of a session: one value, folded from every service's records.
 
 The commit swaps it together with the session's share of the report and its place in the index,
 so those three always agree. Everything here is pure.
 """
 
-from collections import Counter
+from bisect import bisect_right
 from collections.abc import Iterable
+from functools import cached_property, reduce
+from operator import attrgetter
 from zlib import crc32
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from turnstream.contract.calls import OTHER_TOOLS
 from turnstream.contract.log import Record
 from turnstream.insight import trouble
+from turnstream.insight.marks import Marks
+from turnstream.insight.notes import Note
+from turnstream.insight.requests import Request, requests_in
 from turnstream.insight.trouble import TroubleState
-from turnstream.log.service import Count, Marks
+from turnstream.log.service import time_of_record
 from turnstream.settings import Settings
 
-DAY_MS = 24 * 3600 * 1000
-REPORT_TABLES = "report:"
-ALL, TURNS = "sessions", "turns"
-CHECKSUM = "checksum"
-"""A field of the report that changes whenever its table's counts of sessions do."""
-TROUBLED = "troubled"
-"""A label of the index, and the start of a report's field that counts troubled sessions."""
-MOST_LABELS = {"user": 200, "agent": 10, "tag": 50, "intent": 50, "skill": 100}
-_REPORTED = ("agent:", "intent:", "skill:")
+MOST_NOTES = 2000
+"""Each commit reads and writes them all. Past this, the oldest quarter is settled."""
+MOST_LABELS = {"user": 200, "agent": 10, "tag": 50, "intent": 100, "skill": 200, "tool": 100}
+_MOST_OF_ANOTHER_KIND = 10
+MORE_USERS = "user:"
+"""The label of a session that has more users than it has room for."""
+NO_INTENT = "intent:"
 
 
-class Summary(Struct, frozen=True, array_like=True, omit_defaults=True):
+class Settled(Struct, frozen=True, array_like=True, omit_defaults=True):
+    """What is left of the notes that a summary had no room for."""
+
+    trouble: TroubleState = TroubleState()
+    time: int = 0
+    requests: int = 0
+    pushback: int = 0
+
+
+class Summary(Struct, frozen=True, array_like=True, omit_defaults=True, dict=True):
+    """Release 6b29e71 stored the first four fields, so add fields only at the end."""
+
     time: int = 0
     """When the session was last active."""
     labels: tuple[str, ...] = ()
     """Each is `<kind>:<name>`, in the order in which they first appeared."""
     facts: dict[str, str] = {}
     trouble: TroubleState = TroubleState()
+    began: int | None = None
+    """It is 0 while every record is a copy, and null only as that release stored it."""
+    zone: str = ""
+    """Whose days it is counted in. It is empty, and UTC, until that release's is folded anew."""
+    notes: tuple[Note, ...] = ()
+    """By time, and then by arrival."""
+    settled: Settled = Settled()
 
     def named(self, kind: str) -> list[str]:
         start = f"{kind}:"
-        return [label.removeprefix(start) for label in self.labels if label.startswith(start)]
+        names = (label.removeprefix(start) for label in self.labels if label.startswith(start))
+        return list(filter(None, names))
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        found = requests_in(self.notes)
+        if self.settled.time and "user" in self.facts:
+            # The rest of such a request was settled without it, or will be, and counts there.
+            return [r for r in found if "message" in r.asked or r.time > self.settled.time]
+        return found
 
     @property
-    def indexed(self) -> tuple[str, ...]:
-        return (*self.labels, TROUBLED) if self.trouble.troubled else self.labels
+    def request_count(self) -> int:
+        return self.settled.requests + len(self.requests)
+
+    @cached_property
+    def pushback(self) -> int:
+        return self.settled.pushback + sum(request.pushback for request in self.requests)
+
+    @cached_property
+    def lacks_an_intent(self) -> bool:
+        return NO_INTENT in self.labels or any(request.lacks_intent for request in self.requests)
 
 
-EMPTY = Summary()
+EMPTY = Summary(began=0)
 pack = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Summary).decode
 
 
 def unpack(data: bytes | None) -> Summary:
-    return _decode(data) if data else EMPTY
+    summary = _decode(data) if data else EMPTY
+    if summary.began is not None:
+        return summary
+    # That release took thanks for praise, and kept no notes.
+    state = replace(summary.trouble, praised=False)
+    return replace(summary, trouble=state, began=summary.time, settled=Settled(state))
 
 
-def time_of_record(record: Record) -> int:
-    """A host's clock may run ahead, and a record of the first release has no `occurred`."""
-    return min(record.occurred or record.time, record.time)
+def copied(packed: bytes) -> bytes:
+    """The same summary, for a stream whose records were counted elsewhere."""
+    if not packed:
+        return packed
+    summary = unpack(packed)
+    notes = tuple(replace(note, copy=True) for note in summary.notes)
+    settled = Settled(replace(summary.settled.trouble, inherited=True))
+    state = replace(summary.trouble, inherited=True)
+    return pack(replace(summary, trouble=state, began=0, notes=notes, settled=settled))
 
 
-def fold(summary: Summary, record: Record, marks: Marks, settings: Settings) -> Summary:
-    labels = summary.labels
-    if record.user_id or record.agent_id or record.tags or marks.labels:
-        given = [("user", record.user_id), ("agent", record.agent_id)]
-        labels = _with(labels, [*given, *(("tag", tag) for tag in record.tags), *marks.labels])
-    state = summary.trouble
-    return Summary(
-        max(summary.time, time_of_record(record)),
-        labels,
-        {**summary.facts, **marks.facts} if marks.facts else summary.facts,
-        trouble.fold(state, record, marks.signs, settings) if marks.signs else state,
+def fold(
+    summary: Summary, record: Record, marks: Marks | None, settings: Settings, *, copy: bool = False
+) -> Summary:
+    time, labels = time_of_record(record), _Labels(summary.labels)
+    labels.place("user", record.user_id)
+    agent = labels.place("agent", record.agent_id)
+    tags = labels.places([("tag", tag) for tag in record.tags])
+    began = summary.began if copy else min(summary.began or time, time)
+    if marks is not None:
+        summary = _with_note(summary, _note(record, marks, labels, agent, tags, copy), settings)
+    facts = {**summary.facts, **marks.facts} if marks and marks.facts else summary.facts
+    return replace(
+        summary, time=max(summary.time, time), labels=labels.all, facts=facts, began=began
     )
 
 
-def _with(labels: tuple[str, ...], given: Iterable[tuple[str, str | None]]) -> tuple[str, ...]:
-    for kind, name in given:
-        if name and (label := f"{kind}:{name}") not in labels:
-            alike = sum(each.startswith(f"{kind}:") for each in labels)
-            labels = (*labels, label) if alike < MOST_LABELS[kind] else labels
-    return labels
+def without_oldest_notes(summary: Summary, settings: Settings) -> tuple[Summary, Summary]:
+    """The summary just before and just after they are settled."""
+    old, kept = summary.notes[: MOST_NOTES // 4], summary.notes[MOST_NOTES // 4 :]
+    settled = replace(summary.settled, time=max(summary.settled.time, old[-1].time))
+    before = replace(summary, settled=settled)
+    after = replace(before, notes=kept)
+    settled = Settled(
+        _trouble_after(settled.trouble, old, settings),
+        settled.time,
+        settled.requests + len(before.requests) - len(after.requests),
+        settled.pushback + before.pushback - after.pushback,
+    )
+    lost = (NO_INTENT,) if before.lacks_an_intent and NO_INTENT not in summary.labels else ()
+    return before, replace(after, labels=summary.labels + lost, settled=settled)
 
 
-def report_table(day: int, agent_id: str | None = None) -> str:
-    """`day` is counted from 1970, in UTC."""
-    return f"{REPORT_TABLES}{day}" if agent_id is None else f"{REPORT_TABLES}{day}:{agent_id}"
+class _Labels:
+    def __init__(self, labels: tuple[str, ...]) -> None:
+        self.all = labels
+
+    def place(self, kind: str, name: str | None) -> int | None:
+        """It is added if it is new. None if there is no room for it."""
+        if not name:
+            return None
+        if (label := f"{kind}:{name}") not in self.all:
+            alike = sum(each.startswith(f"{kind}:") for each in self.all)
+            if alike >= MOST_LABELS.get(kind, _MOST_OF_ANOTHER_KIND):
+                label = {"user": MORE_USERS, "tool": f"tool:{OTHER_TOOLS}"}.get(kind, "")
+            if label and label not in self.all:
+                self.all += (label,)
+        return self.all.index(label) if label else None
+
+    def places(self, named: Iterable[tuple[str, str | None]]) -> tuple[int, ...]:
+        found = (self.place(kind, name) for kind, name in named)
+        return tuple(place for place in found if place is not None)
 
 
-def share(summary: Summary) -> list[Count]:
-    """What the session adds to the report, for all agents and for each of its own."""
-    if not summary.time:
-        return []
-    fields = [ALL, *(label for label in summary.labels if label.startswith(_REPORTED))]
-    if summary.trouble.troubled:
-        fields += [f"{TROUBLED} {field}" for field in fields]
-    agents = [None, *summary.named("agent")]
-    tables = [report_table(summary.time // DAY_MS, agent_id) for agent_id in agents]
-    moves = [(field, 1) for field in fields]
-    moves.append((CHECKSUM, sum(crc32(field.encode()) >> 8 for field in fields)))
-    return [Count(table, field, by) for table in tables for field, by in moves]
+def _note(
+    record: Record,
+    marks: Marks,
+    labels: _Labels,
+    agent: int | None,
+    tags: tuple[int, ...],
+    copy: bool,
+) -> Note:
+    tools = labels.places([("tool", tool) for tool in marks.tools])
+    counts = ((each.calls, each.errors, each.rejected) for each in marks.tools.values())
+    return Note(
+        time_of_record(record),
+        marks.part,
+        0 if record.turn is None else crc32(str(record.turn).encode()) or 1,
+        agent,
+        tags,
+        (*labels.places(marks.labels), *tools),
+        tuple((tool, *each) for tool, each in zip(tools, counts, strict=True)),
+        dict(marks.signs),
+        (record.turn, record.event_id) if marks.signs else (None, None),
+        copy,
+    )
 
 
-def share_moves(before: Summary, after: Summary) -> list[Count]:
-    same_day = before.time and before.time // DAY_MS == after.time // DAY_MS
-    if same_day and before.indexed == after.indexed:
-        return []
-    moves = Counter({(table, field): by for table, field, by in share(after)})
-    moves.subtract({(table, field): by for table, field, by in share(before)})
-    return [Count(table, field, by) for (table, field), by in moves.items() if by]
+def _with_note(summary: Summary, note: Note, settings: Settings) -> Summary:
+    place = bisect_right(summary.notes, note.time, key=attrgetter("time"))
+    later, state = summary.notes[place:], summary.trouble
+    notes = (*summary.notes[:place], note, *later)
+    if trouble.bears_on_trouble(note):
+        if any(map(trouble.bears_on_trouble, later)):
+            state = _trouble_after(summary.settled.trouble, notes, settings)
+        else:
+            state = trouble.fold(state, note, settings)
+    return replace(summary, notes=notes, trouble=state)
 
 
-def index_prefix(label: str) -> bytes:
-    """No UTF-8 text holds this byte, so one label is never the start of another."""
-    return label.encode() + b"\xff"
-
-
-def members(summary: Summary, session_id: str) -> list[bytes]:
-    """The session's entries in its partition's index, which sorts by label and then by time."""
-    place = b"%014d%s" % (summary.time, session_id.encode())
-    return [index_prefix(label) + place for label in summary.indexed]
+def _trouble_after(
+    state: TroubleState, notes: tuple[Note, ...], settings: Settings
+) -> TroubleState:
+    bearing = filter(trouble.bears_on_trouble, notes)
+    return reduce(lambda so_far, note: trouble.fold(so_far, note, settings), bearing, state)

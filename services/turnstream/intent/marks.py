@@ -2,8 +2,11 @@
 
 from turnstream.contract.intent import IntentRouted
 from turnstream.contract.log import Record
-from turnstream.log.service import NO_MARKS, Marks
+from turnstream.insight.marks import Marks
+from turnstream.insight.trouble import ASIDE
 
 
-def marks(record: Record, _: object) -> Marks:
-    return Marks([("intent", record.intent)]) if isinstance(record, IntentRouted) else NO_MARKS
+def marks(record: Record, _: object) -> Marks | None:
+    if not isinstance(record, IntentRouted):
+        return None
+    return Marks({ASIDE: 1.0} if record.aside else {}, [("intent", record.intent)], part="intent")

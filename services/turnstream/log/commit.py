@@ -9,25 +9,32 @@ from typing import Any, Literal, cast
 import msgspec
 from msgspec.structs import replace
 
-from turnstream.contract.codec import encode
-from turnstream.contract.log import Record, Stream
-from turnstream.insight import summary
-from turnstream.log import metrics
+from turnstream.contract.log import Stream
+from turnstream.log import Log
 from turnstream.log.attachments import attachment_key
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.script import lua
-from turnstream.log.service import Count, Marks, Spec
-from turnstream.log.store import Store
-from turnstream.settings import Settings
+from turnstream.log.script import KeyList, MoreKeys, lua_string, script
+from turnstream.log.service import Count, Spec, time_of_record
+from turnstream.log.summaries import Marked, Revision
 
-DAY_MS = summary.DAY_MS
+DAY_MS = 24 * 3600 * 1000
 REMEMBER_MS = DAY_MS
 DEAD_LETTER_MS = 7 * DAY_MS
 THROWAWAY_MS = 10 * 60 * 1000
 
-COMMIT = lua("commit")
-
 Verdict = Literal["appended", "repeated", "dropped", "expired", "dead", "gone", "refused", "broken"]
+
+
+@script
+def _commit(
+    *,
+    keys: MoreKeys,
+    service: str,
+    steps: list[dict[str, Any]],
+    token: str,
+    remember_ms: int,
+    dead_ms: int,
+) -> list[bytes]: ...
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -50,7 +57,7 @@ class Step(msgspec.Struct, frozen=True):
     own_counts: Sequence[bytes] = ()
     """Each record's counts, stored with it for processes that do not know its service."""
     attachment: bytes | None = None
-    marked: Sequence[tuple[Record, Marks]] = ()
+    marked: Marked = ()
     """What the session's summary is to fold."""
     summary: bytes = b""
     """The summary as the worker last saw it. A wrong guess only costs a round trip."""
@@ -70,35 +77,20 @@ def event_digest(service: str, event_id: str) -> bytes:
     return blake2b(f"{service}:{event_id}".encode(), digest_size=12).digest()
 
 
-def lua_string(value: str | bytes) -> str | msgspec.Raw:
-    """Redis's MessagePack reader knows no binary type, but takes any bytes as a string."""
-    if isinstance(value, str):
-        return value
-    return msgspec.Raw(b"\xdb" + len(value).to_bytes(4) + value)
-
-
-class KeyList(list[str]):
-    """A script's KEYS."""
-
-    def __init__(self, *fixed: str) -> None:
-        super().__init__(fixed)
-        self._places: dict[str, int] = {}
-
-    def place(self, key: str) -> int:
-        """Its index in Lua; a key that is named twice is passed once."""
-        if key not in self._places:
-            self.append(key)
-            self._places[key] = len(self)
-        return self._places[key]
-
-
 async def commit(
-    store: Store, partition: PartitionKeys, spec: Spec, steps: Sequence[Step]
+    log: Log, partition: PartitionKeys, spec: Spec, steps: Sequence[Step]
 ) -> list[Result]:
-    batch = _Batch(store.settings, partition, spec)
-    lua_steps, token = list(map(batch.for_lua, steps)), secrets.token_hex(6)
-    packed = msgspec.msgpack.encode((spec.name, REMEMBER_MS, DEAD_LETTER_MS, lua_steps, token))
-    replies = await store.run(COMMIT, batch.keys, packed)
+    await log.summariser.prepare()
+    batch = _Batch(log, partition, spec)
+    call = _commit(
+        steps=list(map(batch.for_lua, steps)),
+        keys=batch.keys,
+        service=spec.name,
+        token=secrets.token_hex(6),
+        remember_ms=REMEMBER_MS,
+        dead_ms=DEAD_LETTER_MS,
+    )
+    replies = await log.store.eval(call)
 
     results, again = [], {}
     for place, (step, reply) in enumerate(zip(steps, replies, strict=True)):
@@ -114,7 +106,7 @@ async def commit(
         else:
             results.append(Result(cast(Verdict, verdict.decode()), b"", step.summary))
     if again:
-        retried = await commit(store, partition, spec, list(again.values()))
+        retried = await commit(log, partition, spec, list(again.values()))
         for place, result in zip(again, retried, strict=True):
             results[place] = result
     return results
@@ -123,9 +115,10 @@ async def commit(
 class _Batch:
     """Steps as the script reads them. `key`, and the first member of a count, index its KEYS."""
 
-    def __init__(self, settings: Settings, partition: PartitionKeys, spec: Spec) -> None:
-        self._settings, self._partition, self._spec = settings, partition, spec
-        self._summaries: dict[bytes, tuple[bytes, bool]] = {}
+    def __init__(self, log: Log, partition: PartitionKeys, spec: Spec) -> None:
+        self._settings, self._summariser = log.settings, log.summariser
+        self._partition, self._spec = partition, spec
+        self._revisions: dict[bytes, Revision] = {}
         self.keys = KeyList(*partition.of_every_commit(spec.inbox))
 
     def for_lua(self, step: Step) -> dict[str, Any]:
@@ -144,12 +137,9 @@ class _Batch:
 
     def appended(self, step: Step) -> bytes:
         """The session's summary, now that the step is committed."""
-        packed, newly_troubled = self._summaries.get(step.id, (b"", False))
-        if packed and not step.summary:
-            metrics.SESSIONS.inc()
-        if newly_troubled:
-            metrics.TROUBLED_SESSIONS.inc()
-        return packed
+        if revision := self._revisions.get(step.id):
+            self._summariser.committed(revision)
+        return revision.summary if revision else b""
 
     def _add_records(self, steps: Sequence[Step], fields: dict[str, Any]) -> None:
         keys, partition, first = self.keys, self._partition, steps[0]
@@ -160,8 +150,8 @@ class _Batch:
         if stream.kind == "throwaway":
             fields["lifetime"] = lifetime = THROWAWAY_MS
             counter = partition.loose_counter
-        elif not first.head and first.marked:
-            fields["oldest"] = (summary.time_of_record(first.marked[0][0]), ":".join(stream))
+        elif times := [time_of_record(record) for step in steps for record, _ in step.marked]:
+            fields["oldest"] = (min(times), ":".join(stream))
         if stream.kind == "session":
             keys.append(partition.summary(stream.id))
             moves += self._add_summary(steps, fields)
@@ -182,20 +172,14 @@ class _Batch:
             for (table, field), by in totals.items()
         ]
 
-    def _add_summary(self, steps: Sequence[Step], fields: dict[str, Any]) -> list[Count]:
-        """Returns how the session's share of the report moves."""
+    def _add_summary(self, steps: Sequence[Step], fields: dict[str, Any]) -> Sequence[Count]:
+        """Returns the counters that move with it."""
         session_id, stored = steps[0].stream.id, steps[0].summary
-        before = after = summary.unpack(stored)
-        for step, event in zip(steps, fields["events"], strict=True):
-            troubled = after.trouble.troubled
-            for record, marks in step.marked:
-                after = summary.fold(after, record, marks, self._settings)
-            if after.trouble.troubled and not troubled:
-                event["trouble"] = lua_string(encode(after.trouble.view()))
-        packed = summary.pack(after)
-        fields["session"] = (session_id, lua_string(stored), lua_string(packed), after.time)
-        if after.indexed:
-            fields["unindex"] = list(map(lua_string, summary.members(before, session_id)))
-            fields["index"] = list(map(lua_string, summary.members(after, session_id)))
-        self._summaries[steps[0].id] = (packed, after.trouble.troubled > before.trouble.troubled)
-        return summary.share_moves(before, after)
+        new = self._summariser.revise(session_id, stored, [step.marked for step in steps])
+        self._revisions[steps[0].id] = new
+        fields["session"] = (session_id, lua_string(stored), lua_string(new.summary), new.time)
+        fields["unindex"] = list(map(lua_string, new.unindex))
+        fields["index"] = list(map(lua_string, new.index))
+        for place, (name, value) in new.notices.items():
+            fields["events"][place]["notice"] = (name, lua_string(value))
+        return new.counts

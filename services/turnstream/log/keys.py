@@ -76,12 +76,12 @@ class PartitionKeys:
 
     @property
     def index(self) -> str:
-        """Sessions by label and time; `summary.members` gives the form."""
+        """Entries by which sessions are found. Whoever summarises them gives the form."""
         return f"{self.prefix}index"
 
     @property
     def oldest(self) -> str:
-        """Streams, as `<kind>:<id>`, by the time of their first record."""
+        """Streams, as `<kind>:<id>`, by the time of their oldest record."""
         return f"{self.prefix}oldest"
 
     @property

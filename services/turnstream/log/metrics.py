@@ -4,8 +4,6 @@ from importlib.metadata import version
 
 from prometheus_client import Counter, Gauge, Histogram, Info
 
-from turnstream.contract.log import INBOXES
-
 LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
 
 EVENTS = Counter(
@@ -39,9 +37,4 @@ OVERLOADED = Counter(
 DEGRADED = Counter(
     "turnstream_degraded", "Requests answered in a cheaper way, under pressure", ["service"]
 )
-SESSIONS = Counter("turnstream_sessions", "Sessions that got their first record")
-TROUBLED_SESSIONS = Counter("turnstream_troubled_sessions", "Sessions that became troubled")
-for _inbox in INBOXES:
-    INBOX_REFUSALS.labels(_inbox)
-    OVERLOADED.labels(_inbox)
 Info("turnstream_build", "The release that is running").info({"version": version("turnstream")})

@@ -1,7 +1,7 @@
 """What a service hands the one worker loop."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
@@ -11,7 +11,7 @@ import msgspec
 
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import InvalidInput
-from turnstream.contract.log import INBOXES, VERSION, Event, Health, Inbox, Record, StreamKind
+from turnstream.contract.log import VERSION, Event, Health, Inbox, Record, StreamKind
 from turnstream.settings import Settings
 
 if TYPE_CHECKING:
@@ -28,17 +28,9 @@ class Count(NamedTuple):
     by: int = 1
 
 
-class Marks(NamedTuple):
-    """What a record adds to its session's summary."""
-
-    labels: Sequence[tuple[str, str | None]] = ()
-    """Each is a kind, `intent` or `skill`, and a name by which the session can be found."""
-    signs: Mapping[str, float] = {}
-    """What the fold in `trouble.py` weighs."""
-    facts: Mapping[str, str] = {}
-
-
-NO_MARKS = Marks()
+def time_of_record(record: Record) -> int:
+    """A host's clock may run ahead, and a record of the first release has no `occurred`."""
+    return min(record.occurred or record.time, record.time)
 
 
 @dataclass(frozen=True)
@@ -75,8 +67,8 @@ class Spec:
     session: Fold[Any]
     agent: Fold[Any] | None = None
     counts: Callable[[Any], Iterable[Count]] = lambda record: ()
-    marks: Callable[[Any, Any], Marks] = lambda record, state: NO_MARKS
-    """Given a record and the state after it. Read for built-in services only."""
+    marks: Callable[[Any, Any], Any] = lambda record, state: None
+    """Given a record and the state after it: what the session's summary is to know of it."""
     known_everywhere: bool = False
     """Every process has this spec, so its records need not carry their counts for an erase."""
 
@@ -87,10 +79,6 @@ class Spec:
             raise InvalidInput(
                 "a service's name and inbox must be lower-case words, such as `contacts`"
             ) from None
-
-    @property
-    def built_in(self) -> bool:
-        return self.inbox in INBOXES
 
     def fold_for(self, kind: StreamKind) -> Fold[Any]:
         return self.agent if kind == "agent" and self.agent else self.session

@@ -1,8 +1,21 @@
-"""How much each sign adds to a session's trouble."""
+"""How much each sign adds to a session's trouble, and how the report shows sessions."""
 
 from dataclasses import dataclass
+from typing import Annotated
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from msgspec import Meta
+
+from turnstream.contract.errors import InvalidInput
 from turnstream.settings.core import Share
+
+SessionUrl = Annotated[
+    str,
+    Meta(
+        pattern=r"^https?://[^/?#\s{]+[/?#]\S*\{session_id\}\S*\Z",
+        description="an address with {session_id} in it, such as https://example.com/{session_id}",
+    ),
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,7 +24,21 @@ class TroubleSettings:
     trouble_giving_up: Share = 0.7
     trouble_complaint: Share = 0.35
     trouble_correction: Share = 0.25
-    trouble_anger: Share = 0.25
+    trouble_anger: Share = 0.35
     trouble_repeated_apologies: Share = 0.35
     trouble_failed_use: Share = 0.22
+    trouble_repeated_calls: Share = 0.2
+    trouble_unrecovered_errors: Share = 0.15
+    trouble_interruptions: Share = 0.2
     trouble_fade: Share = 0.85
+
+    timezone: str | None = None
+    session_url: SessionUrl | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            ZoneInfo(self.timezone or "UTC")
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise InvalidInput(
+                "`timezone` must be an IANA name, such as Asia/Shanghai", code="invalid_setting"
+            ) from None

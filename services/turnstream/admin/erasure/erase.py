@@ -17,7 +17,7 @@ from turnstream.admin.stored import read_one
 from turnstream.contract.codec import encode
 from turnstream.contract.log import Stream
 from turnstream.contract.session import Erased
-from turnstream.insight.summary import index_prefix
+from turnstream.insight.index import index_prefix
 from turnstream.log import Log, inboxes
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.maintenance import keys as admin_keys

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from itertools import chain
 
 from turnstream.admin.rebuilding.recount import counter_errors, index_errors
-from turnstream.admin.rebuilding.replay import Replay, age_from, entries_of
-from turnstream.admin.rebuilding.tally import Tally, position, tally_of
+from turnstream.admin.rebuilding.replay import Replay, entries_of
+from turnstream.admin.rebuilding.tally import Tally, tally_of
 from turnstream.admin.stored import (
     STREAMS_AT_ONCE,
     Stored,
@@ -20,14 +20,16 @@ from turnstream.admin.stored import (
     stream_named,
 )
 from turnstream.contract.log import Stream
-from turnstream.insight import summary
+from turnstream.insight import counting, index, summary
 from turnstream.log import Log
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.change import Change
 from turnstream.log.maintenance.lock import LAPSE_MS, Lock
+from turnstream.log.ownership import OWNED_TABLES
 from turnstream.log.projections import SNAPSHOT_EVERY, Projection
 from turnstream.log.service import Spec
 from turnstream.log.shared import batches
+from turnstream.log.streams import position
 
 
 class Audit:
@@ -88,7 +90,7 @@ class Audit:
         counted = {table for table, _ in self._tally}
         known = {spec.name for spec in self._specs} - self._unread
         if self._all_counted:
-            known.add(summary.REPORT_TABLES.rstrip(":"))
+            known |= {prefix.rstrip(":") for prefix in (counting.REPORT_TABLES, OWNED_TABLES)}
         owned = {
             table
             for table in found | counted
@@ -98,7 +100,7 @@ class Audit:
         return sorted(owned)
 
     async def _stream(self, stored: Stored) -> None:
-        replay = Replay(self._log, self._specs, stored)
+        replay = Replay(self._log, self._specs, stored, stored.zone if self._summaries else "")
         first_new, _, summary_then = (stored.journal or b"").partition(b" ")
         async for page in entries_of(self._store, stored):
             for entry in page:
@@ -106,7 +108,7 @@ class Audit:
             await replay.tally()
         self._tally.update(await replay.tally())
         then = readable_summary(summary_then if first_new else stored.summary)
-        self._tally.update(tally_of(summary.share(then)))
+        self._tally.update(tally_of(counting.share(then)))
         self._unread |= replay.unread
         self._all_counted &= replay.complete
         self.streams += stored.exists
@@ -127,7 +129,7 @@ class Audit:
             if replay.heads:
                 change.add("HSET", keys.heads(stream), *chain.from_iterable(replay.heads.items()))
 
-        first = age_from(stored.first_page[0]) if stored.length else None
+        first = replay.oldest
         if not stored.exists and stored.oldest is not None:
             wrong.append(keys.oldest)
             change.add("ZREM", keys.oldest, name_in_oldest(stream))
@@ -140,7 +142,7 @@ class Audit:
 
         moves, now = Tally(), readable_summary(stored.summary)
         if stream.kind == "session":
-            trusted = stored.summary and not (self._summaries and replay.complete)
+            trusted = now.zone and (replay.unread or not self._summaries)
             right = (now if trusted else replay.summary) if stored.exists else None
             if right != (now if stored.summary else None):
                 wrong.append(keys.summary(stream.id))
@@ -153,7 +155,7 @@ class Audit:
             return False
         if self._mend:
             self._tally.update(moves)
-        self._members.update(summary.members(now, stream.id))
+        self._members.update(index.members(now, stream.id))
         return True
 
     async def _snapshots(self, stored: Stored, replay: Replay) -> None:

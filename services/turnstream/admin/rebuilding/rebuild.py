@@ -1,15 +1,16 @@
 """Recreating, or checking, everything that is derived from records. Nothing is paused."""
 
+import asyncio
 from collections.abc import Sequence
 
 from turnstream.admin.rebuilding.audit import Audit
 from turnstream.admin.rebuilding.upgrade import live_workers, old_workers_run, upgrade
 from turnstream.contract.errors import Conflict
 from turnstream.contract.log import Rebuilt
+from turnstream.insight.zone import KEPT_SECONDS, change_zone, settle_zone
 from turnstream.log import Log
 from turnstream.log.maintenance.lock import locked
 from turnstream.log.service import Spec
-from turnstream.log.signature import fold_signature
 
 
 async def rebuild(log: Log, specs: Sequence[Spec], *, verify: bool) -> Rebuilt:
@@ -19,9 +20,15 @@ async def rebuild(log: Log, specs: Sequence[Spec], *, verify: bool) -> Rebuilt:
         raise Conflict(
             "workers of an earlier release are running; upgrade them first", code="old_workers"
         )
-    ours = {spec.name: fold_signature(spec, log.settings) for spec in specs if spec.built_in}
+    ours = {spec.name: log.fold_signature(spec) for spec in specs}
     workers = await live_workers(log, specs)
     alike = all(ours.get(worker.service, worker.fold) == worker.fold for worker in workers)
+    zone = await settle_zone(log.store)
+    wanted = log.settings.timezone or zone
+    if wanted != zone and alike and not verify:
+        await change_zone(log.store, zone := wanted)
+        # From then on, no worker begins a session in the old zone.
+        await asyncio.sleep(KEPT_SECONDS)
     audit = Audit(log, specs, mend=not verify, summaries=alike)
     for keys in log.store.partitions:
         async with locked(log.store, keys) as lock:
@@ -36,4 +43,6 @@ async def rebuild(log: Log, specs: Sequence[Spec], *, verify: bool) -> Rebuilt:
     skipped += [f"the counters of `{name}`" for name in owners if name not in audit.unread]
     if not alike:
         skipped.append("sessions' summaries, since the workers' fold settings are not these")
+    if wanted != zone:
+        skipped.append(f"the change of `timezone` from {zone} to {wanted}")
     return Rebuilt(audit.streams, audit.records, list(audit.differences), skipped)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 
 from turnstream.admin.rebuilding.tally import Tally
 from turnstream.admin.stored import readable_summary
-from turnstream.insight import summary
+from turnstream.insight import index
 from turnstream.log.maintenance.change import Change, read_together
 from turnstream.log.maintenance.lock import Lock
 from turnstream.log.shared import batches
@@ -53,10 +53,10 @@ async def index_errors(lock: Lock, expected: set[bytes]) -> Errors:
         found.update(page)
         start = b"(" + page[-1]
     for member in found ^ expected:
-        session_id = member.partition(b"\xff")[2][14:].decode(errors="replace")
+        session_id = member.partition(b"\xff")[2][index.RANK_DIGITS :].decode(errors="replace")
         reads = [("GET", keys.summary(session_id)), ("ZSCORE", keys.index, member)]
         packed, score = await read_together(store, reads)
-        belongs = member in summary.members(readable_summary(packed), session_id)
+        belongs = member in index.members(readable_summary(packed), session_id)
         if belongs != (score is not None):
             remedy = Change()
             remedy.expect(packed, "GET", keys.summary(session_id))

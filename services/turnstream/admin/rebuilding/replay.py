@@ -6,16 +6,19 @@ from typing import Any, cast
 import msgspec
 from msgspec.structs import replace
 
-from turnstream.admin.rebuilding.tally import Move, Tally, position, still_counted
-from turnstream.admin.stored import FIRST_PAGE, Base, Stored
+from turnstream.admin.rebuilding.tally import Move, Tally, still_counted
+from turnstream.admin.stored import FIRST_PAGE, Base, Stored, readable_summary
 from turnstream.contract.codec import encode
 from turnstream.contract.log import Record
-from turnstream.insight import summary
+from turnstream.insight import counting, summary
+from turnstream.insight.days import UTC, start_of
+from turnstream.insight.summary import Summary
 from turnstream.log import Log
+from turnstream.log.commit import DAY_MS
 from turnstream.log.projections import decoded_state
-from turnstream.log.service import NO_MARKS, Count, Spec
+from turnstream.log.service import Count, Spec, time_of_record
 from turnstream.log.store import Store
-from turnstream.log.streams import FORKED, Entry, pages, time_of
+from turnstream.log.streams import FORKED, Entry, pages, position, time_of
 
 COUNTS = b"counts"
 """The field in which a record of an added service carries its counts."""
@@ -42,7 +45,7 @@ def common_fields(entry: Entry) -> Record:
 
 def age_from(entry: Entry) -> int:
     """When retention starts counting for a record. A fork's copy is as old as the fork."""
-    return max(summary.time_of_record(common_fields(entry)), _forked_at(entry))
+    return max(time_of_record(common_fields(entry)), _forked_at(entry))
 
 
 def _forked_at(entry: Entry) -> int:
@@ -63,14 +66,17 @@ async def entries_of(
 
 
 class Replay:
-    def __init__(self, log: Log, specs: Sequence[Spec], stored: Stored) -> None:
-        """It starts from the base of `stored`."""
+    def __init__(self, log: Log, specs: Sequence[Spec], stored: Stored, zone: str = "") -> None:
+        """It starts from the base of `stored`, and by default keeps the session's time zone."""
         self._log, self._stored = log, stored
         self._specs = {spec.name: spec for spec in specs}
         base, self._tally = stored.base, Tally()
         self._moves: list[Move] = [(base.cut, *count) for count in base.counts]
         self.states: dict[str, Any] = {}
-        self.summary = summary.unpack(base.summary)
+        zone = zone or readable_summary(stored.summary).zone or stored.zone
+        self.summary = replace(_base_summary(stored), zone=zone)
+        self.oldest: int | None = None
+        """The earliest `age_from` of the records."""
         self.heads = {name.encode(): base.cut + b" 0 0" for name in base.states}
         self.length, self.last_id = 0, b""
         self.unread = base.states.keys() - self._specs.keys()
@@ -94,25 +100,37 @@ class Replay:
 
     def add(self, entry: Entry, *, counted: bool = True) -> None:
         entry_id, fields = entry
-        service, marks = fields.get(b"service", b""), NO_MARKS
+        service, marks = fields.get(b"service", b""), None
         counts = msgspec.msgpack.decode(fields[COUNTS]) if COUNTS in fields else None
         if record := self.read(entry):
             spec = self._specs[service.decode()]
             state = spec.fold_for(self._stored.stream.kind).step(self.state(spec), record)
             self.states[spec.name] = state
-            marks = spec.marks(record, state) if spec.built_in else NO_MARKS
+            marks = spec.marks(record, state)
             counts = spec.counts(record) if counts is None else counts
         else:
             record = common_fields(entry)
             self.unread.add(service.decode())
             self.complete &= counts is not None
-        self.summary = summary.fold(self.summary, record, marks, self._log.settings)
-        if _forked_at(entry) > self.summary.time:
-            self.summary = replace(self.summary, time=_forked_at(entry))
+        settled = self._summarise(record, marks, _forked_at(entry))
         if counted and FORKED not in fields:
             self._moves += (_move(entry_id, Count(*count)) for count in counts or ())
+        if counted:
+            self._moves += (_move(entry_id, count) for count in settled)
+        age = max(time_of_record(record), _forked_at(entry))
+        self.oldest = min(self.oldest or age, age)
         self.length, self.last_id = self.length + 1, entry_id
         self.heads[service] = b"%s %s %d" % (entry_id, fields.get(b"token", b""), self.length)
+
+    def _summarise(self, record: Record, marks: Any, forked_at: int) -> list[Count]:
+        if self._stored.stream.kind != "session":
+            return []
+        self.summary, settled = counting.fold(
+            self.summary, record, marks, self._log.settings, copy=bool(forked_at)
+        )
+        if forked_at > self.summary.time:
+            self.summary = replace(self.summary, time=forked_at)
+        return settled
 
     async def catch_up(self, stored: Stored) -> None:
         async for page in entries_of(self._log.store, stored, self.last_id):
@@ -135,6 +153,19 @@ class Replay:
         counts = [(table, field, by) for (table, field), by in tally.items() if by]
         first = old.first or self._stored.first_page[0][0]
         return Base(self.last_id or old.cut, states, summary.pack(self.summary), counts, first)
+
+
+def _base_summary(stored: Stored) -> Summary:
+    """Release 6b29e71 did not note when a session began, but what it kept comes close."""
+    base = stored.base
+    kept = summary.unpack(base.summary)
+    if kept.zone or not kept.began:
+        return kept
+    if stored.first_page and _forked_at(stored.first_page[0]):
+        return summary.unpack(summary.copied(base.summary))
+    days = {counting.day_of_table(table) for table, _, _ in base.counts}
+    noons = [start_of(day, UTC) + DAY_MS // 2 for day in days if day is not None]
+    return replace(kept, began=min(kept.began, time_of(base.first), *noons))
 
 
 def _move(entry_id: bytes, count: Count) -> Move:

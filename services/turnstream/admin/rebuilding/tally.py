@@ -10,16 +10,12 @@ from turnstream.log.maintenance.forgotten import name_of
 from turnstream.log.service import Count
 from turnstream.log.shared import batches
 from turnstream.log.store import Store
+from turnstream.log.streams import position
 
 Tally = Counter[tuple[str, bytes]]
 """By table and field."""
 Move = tuple[bytes, str, bytes, int]
 """A record's id, a table, a field, and by how much."""
-
-
-def position(entry_id: bytes) -> tuple[int, int]:
-    time, _, sequence = entry_id.partition(b"-")
-    return int(time), int(sequence)
 
 
 def tally_of(counts: Iterable[Count]) -> Tally:

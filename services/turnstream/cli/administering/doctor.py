@@ -17,7 +17,6 @@ from turnstream.contract.errors import TurnstreamError
 from turnstream.contract.intent import Gates
 from turnstream.contract.log import Replica, Status
 from turnstream.contract.models import ModelsState
-from turnstream.log.signature import fold_signature
 
 _STALLED_SECONDS = 60
 _FEW_DAYS = 14
@@ -115,7 +114,7 @@ def _folds(replicas: list[Replica]) -> Iterator[Finding]:
 
 def _own_folds(status: Status, client: Client) -> Iterator[Finding]:
     """Every service's workers add to trouble scores, and whoever shows a session folds moods."""
-    ours = {spec.name: fold_signature(spec, client.settings) for spec in client.specs}
+    ours = {spec.name: client.log.fold_signature(spec) for spec in client.specs}
     folds = [(each.service, each.fold) for each in status.replicas if each.service in ours]
     if len({fold.rpartition(":")[2] for _, fold in folds if fold}) > 1:
         message = "the workers' `trouble_*` settings differ; give all of them the same"

@@ -2,7 +2,6 @@
 -- Finishes inbox events, in at most one step for each stream. Lua does not roll back, so every
 -- check comes before the first write. log/commit.py describes the fields of a step.
 local inbox, dead, attempts, sessions, index, oldest, feed, journal = unpack(KEYS, 1, 8)
-local service, remember_ms, dead_ms, steps, token = unpack(cmsgpack.unpack(ARGV[1]))
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
@@ -71,7 +70,7 @@ end
 local function add_record(step, event, place)
   local stream, record = KEYS[step.key], event.records[place]
   local shown = {'session_id', step.session and step.session[1] or '', 'service', service, 'data', record}
-  if event.trouble and place == #event.records then shown[7], shown[8] = 'trouble', event.trouble end
+  if event.notice and place == #event.records then shown[7], shown[8] = unpack(event.notice) end
   local id = redis.call('XADD', feed, '*', unpack(shown))
   local kept = {'service', service, 'token', token, 'data', record}
   if event.own_counts then kept[7], kept[8] = 'counts', event.own_counts[place] end
@@ -85,11 +84,10 @@ end
 local function summarise(step)
   redis.call('SET', KEYS[step.key + 3], step.session[3])
   redis.call('ZADD', sessions, step.session[4], step.session[1])
-  if not step.index then return end
   if step.unindex[1] then redis.call('ZREM', index, unpack(step.unindex)) end
   local scored = {}
   for i, member in ipairs(step.index) do scored[2 * i - 1], scored[2 * i] = '0', member end
-  redis.call('ZADD', index, unpack(scored))
+  if scored[1] then redis.call('ZADD', index, unpack(scored)) end
 end
 
 local function count(key, field, by)
@@ -122,7 +120,7 @@ local function append(step)
     redis.call('PEXPIRE', stream, step.lifetime)
     redis.call('PEXPIRE', heads, step.lifetime)
   end
-  if step.oldest then redis.call('ZADD', oldest, 'NX', unpack(step.oldest)) end
+  if step.oldest then redis.call('ZADD', oldest, 'LT', unpack(step.oldest)) end
   if step.session then summarise(step) end
   for _, move in ipairs(step.counts) do count(KEYS[move[1]], move[2], move[3]) end
   return head

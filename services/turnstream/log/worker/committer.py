@@ -5,17 +5,17 @@ from typing import NoReturn
 
 from msgspec.structs import replace
 
+from turnstream.log import Log
 from turnstream.log.commit import Result, Step, commit
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.service import Spec
-from turnstream.log.store import Store
 
 _BATCH = 200
 
 
 class Committer:
-    def __init__(self, store: Store, keys: PartitionKeys, spec: Spec) -> None:
-        self._store, self._keys, self._spec = store, keys, spec
+    def __init__(self, log: Log, keys: PartitionKeys, spec: Spec) -> None:
+        self._log, self._keys, self._spec = log, keys, spec
         self._finished: dict[bytes, tuple[list[Step], asyncio.Future[Result]]] = {}
         self._wake = asyncio.Event()
 
@@ -42,7 +42,7 @@ class Committer:
             if not self._finished:
                 self._wake.clear()
             steps = [replace(first, then=later) for (first, *later), _ in batch]
-            results = await commit(self._store, self._keys, self._spec, steps)
+            results = await commit(self._log, self._keys, self._spec, steps)
             for (_, waiter), result in zip(batch, results, strict=True):
                 if not waiter.done():
                     waiter.set_result(result)

@@ -13,12 +13,12 @@ from msgspec.structs import replace
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import Overloaded, TurnstreamError, Unavailable
 from turnstream.contract.log import Event, Record
+from turnstream.log import inboxes
 from turnstream.log.commit import Step
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.projections import Projection
 from turnstream.log.replies import Answer
-from turnstream.log.service import NO_MARKS, Moment
-from turnstream.log.shared import EACH_KEY
+from turnstream.log.service import Moment
 from turnstream.log.streams import time_of
 from turnstream.log.worker.context import Context
 from turnstream.log.worker.intake import Arrival
@@ -99,14 +99,13 @@ class Handling:
         self, arrival: Arrival, event: Event, projection: Projection | None
     ) -> Prepared:
         """The last owner died, perhaps of this event, so attempts are counted where they last."""
-        store, key = self._context.log.store, [self._keys.attempts(self._context.spec.inbox)]
+        entry = self._context.log.store, self._keys, self._context.spec.inbox, arrival.id
         seen_here = (arrival.id, arrival.sha) in self._failures
         self.mark_tried(arrival)
-        if seen_here or await store.run(EACH_KEY, key, "HSETNX", arrival.id, 1) == [1]:
+        if seen_here or await inboxes.is_first_attempt(*entry):
             return await self._handle(arrival, event, projection)
         async with self._context.suspects:
-            (attempts,) = await store.run(EACH_KEY, key, "HINCRBY", arrival.id, 1)
-            if attempts <= MAX_CRASHES:
+            if await inboxes.count_attempt(*entry) <= MAX_CRASHES:
                 return await self._handle(arrival, event, projection)
         reason = f"a worker died while handling it, {MAX_CRASHES} times over"
         return self.give_up(arrival, TurnstreamError(reason, code="handler_failed"))
@@ -131,7 +130,7 @@ class Handling:
             record = _stamped(made, event, moment.now_ms, time_of(arrival.id))
             state = fold.step(state, record)
             records.append(record)
-            marked.append((record, spec.marks(record, state) if spec.built_in else NO_MARKS))
+            marked.append((record, spec.marks(record, state)))
         counts = [list(spec.counts(record)) for record in records]
         step = replace(
             self._step(arrival, reply=outcome.reply),
@@ -139,7 +138,7 @@ class Handling:
             head=before.head,
             event_id=event_id,
             counts=list(chain.from_iterable(counts)),
-            own_counts=() if spec.built_in else list(map(msgspec.msgpack.encode, counts)),
+            own_counts=() if spec.known_everywhere else list(map(msgspec.msgpack.encode, counts)),
             attachment=outcome.attachment,
             marked=marked,
         )

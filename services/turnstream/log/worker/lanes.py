@@ -53,7 +53,7 @@ class Lanes:
         self._context, self._keys, self._handling = context, keys, handling
         self._store = context.log.store
         self._inbox = context.spec.inbox
-        self._committer = Committer(self._store, keys, context.spec)
+        self._committer = Committer(context.log, keys, context.spec)
         self._tasks = asyncio.TaskGroup()
         self._lanes: dict[Stream, _Lane] = {}
         self._idle: OrderedDict[Stream, _Lane] = OrderedDict()

@@ -15,7 +15,6 @@ from turnstream.contract.log import Health, Replica
 from turnstream.log import Log, inboxes, metrics
 from turnstream.log.leases import Phase, Share
 from turnstream.log.service import Service
-from turnstream.log.signature import fold_signature
 from turnstream.log.worker.context import Context
 from turnstream.log.worker.partition import Partition
 from turnstream.settings import Settings
@@ -35,7 +34,7 @@ class Worker:
         self._phase: Phase = "starting"
         self._trouble = "starting"
         self._outage: str | None = "not yet connected to Redis"
-        self._fold = fold_signature(service.spec, settings)
+        self._fold = log.fold_signature(service.spec)
         self.id = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(3)}"
         self.address: str | None = None
 

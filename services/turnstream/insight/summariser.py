@@ -1,0 +1,66 @@
+"""Insight's side of the commit."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import fields
+from math import inf
+from time import monotonic
+from zlib import crc32
+
+from msgspec.structs import replace
+
+from turnstream.contract.codec import encode
+from turnstream.insight import counting, metrics, zone
+from turnstream.insight.index import members
+from turnstream.insight.summary import Summary, pack, unpack
+from turnstream.log.service import Count
+from turnstream.log.store import Store
+from turnstream.log.summaries import Marked, Revision
+from turnstream.settings.trouble import TroubleSettings
+
+EDITION = "2"
+"""Of all that is derived from records. When it changes, what is stored is derived anew."""
+
+
+class Summariser:
+    def __init__(self, store: Store) -> None:
+        self._store, self._zone, self._read_at = store, "", -inf
+        names = (each.name for each in fields(TroubleSettings) if each.name.startswith("trouble_"))
+        shares = encode([getattr(store.settings, name) for name in names])
+        self.signature = f"{crc32(shares):08x}/{EDITION}"
+
+    async def prepare(self) -> None:
+        if (now := monotonic()) - self._read_at > zone.KEPT_SECONDS:
+            self._zone = await zone.settle_zone(self._store, self._zone)
+            self._read_at = now
+
+    def revise(self, session_id: str, summary: bytes, events: Sequence[Marked]) -> Revision:
+        before = unpack(summary)
+        after = before if summary else replace(before, zone=self._zone)
+        counts: list[Count] = []
+        notices = {}
+        for place, marked in enumerate(events):
+            troubled = after.trouble.troubled
+            for record, marks in marked:
+                after, settled = counting.fold(after, record, marks, self._store.settings)
+                counts += settled
+            if after.trouble.troubled and not troubled:
+                notices[place] = ("trouble", encode(after.trouble.view()))
+        counts += counting.share_moves(before, after)
+        old, new = members(before, session_id), members(after, session_id)
+        past = any(record.past for marked in events for record, _ in marked)
+        news = Counter() if past else _figures(after) - _figures(before)
+        return Revision(pack(after), after.time, [*old - new], [*new - old], counts, notices, news)
+
+    def committed(self, revision: Revision) -> None:
+        for name, by in revision.news.items():
+            metrics.COUNTERS[name].inc(by)
+
+
+def _figures(summary: Summary) -> Counter[str]:
+    return Counter(
+        sessions=bool(summary.began),
+        troubled=summary.trouble.troubled and not summary.trouble.inherited,
+        requests=summary.request_count,
+        pushback=summary.pushback,
+    )
