@@ -132,7 +132,7 @@ def test_the_command_exits_with_1_and_prints_json(server, settings):
 def test_the_manual_doctor_and_the_source_agree_on_the_commands():
     needed = set(needed_rules(cluster=True))
     assert {word for word in documented_rule("secret") if word.startswith("+")} == needed
-    calls = re.compile(r"""(?:\.p?call\(|EACH_KEY, [^"\n]*|_each\(\w+, )\s*['"]([A-Z]+)['"]""")
+    calls = re.compile(r"""(?:\.p?call\(|each\([^"\n]*|_run\()\s*['"]([A-Z]+)['"]""")
     package = Path(turnstream.__file__).parent
     files = [*package.rglob("*.py"), *package.rglob("*.lua")]
     used = {f"+{name.lower()}" for file in files for name in calls.findall(file.read_text())}

@@ -1,6 +1,8 @@
 """The relay, from a real feed to real HTTP servers."""
 
 import asyncio
+import gc
+import gzip
 import json
 from dataclasses import replace
 from email.utils import formatdate
@@ -9,12 +11,15 @@ from time import time
 import pytest
 import standardwebhooks
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 
 from tests.support.receiver import HANG, SECRET, Receiver, relaying
-from tests.support.redis_server import free_port
+from tests.support.redis_server import RedisServer, free_port
 from tests.support.running import eventually, working
-from turnstream.contract.emotion import Scores, TurnScored
+from turnstream import Client
+from turnstream.contract.emotion import Scores, TurnScored, TurnStopped
 from turnstream.contract.errors import InvalidInput
+from turnstream.contract.ratings import Rate, Rated
 from turnstream.emotion.fold import spec
 from turnstream.log.service import Outcome, Service
 from turnstream.relay import delivery, sender
@@ -32,6 +37,8 @@ class Scoring(Service):
         self.spec = spec(settings)
 
     async def handle(self, event, state, moment):
+        if isinstance(event, Rate):
+            return Outcome([Rated(rating=event.rating, by=event.by)])
         scored = TurnScored(
             role=event.role,
             scores=Scores(angry=0.25),
@@ -177,14 +184,74 @@ async def test_delivery_goes_on_after_redis_loses_the_feed(client, settings, rec
         await eventually(lambda: ids(receiver.taken) == ["a", "b"])
 
 
+async def test_a_webhook_that_answers_410_is_left_alone_until_a_restart(client, settings):
+    await say(client, "a")
+    with Receiver(lambda request: 410) as gone, Receiver() as other:
+        async with relaying(settings, gone.webhook(), other.webhook()):
+            await eventually(lambda: told(client, settings, "HTTP 410"))
+            await asyncio.gather(*(say(client, f"e{n}", session=f"s{n}") for n in range(8)))
+            await eventually(lambda: len(other.taken) == 9)
+            await asyncio.sleep(0.4)
+        assert len(gone.requests) == 1
+        gone.answer = lambda request: 200
+        async with relaying(settings, gone.webhook()):
+            await eventually(lambda: len(gone.taken) == 9)
+
+
+async def test_history_fires_no_webhook_and_a_rating_does(client, settings, receiver):
+    old = TurnStopped(session_id="old", text="转人工", role="user", past=True)
+    await client.request(old)
+    await client.request(Rate(session_id="s", rating="good"))
+    async with relaying(settings, receiver.webhook()):
+        await eventually(lambda: caught_up(client, settings))
+    assert (await client.session("old")).trouble.score > 0.5
+    assert [(r.data["type"], r.data["rating"]) for r in receiver.requests] == [("rated", "good")]
+
+
+async def test_the_relay_leaves_no_error_unread_when_redis_dies(settings, tmp_path, caplog):
+    with RedisServer(tmp_path) as server, Receiver() as receiver:
+        settings = replace(settings, redis_url=server.url)
+        async with (
+            Client(settings=settings) as client,
+            working(Scoring, settings),
+            relaying(settings, receiver.webhook()),
+        ):
+            for number, fault in enumerate([server.redis.flushall, server.kill, lambda: None]):
+                await eventually(lambda n=number: client.publish_turn("s", "hi", event_id=f"{n}"))
+                await eventually(lambda n=number: f"{n}" in ids(receiver.taken))
+                fault()
+                if fault == server.kill:
+                    await asyncio.sleep(0.3)
+                    server.start()
+    gc.collect()
+    assert [each.message for each in caplog.records if each.levelname == "ERROR"] == []
+
+
+async def told(client, settings, words):
+    return words in str(await read_receivers(client.log, settings))
+
+
+def values_of(item):
+    return {a.key: getattr(a.value, a.value.WhichOneof("value")) for a in item.attributes}
+
+
+def spans_in(requests, unpack=bytes):
+    return [
+        span
+        for request in requests
+        if request.path == "/v1/traces"
+        for batch in traces.ExportTraceServiceRequest.FromString(
+            unpack(request.body)
+        ).resource_spans
+        for span in batch.scope_spans[0].spans
+    ]
+
+
 def events_in(requests):
-    for request in requests:
+    for request in (request for request in requests if request.path == "/v1/logs"):
         (logs,) = ExportLogsServiceRequest.FromString(request.body).resource_logs
         for event in logs.scope_logs[0].log_records:
-            values = {
-                a.key: getattr(a.value, a.value.WhichOneof("value")) for a in event.attributes
-            }
-            yield event, values
+            yield event, values_of(event)
 
 
 async def test_judgements_reach_otlp_under_the_hosts_span(client, settings, monkeypatch):
@@ -199,7 +266,8 @@ async def test_judgements_reach_otlp_under_the_hosts_span(client, settings, monk
         async with relaying(settings):
             await eventually(lambda: caught_up(client, settings))
     assert {(r.path, r.headers["x-api-key"]) for r in collector.requests} == {
-        ("/v1/logs", "sesame")
+        ("/v1/logs", "sesame"),
+        ("/v1/traces", "sesame"),
     }
     events = list(events_in(collector.taken))
     judged = [
@@ -224,6 +292,57 @@ async def test_judgements_reach_otlp_under_the_hosts_span(client, settings, monk
         "s",
     )
     assert "转人工".encode() not in b"".join(request.body for request in collector.requests)
+    spans = spans_in(collector.taken)
+    assert [(span.name, span.parent_span_id.hex()) for span in spans] == [
+        (f"turnstream.{name}", parent) for name, _, parent in judged
+    ]
+    assert [span.trace_id.hex() == TRACE for span in spans] == [True, True, True, False]
+    assert len({span.span_id for span in spans}) == 4
+    known = {"openinference.span.kind": "EVALUATOR", "session.id": "s", "output.value": "angry"}
+    assert known.items() <= values_of(spans[0]).items()
+
+
+PARTLY = traces.ExportTraceServiceResponse(partial_success={"rejected_spans": 1})
+
+
+@pytest.mark.parametrize(
+    ("answer", "problem", "tries"),
+    [
+        (400, "HTTP 400, so that batch is dropped", 1),
+        (405, "set OTEL_TRACES_EXPORTER=none", 1),
+        ((200, {}, PARTLY.SerializeToString()), "rejected 1 of", 1),
+        (
+            (
+                200,
+                {"Content-Type": "application/json"},
+                b'{"partialSuccess":{"rejectedSpans":"1"}}',
+            ),
+            "rejected 1 of",
+            1,
+        ),
+        ((307, {"Location": "/elsewhere"}, b""), "a redirect", 2),
+        (503, "HTTP 503", 2),
+    ],
+)
+async def test_otlp_names_what_it_did_not_deliver_and_retries_only_what_can_pass(
+    client, settings, monkeypatch, answer, problem, tries
+):
+    def sent():
+        spans = spans_in(collector.requests, gzip.decompress)
+        return [values_of(span)["turnstream.event_id"] for span in spans]
+
+    await say(client, "first")
+    with Receiver(lambda request: answer if request.path == "/v1/traces" else 200) as collector:
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", collector.url)
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_TRACES_COMPRESSION", "gzip")
+        async with relaying(settings):
+            await eventually(lambda: told(client, settings, problem))
+            await eventually(lambda: list(events_in(collector.taken)))
+            collector.answer = lambda request: 200
+            await say(client, "second")
+            await eventually(lambda: caught_up(client, settings))
+    assert min(sent().count("first"), 2) == tries and sent()[-1] == "second"
+    assert {request.path for request in collector.requests} == {"/v1/logs", "/v1/traces"}
 
 
 async def test_otlp_by_grpc_is_named_as_unsupported(client, settings, receiver, monkeypatch):
@@ -231,11 +350,8 @@ async def test_otlp_by_grpc_is_named_as_unsupported(client, settings, receiver, 
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
     await say(client, "a")
 
-    async def named():
-        return "must be http/protobuf" in str(await read_receivers(client.log, settings))
-
     async with relaying(settings):
-        await eventually(named)
+        await eventually(lambda: told(client, settings, "must be http/protobuf"))
 
 
 async def test_a_wrong_webhook_is_named_without_its_secrets(settings):
@@ -243,6 +359,8 @@ async def test_a_wrong_webhook_is_named_without_its_secrets(settings):
     for webhook, cause in [
         ({"url": "receiver.invalid/hunter2", "secret": SECRET}, "`url` must be"),
         ({"url": url, "secret": "hunter2！"}, "`secret` must be base64"),
+        ({"url": url, "secret": "hunter22"}, "at least 24 random bytes"),
+        ({"url": url, "secret": "whsec_PUT+YOUR+OWN+SECRET+HERE"}, "bytes of your own"),
         ({"url": url}, "secret"),
         ({"url": url, "secret": SECRET, "events": []}, "events"),
     ]:

@@ -156,6 +156,11 @@ async def test_an_event_of_a_newer_version_waits_with_its_session_behind_it(sett
     assert service.handled == [2]
     assert (await client.status()).backlog["turns"] == 2
 
+    async def warned():
+        return "behind an event of version 2 in the turns" in str((await client.status()).warnings)
+
+    await eventually(warned)
+
 
 async def test_a_request_is_dropped_past_its_duration_and_other_events_never(settings, client):
     with pytest.raises(NoAnswer, match="dropped"):

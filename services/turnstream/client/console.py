@@ -12,9 +12,8 @@ from turnstream.contract.console import DAY_SECONDS, SessionToken, TokenRequest,
 from turnstream.contract.errors import InvalidInput, NotFound, Unavailable
 from turnstream.contract.limits import MAX_PAGE, check_id
 from turnstream.contract.log import Stream
-from turnstream.log.positions import START, can_resume
 from turnstream.log.shared import Document
-from turnstream.log.streams import check_record_id
+from turnstream.log.streams import START, check_record_id
 from turnstream.log.tokens import SessionTokens
 
 _WIDGET_DOCUMENT = "widget"
@@ -92,10 +91,10 @@ class ConsoleClient(SessionsClient):
         if position is None:
             latest = await streams.latest(stream, last + 1)
             position = latest[0]["id"] if len(latest) > last else START
-        if await can_resume(self.log.store, stream, position):
+        if await self.log.streams.can_resume(stream, position):
             yield await self._overview(stream, position)
             async for records in streams.follow(stream, position):
-                if not await can_resume(self.log.store, stream, position):
+                if not await self.log.streams.can_resume(stream, position):
                     break
                 for record in records:
                     position = record["id"]

@@ -83,9 +83,10 @@ class Delivery:
                 try:
                     await self._sender.send([record for id_ in ids for record in records[id_]])
                 except NotDelivered as failure:
-                    if failure.refused and tries >= TRIES_BEFORE_MOVING_ON:
+                    if failure.then == "set_aside" and tries >= TRIES_BEFORE_MOVING_ON:
                         return
-                    continue
+                    if failure.then != "drop":
+                        continue
             await self._group.acknowledge(ids)
             return
 

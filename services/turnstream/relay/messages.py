@@ -21,6 +21,7 @@ _OF_THE_CAUSE = (
     "tags",
     "traceparent",
     "occurred",
+    "past",
 )
 
 

@@ -17,7 +17,7 @@ from turnstream.log.leases import Phase
 from turnstream.log.service import Spec
 from turnstream.relay.delivery import Delivery
 from turnstream.relay.otlp import OtlpReceiver
-from turnstream.relay.receivers import Receiver, group_of, named_webhooks, otlp_is_on
+from turnstream.relay.receivers import Receiver, group_of, named_webhooks, otlp_signals
 from turnstream.relay.sender import Sender
 from turnstream.relay.webhooks import WebhookReceiver, check_types
 from turnstream.settings import Settings
@@ -33,8 +33,7 @@ def _receivers(settings: Settings, specs: Sequence[Spec]) -> Iterable[Receiver]:
     for name, webhook in named_webhooks(settings).items():
         check_types(webhook, record_types)
         yield WebhookReceiver(name, webhook, settings.webhook_timeout)
-    if otlp_is_on():
-        yield OtlpReceiver()
+    yield from map(OtlpReceiver, otlp_signals())
 
 
 class Relay:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from msgspec import Meta, Struct
 
 MAX_WEBHOOKS = 32
+_SHORTEST_SECRET_BYTES = 24
 
 
 class Webhook(Struct, frozen=True, forbid_unknown_fields=True):
@@ -21,8 +22,11 @@ class Webhook(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if not _is_http(self.url):
             raise ValueError("`url` must be an address that starts with http:// or https://")
-        if not _is_base64(self.secret.removeprefix("whsec_")):
-            raise ValueError("`secret` must be base64; `openssl rand -base64 32` makes one")
+        if _secret_bytes(self.secret.removeprefix("whsec_")) < _SHORTEST_SECRET_BYTES:
+            raise ValueError(
+                f"`secret` must be base64 of at least {_SHORTEST_SECRET_BYTES} random bytes of "
+                "your own; `openssl rand -base64 32` makes one"
+            )
 
     def __repr__(self) -> str:
         """A URL's path or query is often a secret too."""
@@ -37,12 +41,12 @@ def _is_http(url: str) -> bool:
         return False
 
 
-def _is_base64(text: str) -> bool:
+def _secret_bytes(text: str) -> int:
     """As leniently as the Standard Webhooks libraries read it."""
     try:
-        return bool(base64.b64decode(text + "=="))
+        return len(base64.b64decode(text + "=="))
     except ValueError:
-        return False
+        return 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from turnstream.admin.erasure.waiting import every_inbox
 from turnstream.contract.errors import Unavailable
-from turnstream.contract.log import Replica, Status
+from turnstream.contract.log import VERSION, Replica, Status
 from turnstream.contract.relay import RELAY
 from turnstream.log import Log
 from turnstream.log.keys import PartitionKeys
@@ -20,7 +20,8 @@ from turnstream.log.service import Spec
 def _measure_partition(*, keys: MoreKeys) -> list[list[int]]:
     """`keys` are inboxes, each followed by its dead letters.
 
-    Returns, for each: its length, the age of its oldest event in ms, and its dead letters.
+    Returns, for each: its length, the age in ms of its oldest event, that event's version if it
+    has had to wait, and its dead letters.
     """
 
 
@@ -70,10 +71,15 @@ async def _measure(log: Log, specs: Sequence[Spec], status: Status) -> None:
 
     by_partition = await asyncio.gather(*map(measure, log.store.partitions))
     for inbox, measures in zip(inboxes, zip(*by_partition, strict=True), strict=True):
-        lengths, ages, dead = zip(*measures, strict=True)
+        lengths, ages, versions, dead = zip(*measures, strict=True)
         status.backlog[inbox] = sum(lengths)
         status.oldest_seconds[inbox] = max(ages) / 1000
         status.dead_letters[inbox] = sum(dead)
+        if max(versions) > VERSION:
+            status.warnings.append(
+                f"a session waits behind an event of version {max(versions)} in the {inbox} inbox; "
+                "upgrade its workers, or erase that session"
+            )
 
 
 async def _refusals(log: Log) -> list[str]:
@@ -95,7 +101,8 @@ def _reasons(
     for replica in replicas:
         health, who = replica.health, f"{service} worker {replica.id}"
         if not health.ready and (unowned or replica.partitions):
-            yield _Reason(f"{who}: {health.note or 'not ready'}", health.note in (None, "starting"))
+            passing = health.loading or health.note in (None, "starting")
+            yield _Reason(f"{who}: {health.note or 'not ready'}", passing)
         elif replica.partitions:
             for name, version in versions.items():
                 if name.startswith(f"{service}/") and health.versions.get(name) != version:
