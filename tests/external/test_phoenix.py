@@ -15,7 +15,14 @@ from tests.support.redis_server import free_port
 from tests.support.running import eventually, working
 from turnstream.emotion.worker import EmotionService
 
-PHOENIX = Path(__file__).parents[2] / ".tools/phoenix/bin/phoenix"
+PYTHON = Path(__file__).parents[2] / ".tools/phoenix/bin/python"
+# Its gRPC server listens on every interface, and has no setting to turn it off.
+HTTP_ONLY = """
+from phoenix.server import grpc_server, main
+async def stay_closed(self): ...
+grpc_server.GrpcServer.__aenter__ = stay_closed
+main.main()
+"""
 TRACE, SPAN = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
 
 
@@ -25,14 +32,15 @@ def phoenix(tmp_path):
     options = {
         "HOST": "127.0.0.1",
         "PORT": port,
-        "GRPC_PORT": free_port(),
         "WORKING_DIR": tmp_path,
         "TELEMETRY_ENABLED": "false",
         "ALLOW_EXTERNAL_RESOURCES": "false",
+        "DISABLE_AGENT_ASSISTANT": "true",
+        "ALLOWED_SANDBOX_PROVIDERS": "NONE",
     }
     variables = os.environ | {f"PHOENIX_{name}": str(value) for name, value in options.items()}
     with (
-        subprocess.Popen([PHOENIX, "serve"], env=variables) as server,
+        subprocess.Popen([PYTHON, "-c", HTTP_ONLY, "serve"], env=variables) as server,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as http,
     ):
         try:

@@ -12,7 +12,7 @@ from faststream import AckPolicy, StreamMessage
 from faststream.redis import RedisBroker, StreamSub
 from redis import exceptions
 
-from turnstream.log.connection import connection_options
+from turnstream.log.connection import cancellable, connection_options
 from turnstream.log.store import CALL_SECONDS, Store
 from turnstream.log.streams import Entry
 
@@ -79,7 +79,7 @@ async def subscribe(
 
     ends = [watch.failure, asyncio.create_task(store.until_failover())]
     try:
-        await store.guard(broker.start())
+        await store.guard(cancellable(broker.start()))
         await asyncio.wait([*ends, *subscriber.tasks], return_when=asyncio.FIRST_COMPLETED)
     finally:
         ends += subscriber.tasks
