@@ -5,13 +5,16 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support import transcripts as t
 from tests.support.llm import Say, ScriptedLlm
 from tests.support.redis_server import RedisServer
 from tests.support.running import eventually, gateway, working
+from tests.support.sent import waiting_events
 from tests.support.skill_files import EXAMPLES
-from turnstream.contract.codec import decode
-from turnstream.contract.emotion import TurnStopped
+from turnstream import Client
 from turnstream.contract.intent import Intent
+from turnstream.history.publishing import Publisher
+from turnstream.history.sources import conversations
 from turnstream.hosts.hooks import prompt_deadline
 from turnstream.intent.worker import IntentService
 from turnstream.settings import Settings
@@ -56,12 +59,7 @@ async def context(http, event="UserPromptSubmit", **fields):
 
 
 async def waiting_turns(client):
-    """By event id, which is what the commit counts once."""
-    await client.log.store.connect()
-    inbox = client.log.store.partition_for("s/1").inbox("turns")
-    entries = await client.log.store.call("XRANGE", inbox, "-", "+")
-    turns = [decode(fields[b"data"], TurnStopped) for _, fields in entries]
-    return list({turn.event_id: (turn.role, turn.text) for turn in turns}.values())
+    return [(turn["role"], turn["text"]) for turn in await waiting_events(client, "s/1")]
 
 
 @pytest.mark.parametrize(("host", "field"), [("claude-code", "prompt_id"), ("codex", "turn_id")])
@@ -200,7 +198,109 @@ async def test_a_whole_turn_shares_its_ids_and_a_typed_skill_is_a_use(
     assert await eventually(used) == ["周报"]
     records = (await client.records("s/1")).records
     assert {(record["turn"], record["agent_id"]) for record in records} == {("t1", host)}
-    inbox = client.log.store.partition_for("s/1").inbox("turns")
-    entries = await client.log.store.call("XRANGE", inbox, "-", "+")
-    turns = [decode(fields[b"data"], TurnStopped) for _, fields in entries]
-    assert [(turn.turn, turn.agent_id) for turn in turns] == [("t1", host)] * 2
+    turns = await waiting_events(client, "s/1")
+    assert [(turn["turn"], turn["agent_id"]) for turn in turns] == [("t1", host)] * 2
+
+
+async def test_two_replies_of_one_length_with_no_turn_id_are_two(http, client):
+    for reply in ("Done.", "Oops!", "Oops!"):
+        await send(http, "Stop", last_assistant_message=reply)
+    assert await waiting_turns(client) == [("assistant", "Done."), ("assistant", "Oops!")]
+
+
+async def test_what_no_person_typed_is_no_turn_and_gets_no_suggestion(http, client, skills):
+    assert (
+        await context(http, prompt=f"<task-notification>{SLOW_QUERY}</task-notification>") is None
+    )
+    await send(http, "UserPromptSubmit", "codex", prompt="# Open tabs\n## My request:\n不对")
+    assert await waiting_turns(client) == [("user", "不对")]
+
+
+def claude_codes_session(ids):
+    """Each hook, with the rows that the transcript has gained by then."""
+
+    def prompt(name, text, before=()):
+        fields = {"prompt_id": name} if ids else {}
+        return "UserPromptSubmit", {"prompt": text, **fields}, list(before)
+
+    def said(name, text):
+        return t.user(text, **({"promptId": name} if ids else {}))
+
+    first = [said("a", "fix it"), *t.call("Bash", failed=True), *t.refused("Edit", "wrong file")]
+    second = [said("b", "go on"), *t.call("Read"), t.interruption()]
+    return [
+        prompt("a", "fix it"),
+        ("Stop", {"last_assistant_message": "Fixed."}, [*first, t.assistant("Fixed.")]),
+        prompt("b", "go on"),
+        prompt("c", "go on", second),
+        ("SessionEnd", {}, [said("c", "go on"), *t.refused("Bash"), t.interruption()]),
+    ]
+
+
+def codexs_session():
+    wrapped = "# Context from my IDE setup:\n## My request for Codex:\nfix it"
+    first = t.codex_turn("a", wrapped, "Fixed.", *t.codex_call("c", "Exit code: 1"))
+    aborted = t.codex_event(type="turn_aborted", reason="interrupted")
+    return [
+        (
+            "UserPromptSubmit",
+            {"prompt": wrapped, "turn_id": "a"},
+            [t.codex_meta("s/1", cwd="/src/shop")],
+        ),
+        ("Stop", {"last_assistant_message": "Fixed.", "turn_id": "a"}, first),
+        (
+            "UserPromptSubmit",
+            {"prompt": "more", "turn_id": "b"},
+            t.codex_turn("b", "more", "")[:-2],
+        ),
+        ("Interrupt", {"turn_id": "b"}, [aborted]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("host", "hooks", "turns"),
+    [
+        ("claude-code", claude_codes_session(ids=True), 8),
+        ("claude-code", claude_codes_session(ids=False), 8),
+        ("codex", codexs_session(), 4),
+    ],
+    ids=["claude", "older claude", "codex"],
+)
+async def test_a_live_session_ends_up_as_its_published_transcript(
+    http, client, settings, skills, tmp_path, host, hooks, turns
+):
+    async def outcome(client):
+        events = await waiting_events(client, "s/1")
+        ids = list(dict.fromkeys(event["turn"] for event in events))
+        fields = ("role", "text", "calls", "interrupted", "in_order")
+        return [
+            (ids.index(e["turn"]), e["tags"][-1], *(e[name] for name in fields)) for e in events
+        ]
+
+    async def publish(client):
+        publisher = Publisher(client)
+        await publisher.publish(conversations(host, path, pytest.fail), pytest.fail)
+        return publisher.done.turns
+
+    path, rows = tmp_path / "transcript.jsonl", []
+    for event, fields, written in hooks:
+        rows += written
+        t.save(path, rows, 1_790_000_000, sessionId="s/1", cwd="/src/shop")
+        await send(http, event, host, transcript_path=str(path), cwd="/src/shop", **fields)
+    live = await outcome(client)
+    assert await publish(client) == 0
+    assert await outcome(client) == live
+    async with Client(settings=replace(settings, namespace=f"{settings.namespace}-past")) as other:
+        assert await publish(other) == turns
+        assert await outcome(other) == live
+    assert live[0][1] == "project:shop"
+
+
+async def test_a_hook_takes_neither_a_forks_copies_nor_another_sessions_file(
+    http, client, tmp_path
+):
+    rows = [t.user("old"), t.assistant("Old."), t.user("new"), t.assistant("New.")]
+    for session_id, reply in (("another", "Mine."), ("s/1", "New.")):
+        path = t.save(tmp_path / "t.jsonl", rows, 1_790_000_000, sessionId=session_id)
+        await send(http, "Stop", transcript_path=str(path), last_assistant_message=reply)
+    assert [text for _, text in await waiting_turns(client)] == ["Mine.", "new", "New."]

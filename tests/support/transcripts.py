@@ -70,3 +70,72 @@ def codex_turn(turn, prompt, reply, *between, form="items"):
         shown("agent_message", "AgentMessage", reply),
         codex_sent("assistant", reply),
     ]
+
+
+REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
+
+
+def tool_use(tool, **arguments):
+    return {"type": "tool_use", "id": uuid4().hex, "name": tool, "input": arguments}
+
+
+def result_of(use, content="fine", **more):
+    return {"type": "tool_result", "tool_use_id": use["id"], "content": content, **more}
+
+
+def call(tool, content="fine", failed=False, **arguments):
+    use = tool_use(tool, **arguments)
+    return [assistant(use), user([result_of(use, content, is_error=failed)])]
+
+
+def refused(tool, words=None):
+    said = f" To tell you how to proceed, the user said:\n{words}" if words else ""
+    return call(tool, REFUSAL + said, failed=True)
+
+
+def interruption():
+    return user([{"type": "text", "text": "[Request interrupted by user]"}])
+
+
+def queue(operation, content=None):
+    return {"type": "queue-operation", "operation": operation, "content": content}
+
+
+def codex_event(**payload):
+    return {"type": "event_msg", "payload": payload}
+
+
+def codex_call(call_id, output, tool="exec_command", **arguments):
+    given = json.dumps(arguments)
+    return [
+        codex_item(type="function_call", call_id=call_id, name=tool, arguments=given),
+        codex_item(type="function_call_output", call_id=call_id, output=output),
+    ]
+
+
+def chat(*texts):
+    """A list of messages in which the user and the assistant take turns."""
+    return [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)]
+
+
+def chat_call(call_id, tool, output, arguments="{}"):
+    calls = [
+        {"id": call_id, "type": "function", "function": {"name": tool, "arguments": arguments}}
+    ]
+    return [
+        {"role": "assistant", "content": None, "tool_calls": calls},
+        {"role": "tool", "tool_call_id": call_id, "content": output},
+    ]
+
+
+def gist(turns):
+    """Each turn as its words, its calls, `!` if it was interrupted, and its reply."""
+    return [
+        (
+            turn.user,
+            *(f"{call.tool}:{call.outcome}" for call in turn.calls),
+            *"!"[: turn.interrupted],
+            turn.reply,
+        )
+        for turn in turns
+    ]

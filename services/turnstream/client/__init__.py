@@ -5,6 +5,7 @@ from typing import Any, Self, cast
 from turnstream.client.admin import AdminClient
 from turnstream.client.catalog import CatalogClient
 from turnstream.client.console import ConsoleClient
+from turnstream.client.conversations import ConversationsClient
 from turnstream.client.feedback import FeedbackClient
 from turnstream.client.health import HealthClient
 from turnstream.client.hosts import HostsClient
@@ -17,6 +18,7 @@ from turnstream.settings import Settings
 
 class Client(
     TurnsClient,
+    ConversationsClient,
     PromptClient,
     FeedbackClient,
     CatalogClient,

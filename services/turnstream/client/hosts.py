@@ -21,31 +21,25 @@ class HostsClient(BaseClient):
     ) -> None:
         """For ten minutes, `search_that_offered` finds this search by any of these items."""
         names = {plain_name(name) for item in offered for name in (item.name, item.key)}
-        keys = [await self._context_key("offer", catalog, agent_id, name) for name in names]
-        await asyncio.gather(
-            *(self.log.store.call("SET", key, search_id, "EX", _SEARCH_SECONDS) for key in keys)
-        )
+        value, seconds = search_id.encode(), _SEARCH_SECONDS
+        keys = [_name("offer", catalog, agent_id, name) for name in names]
+        await asyncio.gather(*(self.log.values.set(key, value, seconds=seconds) for key in keys))
 
     async def search_that_offered(
         self, name: str, *, catalog: str, agent_id: str | None
     ) -> str | None:
-        key = await self._context_key("offer", catalog, agent_id, plain_name(name))
-        search_id = await self.log.store.call("GET", key)
+        search_id = await self.log.values.get(_name("offer", catalog, agent_id, plain_name(name)))
         return search_id.decode() if search_id else None
 
     async def begin_turn(self, session_id: str, turn: str) -> None:
         """For a host that has no ids for its turns."""
-        key = await self._context_key("turn", session_id)
-        await self.log.store.call("SET", key, turn, "EX", _TURN_SECONDS)
+        await self.log.values.set(_name("turn", session_id), turn.encode(), seconds=_TURN_SECONDS)
 
     async def current_turn(self, session_id: str) -> str:
         """The turn that was begun last. If none was, a turn lasts a few seconds."""
-        key = await self._context_key("turn", session_id)
-        await self.log.store.call("SET", key, new_id(), "NX", "EX", _REDELIVERY_SECONDS)
-        turn = await self.log.store.call("GET", key)
-        return turn.decode() if turn else new_id()
+        name, made = _name("turn", session_id), new_id().encode()
+        return (await self.log.values.setdefault(name, made, seconds=_REDELIVERY_SECONDS)).decode()
 
-    async def _context_key(self, kind: str, *parts: object) -> str:
-        await self.log.store.connect()
-        digest = hashlib.sha256(encode(parts)).hexdigest()[:32]
-        return self.log.store.keys.shared(f"host:{kind}:{digest}")
+
+def _name(kind: str, *parts: object) -> str:
+    return f"host:{kind}:{hashlib.sha256(encode(parts)).hexdigest()[:32]}"

@@ -18,6 +18,9 @@ class HookEvent(Struct, frozen=True):
     """Claude Code's name for the turn."""
     turn_id: Id | None = None
     """Codex's name for the turn."""
+    cwd: str | None = None
+    transcript_path: str | None = None
+    """Read only on the host's own machine, and only for this session's turns."""
     prompt: str | None = None
     last_assistant_message: str | None = None
     stop_hook_active: bool = False

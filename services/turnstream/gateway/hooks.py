@@ -4,17 +4,19 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from typing import Any
 
-from litestar import Litestar, post
+from litestar import Litestar, Request, post
 from litestar.datastructures import State
+from msgspec import structs
 
 from turnstream.client import Client
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.hosts import HookEvent, HookHost, HookReply
 from turnstream.contract.limits import check_id
 from turnstream.hosts.background import BackgroundTasks, outcome
-from turnstream.hosts.hooks import Turn, hook_reply, prompt_deadline, typed_names
+from turnstream.hosts.hooks import CATCH_UP_SECONDS, Hook, Hooks, Work, prompt_deadline, typed_names
+from turnstream.machine.network import is_loopback
 
 # `Client.prompt` keeps its own deadline, and its answer needs a moment to get here.
 _GRACE_SECONDS = 0.05
@@ -22,6 +24,7 @@ _GRACE_SECONDS = 0.05
 
 @post("/v1/hooks/{host:str}", status_code=200)
 async def hook(
+    request: Request[Any, Any, Any],
     client: Client,
     state: State,
     host: HookHost,
@@ -29,68 +32,59 @@ async def hook(
     agent_id: str | None = None,
     catalog: str = DEFAULT_CATALOG,
 ) -> HookReply:
-    """Take a host's own payload for SessionStart, UserPromptSubmit or Stop."""
+    """Take a host's own payload for SessionStart, UserPromptSubmit, Stop or SessionEnd."""
     check_id("agent_id", agent_id or host)
     check_id("catalog", catalog)
-    turn = Turn(
-        session_id=data.session_id, turn=data.turn, agent_id=agent_id or host, catalog=catalog
-    )
-    handler, seconds = _Hook(client, state.background, host, data), client.settings.hook_timeout
-    match data.hook_event_name:
-        case "UserPromptSubmit":
-            work, seconds = handler.prompt(turn), prompt_deadline(client.settings) + _GRACE_SECONDS
-        case "SessionStart":
-            work = turn.listing(client)
-        case "Stop":
-            work = handler.reply(turn)
-        case _:
-            return HookReply()
-    task = state.background.start(work)
+    if not (request.client and is_loopback(request.client.host)):
+        data = structs.replace(data, transcript_path=None)  # It is a file of another machine's.
+    seconds = client.settings.hook_timeout
+    if data.hook_event_name == "UserPromptSubmit":
+        seconds = prompt_deadline(client.settings) + CATCH_UP_SECONDS + _GRACE_SECONDS
+    hooks = _GatewayHooks(client, state.background)
+    task = state.background.start(hooks.answer(host, data, agent_id or host, catalog))
     await asyncio.wait([task], timeout=seconds)
-    return hook_reply(data, outcome(task))
+    return outcome(task) or HookReply()
 
 
-@dataclass(frozen=True)
-class _Hook:
-    client: Client
-    background: BackgroundTasks
-    host: HookHost
-    event: HookEvent
+class _GatewayHooks(Hooks):
+    """It keeps nothing between calls, since the next may reach another replica."""
 
-    async def prompt(self, turn: Turn) -> str:
-        client, text = self.client, self.event.prompt or ""
-        if turn.turn is None:
-            begun = secrets.token_hex(8)
-            self.background.start(client.begin_turn(turn.session_id, begun))
-            turn = replace(turn, turn=begun)
-        if not text.strip():
-            return ""
-        result = await turn.prompt(client, text)
+    def __init__(self, client: Client, background: BackgroundTasks) -> None:
+        super().__init__(client.settings)
+        self._client, self._background = client, background
+
+    async def answer(
+        self, host: HookHost, event: HookEvent, agent_id: str, catalog: str
+    ) -> HookReply:
+        session_id, turn = event.session_id, event.turn or secrets.token_hex(8)
+        if not event.turn and event.hook_event_name == "UserPromptSubmit":
+            self._background.start(self._client.begin_turn(session_id, turn))
+        elif not event.turn and event.hook_event_name == "Stop":
+            turn = await self._client.current_turn(session_id)
+        return await self._answer(Hook(host, event, session_id, turn, agent_id, catalog))
+
+    async def _start(self, hook: Hook) -> HookReply:
+        return hook.reply(await hook.listing(self._client))
+
+    async def _suggest(self, hook: Hook, text: str) -> HookReply:
+        result = await hook.prompt(self._client, text)
         if result.search_id and result.suggestions:
             # The load may come through /mcp, where it has no session.
-            self.background.start(
-                client.remember_offers(
-                    result.search_id,
-                    result.suggestions,
-                    catalog=turn.catalog,
-                    agent_id=turn.agent_id,
-                )
+            remembering = self._client.remember_offers(
+                result.search_id, result.suggestions, catalog=hook.catalog, agent_id=hook.agent_id
             )
-        # DSH's plugin reports `/name` by itself.
-        if self.host != "dsh" and (names := typed_names(self.host, text)):
-            self.background.start(self._count_typed(turn, names))
-        return result.context
+            self._background.start(remembering)
+        if names := typed_names(hook.host, text):
+            self._background.start(self._count_typed(hook, names))
+        return hook.reply(result.context)
 
-    async def _count_typed(self, turn: Turn, names: list[str]) -> None:
-        for item in (await self.client.lookup(names, catalog=turn.catalog)).items:
+    async def _count_typed(self, hook: Hook, names: list[str]) -> None:
+        for item in (await self._client.lookup(names, catalog=hook.catalog)).items:
             if item.key in names:
-                await turn.used(self.client, item.key)
+                await hook.used(self._client, item.key)
 
-    async def reply(self, turn: Turn) -> str:
-        if turn.turn is None:
-            turn = replace(turn, turn=await self.client.current_turn(turn.session_id))
-        await turn.reply(self.client, self.event)
-        return ""
+    async def _send(self, work: Work, seconds: float) -> None:
+        await asyncio.wait([self._background.start(work(self._client))], timeout=seconds)
 
 
 @asynccontextmanager

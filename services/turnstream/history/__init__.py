@@ -1,1 +1,1 @@
-"""A host's own transcripts, read and published as the turns that they were."""
+"""Every outside format becomes one `Conversation`, and what is new in it is published."""

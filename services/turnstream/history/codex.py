@@ -6,20 +6,14 @@ typed. The second is read only from a transcript that lacks the first.
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
-from turnstream.history.conversation import (
-    Conversation,
-    Place,
-    Row,
-    Step,
-    mapping,
-    string,
-    texts,
-    time_of,
-)
+from turnstream.contract.calls import CallOutcome
+from turnstream.history.conversation import Conversation
+from turnstream.history.dialogue import Dialogue
+from turnstream.history.messages import looks_failed
+from turnstream.history.rows import Row, mapping, string, texts, time_of
 
 _SHOWN = {
     "user_message": "user",
@@ -28,19 +22,21 @@ _SHOWN = {
     "AgentMessage": "assistant",
 }
 _INJECTED = re.compile(r"\s*+(?:<[a-z]+_[a-z_]+[ >]|</?image\b|<skill>|# AGENTS\.md instructions)")
+_REVIEW = re.compile(
+    r"\s*+(?:#++ (?:Code r|R)eview [Gg]uidelines|You are acting as a reviewer for a proposed code"
+    r"|Review the (?:current code changes \(staged, unstaged"
+    r"|code changes (?:against the base branch '|introduced by commit [0-9a-f]{7})))"
+)
+_AFTER_IDE_CONTEXT = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 _SELECTED_SKILL = re.compile(r"\s*+<skill>\s*+<name>([^<]{1,256})</name>")
 _READS = re.compile(r"\b(?:cat|sed -n|head|nl|less|bat|Get-Content|read_file)\b")
 _SKILL_FOLDER = re.compile(r"[/\\]([^/\\\"']{1,256}+)[/\\]++SKILL\.md")
 _MENTION = re.compile(r"(?<![\w$])\$[\w:-]+")
-_AFTER_IDE_CONTEXT = "## My request for Codex:"
-
-
-class _Entry(NamedTuple):
-    # turn, user, assistant, skill or tool.
-    kind: str
-    time: int
-    text: str = ""
-    shown: bool = False
+_RUNS_COMMANDS = re.compile("shell|exec|stdin")
+_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,20})", re.MULTILINE)
+_EXIT_CODE_IN_JSON = re.compile(r'"metadata":\s*+\{[^{}]{0,200}?"exit_code":\s*+(-?\d{1,20})')
+_REFUSED = re.compile(r"[^\n]{0,80}\b(?:rejected|aborted) by (?:the )?user")
+_STATUSES: dict[str, CallOutcome] = {"failed": "error", "declined": "rejected"}
 
 
 def folders() -> list[Path]:
@@ -48,75 +44,127 @@ def folders() -> list[Path]:
     return [home / "sessions", home / "archived_sessions"]
 
 
-def read(rows: Iterable[Row], default_session: str) -> list[Step]:
+def typed(text: str) -> str:
+    """What a person typed of a text that stands under the user's name."""
+    if _REVIEW.match(text):
+        return ""
+    *context, words = _AFTER_IDE_CONTEXT.split(text)
+    return typed(words.strip()) if context else text
+
+
+def read(rows: Iterable[Row], default_session: str) -> list[Conversation]:
     about: Row = {}
-    entries: list[_Entry] = []
+    as_shown, as_sent = _Reader(shown=True), _Reader(shown=False)
     for row in rows:
         payload = mapping(row.get("payload"))
         if row.get("type") == "session_meta":
             # A fork repeats its parent's after its own.
             about = about or payload
         elif time := time_of(row):
-            entries += _entries(string(row.get("type")), payload, time)
+            item = mapping(payload.get("item")) if payload.get("type") == "item_completed" else None
+            for reader in (as_shown,) if as_shown.heard else (as_shown, as_sent):
+                reader.read(string(row.get("type")), item or payload, time)
     if "subagent" in mapping(about.get("source")):
         return []
-    return _steps(entries, string(about.get("id")) or default_session, string(about.get("cwd")))
+    turns = (as_shown if as_shown.heard else as_sent).dialogue.finish()
+    session_id = string(about.get("id")) or default_session
+    return [Conversation(session_id, turns, host="codex", folder=string(about.get("cwd")))]
 
 
-def _entries(row_type: str, payload: Row, time: int) -> Iterator[_Entry]:
-    item = mapping(payload.get("item")) if payload.get("type") == "item_completed" else payload
-    kind = string(item.get("type"))
-    if row_type == "turn_context" or kind in ("task_started", "turn_started"):
-        yield _Entry("turn", time, string(item.get("turn_id")))
-    elif item.get("phase") == "commentary":
-        return
-    elif row_type == "event_msg" and kind in _SHOWN:
-        text = string(item.get("message")) or "\n".join(texts(item.get("content")))
-        yield _Entry(_SHOWN[kind], time, text, shown=True)
-    elif row_type == "response_item" and kind == "message":
-        parts = texts(item.get("content"))
-        if item.get("role") == "assistant":
-            yield _Entry("assistant", time, "\n".join(parts))
-        elif item.get("role") == "user":
-            if typed := [part for part in parts if not _INJECTED.match(part)]:
-                yield _Entry("user", time, "\n".join(typed))
+class _Reader:
+    def __init__(self, *, shown: bool) -> None:
+        self.dialogue, self.heard = Dialogue(), False
+        self._shown = shown
+        self._prompt, self._messages = "", 0
+        # The calls that a `CommandExecution` may yet report on, and those that one has.
+        self._commands: list[str] = []
+        self._reported: set[str] = set()
+
+    def read(self, row_type: str, item: Row, time: int) -> None:
+        dialogue, kind = self.dialogue, string(item.get("type"))
+        dialogue.time = time
+        if row_type == "turn_context" or kind in ("task_started", "turn_started"):
+            if (prompt := string(item.get("turn_id"))) and prompt != self._prompt:
+                self._prompt, self._messages, self._commands = prompt, 0, []
+                # A fork's copies get new times, but keep their turn's id.
+                dialogue.begin(prompt, prompt=prompt, origin=prompt)
+        elif item.get("phase") == "commentary":
+            return
+        elif row_type == "response_item":
+            self._sent(kind, item)
+        elif kind in _SHOWN:
+            text = string(item.get("message")) or "\n".join(texts(item.get("content")))
+            if _SHOWN[kind] == "assistant":
+                dialogue.assistant_said(text)
+            elif self._shown:
+                self.heard = True
+                self._user(typed(text))
+        elif kind == "turn_aborted" and item.get("reason") == "interrupted":
+            dialogue.interrupted()
+        elif kind == "CommandExecution" and item.get("source") != "user_shell":
+            self._executed(item)
+
+    def _sent(self, kind: str, item: Row) -> None:
+        dialogue, parts = self.dialogue, texts(item.get("content"))
+        call_id = string(item.get("call_id") or item.get("id"))
+        if kind == "message" and item.get("role") == "assistant":
+            dialogue.assistant_said("\n".join(parts))
+        elif kind == "message" and item.get("role") == "user":
+            if not self._shown:
+                self._user(typed("\n".join(part for part in parts if not _INJECTED.match(part))))
             for selected in filter(None, map(_SELECTED_SKILL.match, parts)):
-                yield _Entry("skill", time, selected[1].strip())
-    elif row_type == "response_item" and kind.endswith("_call"):
-        yield _Entry("tool", time)
-        # Codex has no tool for skills: its model reads the file.
-        command = (
-            f"{item.get('name')} {item.get('arguments') or item.get('input') or item.get('action')}"
-        )
-        if _READS.search(command) and not re.search(r"apply_patch|<<", command):
-            yield from (_Entry("skill", time, name) for name in _SKILL_FOLDER.findall(command))
+                dialogue.skill_used(selected[1].strip())
+        elif kind.endswith("_output"):
+            dialogue.answered(call_id, _outcome(item.get("output")))
+        elif kind.endswith("_call") and call_id not in self._reported:
+            tool = string(item.get("name")) or kind.removesuffix("_call")
+            arguments = item.get("arguments") or item.get("input") or item.get("action")
+            dialogue.called(call_id, tool, arguments)
+            if "call_id" not in item:  # The provider ran it, and no output follows.
+                dialogue.answered(call_id, "ok")
+            if _RUNS_COMMANDS.search(tool):
+                self._commands.append(call_id)
+            # Codex has no tool for skills: its model reads the file.
+            command = f"{tool} {arguments}"
+            if _READS.search(command) and not re.search(r"apply_patch|<<", command):
+                for name in _SKILL_FOLDER.findall(command):
+                    dialogue.skill_used(name)
+
+    def _user(self, text: str) -> None:
+        if not text.strip():
+            return
+        self._messages += 1
+        if not self._prompt:
+            name = f"{self.dialogue.time}-{self._messages}"
+            self.dialogue.begin(name, prompt=name, origin=name)
+        elif self._messages > 1 or self.dialogue.turn.acted:
+            name = f"{self._prompt}/{self._messages}"
+            self.dialogue.begin(name, origin=name)
+        self.dialogue.turn.time = self.dialogue.time
+        is_call = text.startswith("$")
+        self.dialogue.user_said(text, _MENTION.sub("", text).strip() if is_call else None)
+
+    def _executed(self, item: Row) -> None:
+        """It reports on the call that has its id, or else on the latest that ran commands."""
+        call_id = string(item.get("id"))
+        if not self.dialogue.has_call(call_id):
+            if self._commands:
+                call_id = self._commands[-1]
+            else:
+                self.dialogue.called(call_id, "exec_command", item.get("command"))
+                self._reported.add(call_id)
+        by_code: CallOutcome = "error" if item.get("exit_code") else "ok"
+        self.dialogue.answered(call_id, _STATUSES.get(string(item.get("status")), by_code))
 
 
-def _steps(entries: list[_Entry], session_id: str, cwd: str) -> list[Step]:
-    shown = {entry.kind for entry in entries if entry.shown}
-    conversation, turn, said = Conversation(), "", 0
-    for entry in entries:
-        if entry.kind in shown and not entry.shown:
-            continue
-        said += entry.kind == "user"
-        # A fork's copies get new times, but keep their turn's id.
-        row_id = f"{turn}/{said}" if turn else f"{session_id}/{entry.time}"
-        place = Place(session_id, entry.time, cwd, row_id)
-        if entry.kind == "turn" and entry.text != turn:
-            turn, said = entry.text, 0
-            conversation.begin_turn(turn)
-        elif entry.kind == "user":
-            conversation.begin_turn(turn or str(entry.time))
-            text = entry.text
-            if text.startswith("# ") and _AFTER_IDE_CONTEXT in text:
-                text = text.partition(_AFTER_IDE_CONTEXT)[2].strip()
-            is_call = text.startswith("$")
-            conversation.user_said(place, text, _MENTION.sub("", text).strip() if is_call else None)
-        elif entry.kind == "assistant":
-            conversation.assistant_said(place, entry.text)
-        elif entry.kind == "skill":
-            conversation.skill_used(place, entry.text)
-        elif entry.kind == "tool":
-            conversation.assistant_went_on()
-    conversation.end_turn()
-    return conversation.steps
+def _outcome(output: object) -> CallOutcome:
+    if isinstance(output, dict):
+        return "error" if mapping(output.get("metadata")).get("exit_code") else "ok"
+    text = "\n".join(texts(output))
+    # What the command itself printed comes after this, and may quote an exit code.
+    header = text.partition("Output:")[0]
+    if found := _EXIT_CODE_IN_JSON.search(text) if text[:1] == "{" else _EXIT_CODE.search(header):
+        return "error" if int(found[1]) else "ok"
+    if _REFUSED.match(text):
+        return "rejected"
+    return "error" if looks_failed(text) or "verification failed" in header[:80] else "ok"

@@ -1,122 +1,95 @@
-"""What is taken from a transcript, whichever host wrote it."""
+"""The one shape of a conversation, whichever program wrote it. Times are Unix milliseconds."""
 
-import re
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any, Literal
+from pathlib import PureWindowsPath
+from typing import Literal
 
-from turnstream.contract.limits import MAX_TEXT_BYTES
-from turnstream.message import is_closing
-from turnstream.skills.catalog.sources.reading import printable
+from msgspec import Struct, field
 
-Row = dict[str, Any]
-Kind = Literal["user", "assistant", "skill"]
+from turnstream.contract import log
+from turnstream.contract.calls import Call
+from turnstream.contract.limits import MAX_TEXT_BYTES, Id
+from turnstream.contract.ratings import Rating
 
-_MOST_CHARACTERS = MAX_TEXT_BYTES // 4
-_ASSENT = re.compile(
-    r"(?:\W|ok|okay|y|yes|yep|yeah|sure|please|go ahead|go on|go|do it|continue|proceed|try again"
-    r"|retry|[好行对對是嗯的吧啊请請]|可以|继续|繼續|开始|開始|没问题|沒問題)+",
-    re.IGNORECASE,
-)
+Host = Literal["claude-code", "codex"]
+Source = Literal["claude-code", "codex", "messages"]
+
+MOST_CHARACTERS = MAX_TEXT_BYTES // 4
+"""A longer message is cut, so that it fits an event in any script."""
+_LONGEST_TAG = 64
 
 
-@dataclass(frozen=True)
-class Place:
-    """Where and when a row was written."""
-
-    session_id: str
-    time: int
-    cwd: str
-    # The same in every copy of the row, since a forked session repeats its parent's.
-    row_id: str
+class Usage(Struct, frozen=True):
+    request: str
+    """What it was used for. After a mere "yes", that is the request before."""
+    time: int | None = None
+    ok: bool = True
 
 
-@dataclass(frozen=True)
-class Step:
-    kind: Kind
-    place: Place
-    turn: str
-    # A message, or the request that a skill was used for.
-    text: str
-    skill: str = ""
+class Turn(Struct, omit_defaults=True):
+    """One message of the user's, and what the assistant did until the next."""
+
+    id: log.Turn | None
+    user: str = ""
+    """Empty where the host began the turn."""
+    time: int | None = None
+    calls: list[Call] = field(default_factory=list)
+    interrupted: bool = False
+    reply: str = ""
+    """The last one. It is empty if the assistant went on to call a tool."""
+    ended: int | None = None
+    skills: dict[str, Usage] = field(default_factory=dict)
+    """By name. In a list of messages, any tool may turn out to be a catalogue's."""
+    prompt: str = ""
+    """The id that the host's hooks give. Words typed in mid-turn share that of the turn before."""
+    origin: str = ""
+    """The same in every copy of the turn, since a forked session repeats its parent's."""
+
+    @property
+    def acted(self) -> bool:
+        return bool(self.reply or self.calls or self.interrupted)
 
 
-@dataclass
-class Conversation:
-    """As with the hooks, a turn gives the user's message and the assistant's last one."""
+class Conversation(Struct, omit_defaults=True):
+    id: Id
+    turns: list[Turn]
+    user_id: Id | None = None
+    tags: log.Tags = ()
+    rating: Rating | None = None
+    host: Host | None = None
+    folder: str = ""
+    """Where the host was started."""
 
-    steps: list[Step] = field(default_factory=list)
-    _turn: str = ""
-    _request: str = ""
-    _reply: Step | None = None
-    _skills: set[str] = field(default_factory=set)
+    @property
+    def project(self) -> str:
+        return project_of(self.folder)
 
-    def begin_turn(self, turn: str) -> None:
-        self.end_turn()
-        self._turn, self._skills = turn, set()
-
-    def user_said(self, place: Place, text: str, request: str | None = None) -> None:
-        """`request` is the text without the name of a skill that it calls for."""
-        if text.strip():
-            self.steps.append(Step("user", place, self._turn or place.row_id, _storable(text)))
-            # After "yes, go ahead", a skill is used for what was asked before.
-            if request is not None or not (is_closing(text) or _is_assent(text)):
-                self._request = _storable(text if request is None else request)
-
-    def assistant_said(self, place: Place, text: str) -> None:
-        if text.strip():
-            self._reply = Step("assistant", place, self._turn or place.row_id, _storable(text))
-
-    def assistant_went_on(self) -> None:
-        """What it said before was not its last word."""
-        self._reply = None
-
-    def skill_used(self, place: Place, name: str) -> None:
-        if name and name not in self._skills:
-            self._skills.add(name)
-            turn = self._turn or place.row_id
-            self.steps.append(Step("skill", place, turn, self._request, printable(name)))
-
-    def end_turn(self) -> None:
-        if self._reply:
-            self.steps.append(self._reply)
-        self._reply = None
+    @property
+    def started(self) -> int | None:
+        return self.turns[0].time if self.turns else None
 
 
-def time_of(row: Row) -> int | None:
-    try:
-        moment = datetime.fromisoformat(row["timestamp"])
-    except (KeyError, TypeError, ValueError):
-        return None
-    milliseconds = round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
-    return milliseconds if 0 < milliseconds < 10**13 else None
+class Excerpt(Struct, omit_defaults=True):
+    """The latest turns of a host's session, as a hook found them."""
+
+    conversation: Conversation
+    agent_id: Id
+    score_user: bool = True
+    stopped: bool = False
+    """The last turn has just ended, and its reply is the hook's own."""
+    again: bool = False
+    """It had ended once before, and another hook prolonged it."""
 
 
-def mapping(value: object) -> Row:
-    return value if isinstance(value, dict) else {}
+def project_of(folder: str) -> str:
+    # This kind of path takes either slash, and a transcript may come from another machine.
+    return PureWindowsPath(folder).name
 
 
-def string(value: object) -> str:
-    return value if isinstance(value, str) else ""
+def project_tags(folder: str) -> tuple[str, ...]:
+    name = storable(project_of(folder))
+    return (f"project:{name}"[:_LONGEST_TAG],) if name else ()
 
 
-def blocks(content: object) -> list[Row]:
-    if isinstance(content, str):
-        return [{"type": "text", "text": content}]
-    return list(map(mapping, content)) if isinstance(content, list) else []
-
-
-def texts(content: object) -> list[str]:
-    """Reasoning, images and tools' results are other types of block."""
-    wanted = (
-        block for block in blocks(content) if string(block.get("type")).lower().endswith("text")
-    )
-    return [text for block in wanted if (text := string(block.get("text")))]
-
-
-def _is_assent(text: str) -> bool:
-    return len(text) < 40 and _ASSENT.fullmatch(text) is not None
-
-
-def _storable(text: str) -> str:
-    return printable(text[:_MOST_CHARACTERS])
+def storable(text: str) -> str:
+    """Half of a surrogate pair, which a host leaves when it cuts a text, is not UTF-8."""
+    return text[:MOST_CHARACTERS].encode(errors="replace").decode()

@@ -1,76 +1,42 @@
-"""Finding transcripts and reading their rows. They are only ever opened for reading."""
+"""Finding a host's transcripts and reading their rows. They are only ever opened for reading."""
 
-import io
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
-from typing import Literal
+from typing import IO, Protocol
 
-import zstandard
-
-from turnstream.contract.errors import InvalidInput
+from turnstream.contract.errors import InvalidInput, TooLarge
 from turnstream.history import claude_code, codex
-from turnstream.history.conversation import Row, Step, time_of
+from turnstream.history.conversation import Conversation, Host
+from turnstream.history.rows import Row, time_of
+from turnstream.inputs.files import MAX_READ_BYTES, bounded_lines
 
-HostName = Literal["claude-code", "codex"]
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
-_HOSTS = {"claude-code": claude_code, "codex": codex}
+
+class Reader(Protocol):
+    def folders(self) -> list[Path]: ...
+    def typed(self, text: str) -> str: ...
+    def read(self, rows: Iterable[Row], default_session: str) -> list[Conversation]: ...
+
+
+READERS: dict[Host, Reader] = {"claude-code": claude_code, "codex": codex}
+
 _ENDINGS = (".jsonl", ".jsonl.zst")
 _OPENING_ROWS = 50
+_OPENING_BYTES = _FIRST_TAIL_BYTES = 256 * 1024
+# The host's latest prompts that a hook reads: the new one, the one before, and one in case of lag.
+_RECENT_PROMPTS = 3
+_decode = json.JSONDecoder().raw_decode
 
 
-@dataclass
-class Transcript:
-    host: HostName
-    path: Path
-    # Why some of it was not read.
-    problem: str = ""
-
-    @property
-    def name(self) -> str:
-        return self.path.name.removesuffix(".zst").removesuffix(".jsonl")
-
-    def steps(self) -> list[Step]:
-        steps: list[Step] = _HOSTS[self.host].read(self._rows(), self.name)
-        return steps
-
-    def started(self) -> int:
-        return next(filter(None, map(time_of, islice(self._rows(), _OPENING_ROWS))), 0)
-
-    def _rows(self) -> Iterator[Row]:
-        bad = []
-        try:
-            with self._open() as file:
-                lines = (line for chunk in file for line in chunk.splitlines(keepends=True))
-                for number, line in enumerate(lines, 1):
-                    try:
-                        row = json.loads(line)
-                    except (ValueError, RecursionError):
-                        # With no end of line, the host may be writing it right now.
-                        if line.strip() and line.endswith((b"\n", b"\r")):
-                            bad.append(number)
-                    else:
-                        if isinstance(row, dict):
-                            yield row
-        except OSError as error:
-            self.problem = f"cannot be read: {error.strerror}"
-        except zstandard.ZstdError:
-            self.problem = "is not valid Zstandard"
-        if bad:
-            more = f", nor are {len(bad) - 1:,} more" * (len(bad) > 1)
-            self.problem = f"line {bad[0]} is not JSON in UTF-8{more}"
-
-    def _open(self) -> io.BufferedIOBase:
-        if self.path.suffix == ".zst":
-            return io.BufferedReader(zstandard.open(self.path, "rb"))
-        return self.path.open("rb")
-
-
-def find_transcripts(host: HostName, path: Path | None) -> list[Transcript]:
-    """The oldest first, so that a session comes before its forks."""
-    places: list[Path] = [path.expanduser()] if path else _HOSTS[host].folders()
+def find_transcripts(host: Host, path: Path | None) -> list[Path]:
+    places = [path.expanduser()] if path else READERS[host].folders()
     if path and not places[0].exists():
         raise InvalidInput(f"{path} does not exist; check the path")
     files = [place for place in places if place.is_file()]
@@ -79,5 +45,96 @@ def find_transcripts(host: HostName, path: Path | None) -> list[Transcript]:
         files += sorted(file for file in inside if file.is_file())
     if not files:
         raise InvalidInput(f"{places[0]} holds no .jsonl transcript; name the folder that does")
-    found = [Transcript(host, file) for file in files]
-    return sorted(found, key=lambda each: (each.started(), each.path.stat().st_mtime))
+    return files
+
+
+def name_of(path: Path) -> str:
+    """Claude Code's is the session's id, and Codex's ends with it."""
+    return path.name.removesuffix(".zst").removesuffix(".jsonl")
+
+
+def started(path: Path) -> int:
+    opening = islice(_rows(path, lambda problem: None), _OPENING_ROWS)
+    return next(filter(None, map(time_of, opening)), 0)
+
+
+def read_transcript(
+    host: Host, path: Path, on_problem: Callable[[str], None]
+) -> list[Conversation]:
+    return READERS[host].read(_rows(path, on_problem), name_of(path))
+
+
+def read_latest(host: Host, path: Path, session_id: str) -> Conversation | None:
+    """A session's last few turns, however long its transcript is.
+
+    A hook names the path, so nothing is taken from a file that is not this session's transcript.
+    """
+    try:
+        if path.suffix != ".jsonl" or not path.is_file():
+            return None
+        with path.open("rb") as file:
+            return _latest(READERS[host], file, path.stat().st_size, path.stem, session_id)
+    except (OSError, ValueError):
+        return None
+
+
+def _latest(
+    reader: Reader, file: IO[bytes], size: int, name: str, session_id: str
+) -> Conversation | None:
+    def read(*parts: bytes) -> Conversation | None:
+        rows = chain.from_iterable(_objects(line)[0] for p in parts for line in p.splitlines())
+        return next((each for each in reader.read(rows, name) if each.id == session_id), None)
+
+    # The opening rows say whose session it is, and where it was started.
+    opening, length = file.read(_OPENING_BYTES), _FIRST_TAIL_BYTES
+    while len(opening) + length < size:
+        file.seek(size - length)
+        found, first = read(opening.partition(b"\n")[0], file.read(length)), read(opening)
+        turns = found.turns if found else []
+        # The first of them may have been cut.
+        prompts = list(dict.fromkeys(turn.prompt for turn in turns))[1:]
+        if len(prompts) >= _RECENT_PROMPTS or length >= MAX_READ_BYTES:
+            break
+        length *= 2
+    else:
+        file.seek(0)
+        found = first = read(file.read(size))
+        prompts = list(dict.fromkeys(turn.prompt for turn in found.turns)) if found else []
+    if found:
+        found.turns = [turn for turn in found.turns if turn.prompt in prompts[-_RECENT_PROMPTS:]]
+        found.folder = (first or found).folder
+    return found
+
+
+def _rows(path: Path, on_problem: Callable[[str], None]) -> Iterator[Row]:
+    bad = []
+    try:
+        with zstd.open(path) if path.suffix == ".zst" else path.open("rb") as file:
+            for number, line in enumerate(bounded_lines(file, path), 1):  # type: ignore[arg-type]
+                rows, whole = _objects(line)
+                yield from rows
+                # With no end of line, the host may be writing it right now.
+                if not whole and line.endswith((b"\n", b"\r")):
+                    bad.append(number)
+    except TooLarge as error:
+        on_problem(error.message)
+    except OSError as error:
+        on_problem(f"{path} cannot be read: {error.strerror}")
+    except (zstd.ZstdError, EOFError):
+        on_problem(f"{path} is not valid Zstandard")
+    if bad:
+        more = f", nor are {len(bad) - 1:,} more" * (len(bad) > 1)
+        on_problem(f"{path}: line {bad[0]} is not JSON in UTF-8{more}")
+
+
+def _objects(line: bytes) -> tuple[list[Row], bool]:
+    """A line's rows, since two writers sometimes share one; and whether that was all of it."""
+    rows: list[Row] = []
+    try:
+        text, end = line.decode("utf-8-sig").strip(), 0
+        while end < len(text):
+            row, end = (None, end + 1) if text[end].isspace() else _decode(text, end)
+            rows += [row] if isinstance(row, dict) else []
+    except (ValueError, RecursionError):
+        return rows, False
+    return rows, True

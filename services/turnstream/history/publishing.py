@@ -1,157 +1,204 @@
-"""Publishing what is new in a host's transcripts."""
+"""Publishing what is new in a history."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache
-from itertools import groupby
-from pathlib import Path, PurePath
+from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from turnstream.client import Client
 from turnstream.contract.catalog import DEFAULT_CATALOG
-from turnstream.contract.emotion import TurnStopped
-from turnstream.contract.errors import InvalidInput
-from turnstream.contract.log import Event
-from turnstream.contract.skills import Use
-from turnstream.history.conversation import Step
-from turnstream.history.files import HostName, Transcript
-from turnstream.history.marks import TAG, Marks, Recorded, digest
-from turnstream.hosts.hooks import reply_id
-from turnstream.hosts.skills import catalog_for
-from turnstream.skills.catalog.entries import merge
+from turnstream.contract.errors import InvalidInput, TooLarge
+from turnstream.contract.intent import IntentRequest
+from turnstream.contract.log import Event, Stream
+from turnstream.contract.skills import Search
+from turnstream.history.additions import Additions
+from turnstream.history.conversation import Conversation, Host, Turn
+from turnstream.history.files import name_of
+from turnstream.history.items import Items
+from turnstream.history.marks import Mark, Marks, digest
+from turnstream.history.matching import Match, match_by_time, since
+from turnstream.history.pace import Pace
 from turnstream.skills.catalog.storage import Storage
 
+TAG = "transcript"
+
 _SAVE_SECONDS = 5.0
+_UUID_LENGTH = 36
 
 
 class Published(Struct):
-    transcripts: int = 0
+    conversations: int = 0
     sessions: int = 0
     """This and the next two count only what was new."""
     turns: int = 0
     uses: int = 0
     known: int = 0
     """Turns that had been published before, or that the hooks had sent."""
+    erased: int = 0
+    """Sessions that were erased, and of which what came before stays so."""
     earliest: int | None = None
-    """The time of the first turn in the transcripts, in Unix milliseconds."""
+    """The time of the first turn, in Unix milliseconds."""
     unknown_skills: list[str] = []
-    problems: list[str] = []
 
 
 class Publisher:
     def __init__(
         self,
         client: Client,
-        host: HostName,
-        send: Callable[[Event], Awaitable[object]],
         *,
-        agent_id: str,
+        agent_id: str | None = None,
         catalog: str | None = None,
+        project_catalog: Callable[[Host, Path], str] | None = None,
+        search: bool = False,
+        any_skill: bool = False,
+        restore_erased: bool = False,
     ) -> None:
-        self._client, self._host, self._send = client, host, send
+        """`search` also searches `catalog` for each request, for the skills that would fit.
+
+        `any_skill` counts a skill as used even if no catalogue has it.
+        """
+        self._log, self._pace, self._items = client.log, Pace(client), Items(client.log)
         self._agent_id, self._catalog = agent_id, catalog
-        self._marks = Marks(client, host)
-        self._catalog_for = cache(catalog_for)
-        self._keys: dict[str, dict[str, str]] = {}
-        self._seen: set[str] = set()
-        self._sessions: set[str] = set()
+        self._project_catalog = project_catalog and cache(project_catalog)
+        self._search, self._any_skill, self._restore_erased = search, any_skill, restore_erased
+        self._marks: dict[Host, Marks] = {}
         self.done = Published()
 
-    async def publish(self, transcripts: Sequence[Transcript]) -> None:
+    async def published(self, host: Host, paths: Iterable[Path]) -> set[Path]:
+        """Read these first, so that what a new fork repeats of them is recognised as a repeat."""
+        marks = await self._marks_of(host)
+
+        async def is_known(session_id: str) -> bool:
+            stream = Stream("session", session_id)
+            return bool(marks.before(session_id).time or await self._log.streams.length(stream))
+
+        length = _UUID_LENGTH if host == "codex" else 0
+        return {path for path in paths if await is_known(name_of(path)[-length:])}
+
+    async def publish(
+        self,
+        conversations: Iterable[Conversation],
+        on_problem: Callable[[str], None],
+        progress: Callable[[Published], None] | None = None,
+    ) -> None:
         if self._catalog:
-            await Storage(self._client.log).existing(self._catalog)
-        await self._marks.read()
-        saved = time.monotonic()
-        # What a new fork repeats of a published session must be recognised as a repeat.
-        for transcript in sorted(transcripts, key=lambda t: not self._marks.before(t.name).time):
-            steps = await asyncio.to_thread(transcript.steps)
+            await Storage(self._log).existing(self._catalog)
+        rest, saved = iter(conversations), time.monotonic()
+        while conversation := await asyncio.to_thread(next, rest, None):
+            before = self.done.turns + self.done.uses
             try:
-                for session_id, some in groupby(steps, lambda step: step.place.session_id):
-                    await self._session(session_id, list(some))
-            except InvalidInput as error:
-                transcript.problem = error.message
-            self.done.transcripts += 1
-            if transcript.problem:
-                self.done.problems.append(f"{transcript.path}: {transcript.problem}")
+                await self._publish(conversation)
+            except (InvalidInput, TooLarge) as error:
+                on_problem(f"conversation {conversation.id[:64]}: {error.message}")
+            self.done.conversations += 1
+            self.done.sessions += self.done.turns + self.done.uses > before
+            if progress:
+                progress(self.done)
             if time.monotonic() - saved > _SAVE_SECONDS:
-                await self._marks.save()
+                await self._save_marks()
                 saved = time.monotonic()
-        await self._marks.save()
+        await self._save_marks()
 
-    async def _session(self, session_id: str, steps: list[Step]) -> None:
-        mark, done = self._marks.before(session_id), self.done
-        times = [step.place.time for step in steps]
-        done.earliest = min(*times, done.earliest or times[0])
-        recorded, unknown = None, set()
-        for step in filter(self._is_first_copy, steps):
-            is_old = step.place.time <= mark.time
-            if is_old and digest(step.skill) not in mark.unknown_skills:
-                done.known += not step.skill
-                continue
-            if (event := await self._event(step)) is None:
-                unknown.add(step.skill)
-                continue
-            recorded = recorded or await Recorded.read(self._client, session_id)
-            key = event.name if isinstance(event, Use) else ""
-            if recorded.holds(step, event.event_id, key) or (is_old and not recorded.exists):
-                done.known += not step.skill
-                continue
-            await self._send(event)
-            self._sessions.add(session_id)
-            done.sessions = len(self._sessions)
-            done.uses += bool(step.skill)
-            done.turns += not step.skill
-        done.unknown_skills = sorted(unknown.union(done.unknown_skills))
-        self._marks.move(session_id, max(times), unknown)
+    async def scored(self) -> bool:
+        """Wait until all that was published is. False if the workers do nothing."""
+        return await self._pace.wait()
 
-    def _is_first_copy(self, step: Step) -> bool:
-        before = len(self._seen)
-        self._seen.add(digest(step.kind, step.place.row_id, step.skill))
-        return len(self._seen) > before
-
-    async def _event(self, step: Step) -> Event | None:
-        """None for a skill that no catalogue has."""
-        place = step.place
-        event_id = digest(TAG, step.kind, place.row_id, step.skill)
-        event: Event
-        if not step.skill:
-            event = TurnStopped(
-                session_id=place.session_id,
-                text=step.text,
-                role="user" if step.kind == "user" else "assistant",
-                hash_text=step.kind != "user",
-            )
-            # The hook may be sending this very reply.
-            event_id = event_id if step.kind == "user" else reply_id(step.turn, step.text)
-        elif found := await self._item(step):
-            catalog, key = found
-            query = step.text or None
-            event = Use(session_id=place.session_id, name=key, catalog=catalog, query=query)
-        else:
-            return None
-        return structs.replace(
-            event,
-            event_id=event_id,
-            turn=step.turn,
-            agent_id=self._agent_id,
-            tags=(TAG,),
-            occurred=place.time,
+    async def _publish(self, conversation: Conversation) -> None:
+        done, host, turns = self.done, conversation.host, conversation.turns
+        if started := conversation.started:
+            done.earliest = min(started, done.earliest or started)
+        additions = await Additions.read(
+            self._log,
+            conversation,
+            agent_id=self._agent_id or host,
+            tags=(TAG,) * bool(host),
+            past=True,
         )
+        erased, mark = await additions.erased_at(), Mark()
+        restoring = bool(erased and self._restore_erased)
+        done.erased += bool(erased and not restoring and (started or 0) <= erased)
+        if host:
+            mark = mark if restoring else (await self._marks_of(host)).before(conversation.id)
+            matches = match_by_time(turns, additions.recorded)
+        else:
+            matches = await additions.of_messages(bookmarked=not restoring)
+        matches = since(matches, 0 if restoring else erased)
+        new, unknown, before = {id(each) for each in since(matches, mark.time)}, set(), done.turns
+        for match in matches:
+            if id(match) in new:
+                await self._send_request(additions.request(match))
+            for name, usage in match.turn.skills.items():
+                retried = digest(name) in mark.unknown_skills and bool(additions.recorded.turns)
+                if (usage.time or time.time() * 1000) > mark.time or retried:
+                    unknown |= await self._send_use(conversation, additions, match, name)
+            if id(match) in new and (work := additions.work(match)):
+                await self._pace.send(work)
+                done.turns += not (match.work or match.has_reply)
+        if (matches or additions.recorded.turns) and turns and (rating := additions.rating()):
+            await self._pace.send(rating)
+        if restoring or not erased:
+            done.known += sum(bool(turn.user) + turn.acted for turn in turns) + before - done.turns
+        if host:
+            done.unknown_skills = sorted(unknown.union(done.unknown_skills))
+            (await self._marks_of(host)).move(conversation.id, max(map(_end, turns)), unknown)
+        else:
+            await additions.leave_bookmark()
 
-    async def _item(self, step: Step) -> tuple[str, str] | None:
-        """The catalogue that the host would search there now, or else a more general one."""
-        catalogs = [self._catalog] if self._catalog else [self._host, DEFAULT_CATALOG]
-        if not self._catalog and step.place.cwd and Path(step.place.cwd).is_dir():
-            catalogs.insert(0, self._catalog_for(self._host, Path(step.place.cwd)))
-        for catalog in catalogs:
-            if catalog not in self._keys:
-                sources = (await Storage(self._client.log).read(catalog)).sources
-                skills = [e for e in merge(sources).entries.values() if e.kind == "skill"]
-                # A transcript may know a skill only by its folder.
-                by_folder = {PurePath(e.folder).name: e.key for e in skills[::-1] if e.folder}
-                self._keys[catalog] = by_folder | {entry.key: entry.key for entry in skills}
-            if key := self._keys[catalog].get(step.skill):
-                return catalog, key
-        return None
+    async def _send_request(self, events: Iterable[Event]) -> None:
+        for event in events:
+            await self._pace.send(event)
+            if not isinstance(event, IntentRequest):
+                self.done.turns += 1
+            elif self._search:
+                fields = {name: getattr(event, name) for name in Event.__struct_fields__}
+                catalog, seconds = self._catalog or DEFAULT_CATALOG, event.timeout_ms
+                await self._pace.send(
+                    Search(
+                        query=event.text,
+                        catalog=catalog,
+                        context=True,
+                        timeout_ms=seconds,
+                        **fields,
+                    )
+                )
+
+    async def _send_use(
+        self, conversation: Conversation, additions: Additions, match: Match, name: str
+    ) -> set[str]:
+        """Returns the name if no catalogue has it."""
+        catalogs = self._catalogs(conversation)
+        found = [
+            (each, key) for each in catalogs if (key := (await self._items.keys(each)).get(name))
+        ]
+        if self._any_skill and conversation.host:
+            found.append((catalogs[-1], name))
+        if found and (use := additions.use(match, name, *found[0])):
+            await self._pace.send(use)
+            self.done.uses += 1
+        return set() if found else {name}
+
+    def _catalogs(self, conversation: Conversation) -> list[str]:
+        """The one that the host would search there now, and then more general ones."""
+        host, folder = conversation.host, Path(conversation.folder)
+        if self._catalog or not host:
+            return [self._catalog] if self._catalog else []
+        if self._project_catalog and conversation.folder and folder.is_dir():
+            return [self._project_catalog(host, folder), host, DEFAULT_CATALOG]
+        return [host, DEFAULT_CATALOG]
+
+    async def _marks_of(self, host: Host) -> Marks:
+        if host not in self._marks:
+            self._marks[host] = Marks(self._log.shared, host)
+            await self._marks[host].read()
+        return self._marks[host]
+
+    async def _save_marks(self) -> None:
+        for marks in self._marks.values():
+            await marks.save()
+
+
+def _end(turn: Turn) -> int:
+    return max(turn.time or 0, turn.ended or 0)

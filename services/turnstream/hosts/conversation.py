@@ -6,15 +6,19 @@ Each window of a host runs its own server, so two conversations never mix.
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import cast
+
+from msgspec import structs
 
 from turnstream.client import Client
 from turnstream.contract.errors import Unavailable
-from turnstream.contract.hosts import HookEvent, HookReply
+from turnstream.contract.hosts import HookEvent, HookHost, HookReply
 from turnstream.contract.skills import Load
 from turnstream.hosts.codex import built_in_folder
-from turnstream.hosts.hooks import Turn, hook_reply, prompt_deadline, typed_names
+from turnstream.hosts.hooks import Hook, Hooks, Work, prompt_deadline, typed_names
 from turnstream.hosts.inventory import Inventory
 from turnstream.hosts.link import Link
 from turnstream.hosts.offer import Offer, Setup
@@ -33,11 +37,13 @@ class HostEvent(HookEvent, frozen=True):
     context_window_size: int | None = None
 
 
-class Conversation:
+class Conversation(Hooks):
     def __init__(self, settings: Settings, setup: Setup, link: Link, inventory: Inventory) -> None:
-        self._settings, self._setup, self._link, self._inventory = settings, setup, link, inventory
+        super().__init__(settings)
+        self._setup, self._link, self._inventory = setup, link, inventory
         self.session_id: str | None = None
         self.turn: str | None = None
+        self._last: Hook | None = None
         self._listed_in: str | None = None
         self._last_prompt: object = None
         self._warned_of: str | None = None
@@ -45,41 +51,51 @@ class Conversation:
     async def answer(self, event: HostEvent) -> HookReply:
         begins = event.hook_event_name == "UserPromptSubmit" or event.session_id != self.session_id
         self.session_id = event.session_id
-        self.turn = event.turn or (new_id() if begins else self.turn)
-        turn_id = self.turn  # Another hook may come while this one waits.
+        # Another hook may come while this one waits.
+        self.turn = turn = event.turn or (None if begins else self.turn) or new_id()
         offer = await self._inventory.current(with_tools=False)
-        turn = Turn(
-            session_id=self._setup.session_id or event.session_id,
-            turn=turn_id,
-            agent_id=self._setup.agent_id or str(self._setup.host),
-            catalog=offer.catalog,
-        )
-        match event.hook_event_name:
-            case "SessionStart":
-                self._listed_in = None
-            case "UserPromptSubmit" if (text := event.prompt or "").strip():
-                # Connected both for the user and for the project, a host sends it twice.
-                if self._last_prompt != (turn, hash(text)):
-                    self._last_prompt = turn, hash(text)
-                    return await self._prompt(event, turn, offer, text)
-            case "PostToolUse" if (name := (event.skill or "").lstrip("/")) in offer.local.items:
-                self._ran(turn, offer, name)
-            case "Stop":
-                if event.context_window_size:
-                    remember_window(self._settings.home, event.context_window_size)
-                self._link.send(lambda client: turn.reply(client, event))
-                # A host that runs one prompt ends this process as soon as the hook returns.
-                await self._link.sent(self._settings.mcp_timeout)
+        host, setup = cast(HookHost, self._setup.host), self._setup
+        session_id = setup.session_id or event.session_id
+        hook = Hook(host, event, session_id, turn, setup.agent_id or host, offer.catalog)
+        if event.transcript_path:
+            if self._last and self._last.event.session_id != event.session_id:
+                await self.close()
+            self._last = hook
+        if event.context_window_size:
+            remember_window(self._settings.home, event.context_window_size)
+        if (name := (event.skill or "").lstrip("/")) in offer.local.items:
+            self._ran(hook, offer, name)
+        return await self._answer(hook)
+
+    async def close(self) -> None:
+        """An interrupted last turn has no hook of its own."""
+        if last := self._last:
+            ended = structs.replace(last.event, hook_event_name="SessionEnd")
+            await self._answer(replace(last, event=ended))
+
+    async def _start(self, hook: Hook) -> HookReply:
+        """The listing goes with the next prompt."""
+        self._listed_in = None
         return HookReply()
 
-    async def _prompt(self, event: HookEvent, turn: Turn, offer: Offer, text: str) -> HookReply:
+    async def _send(self, work: Work, seconds: float) -> None:
+        self._link.send(work)
+        # A host that runs one prompt ends this process as soon as the hook returns.
+        await self._link.sent(seconds)
+
+    async def _suggest(self, hook: Hook, text: str) -> HookReply:
+        # Connected both for the user and for the project, a host sends it twice.
+        if self._last_prompt == (asked := (hook.session_id, hook.turn, hash(text))):
+            return HookReply()
+        self._last_prompt, event = asked, hook.event
+        offer = await self._inventory.current(with_tools=False)
         first, warning = self._listed_in != event.session_id, None
         self._listed_in = event.session_id
         self._link.wake()
         seconds = prompt_deadline(self._settings) + self._settings.mcp_timeout
         try:
             listed, suggested = await self._link.ask(
-                lambda client: self._route(client, turn, offer, text, first=first), seconds
+                lambda client: self._route(client, hook, offer, text, first=first), seconds
             )
         except Unavailable as outage:
             listed, suggested = _bare_listing(offer) if first else "", None
@@ -89,38 +105,38 @@ class Conversation:
         else:
             self._warned_of = None
         if suggested is None:
-            self.send(offer, lambda client: _prompt_late(client, turn, offer, text))
+            self.send(offer, lambda client: _prompt_late(client, hook, offer, text))
             suggested = await asyncio.to_thread(offer.local.suggestions, text)
-        typed = [n for n in typed_names(str(self._setup.host), text) if n in offer.local.items]
+        typed = [name for name in typed_names(hook.host, text) if name in offer.local.items]
         for name in typed:
-            self.send(offer, partial(turn.used, name=name))
+            self.send(offer, partial(hook.used, name=name))
         parts = (listed, listed and _built_in(offer), "" if typed else suggested)
-        return hook_reply(event, "\n".join(filter(None, parts)), warning)
+        return hook.reply("\n".join(filter(None, parts)), warning)
 
     async def _route(
-        self, client: Client, turn: Turn, offer: Offer, text: str, *, first: bool
+        self, client: Client, hook: Hook, offer: Offer, text: str, *, first: bool
     ) -> tuple[str, str | None]:
         """The listing, and the suggestions: None if only the search was late."""
         await offer.pushed(client)
-        listed = await turn.listing(client) if first else ""
-        result = await turn.prompt(client, text, offer.exclude)
+        listed = await hook.listing(client) if first else ""
+        result = await hook.prompt(client, text, offer.exclude)
         if "turn" in result.missing or {"intent", "search"} <= set(result.missing):
             raise Unavailable("turnstream is not answering")
         return listed, None if "search" in result.missing else result.context
 
-    def _ran(self, turn: Turn, offer: Offer, name: str) -> None:
+    def _ran(self, hook: Hook, offer: Offer, name: str) -> None:
         """The host has read the skill in, and a load is what teaches the ranker."""
         load = Load(
             name=name,
             full=True,
             event_id=new_id(),
-            session_id=turn.session_id,
-            turn=turn.turn,
-            agent_id=turn.agent_id,
-            catalog=turn.catalog,
+            session_id=hook.session_id,
+            turn=hook.turn,
+            agent_id=hook.agent_id,
+            catalog=hook.catalog,
         )
         self.send(offer, lambda client: client.request(load))
-        self.send(offer, lambda client: turn.used(client, name))
+        self.send(offer, lambda client: hook.used(client, name))
 
     def send(self, offer: Offer, work: Callable[[Client], Awaitable[object]]) -> None:
         async def once_pushed(client: Client) -> None:
@@ -130,10 +146,10 @@ class Conversation:
         self._link.send(once_pushed)
 
 
-async def _prompt_late(client: Client, turn: Turn, offer: Offer, text: str) -> None:
+async def _prompt_late(client: Client, hook: Hook, offer: Offer, text: str) -> None:
     """Workers start one by one, so a part may be missing at first. A repeat counts once."""
     deadline = time.monotonic() + _LATE_SECONDS
-    while missing := (await turn.prompt(client, text, offer.exclude, _LATE_SECONDS)).missing:
+    while missing := (await hook.prompt(client, text, offer.exclude, _LATE_SECONDS)).missing:
         if "turn" in missing:
             raise Unavailable("turnstream is not answering")
         if time.monotonic() > deadline:

@@ -1,7 +1,9 @@
-"""`publish --from`: a host's past transcripts, and then the report on them."""
+"""`publish --from`: past conversations, and then the report on them."""
 
 import asyncio
+import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import structs
@@ -11,93 +13,82 @@ from turnstream.cli.reading.report import print_report
 from turnstream.client import Client
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import check_id
-from turnstream.contract.log import Event
 from turnstream.contract.trouble import MAX_REPORT_DAYS
-from turnstream.history.files import HostName, find_transcripts
+from turnstream.history.conversation import Source
+from turnstream.history.files import find_transcripts
 from turnstream.history.publishing import Published, Publisher
+from turnstream.history.sources import conversations
+from turnstream.hosts.skills import catalog_for
 
-_INBOXES = ("turns", "queries")
-# Publishing keeps this close to the workers, so that live turns do not queue behind the past.
-_MOST_WAITING = 200
-_PATIENCE_SECONDS = 60.0
 _SHOWN = 10
 _DAY_MS = 86_400_000
 
 
 async def publish_past(
-    host: HostName, path: Path | None, agent_id: str, catalog: str | None, json: bool
+    source: Source,
+    path: Path | None,
+    agent_id: str | None,
+    catalog: str | None,
+    restore_erased: bool,
+    json: bool,
 ) -> None:
-    check_id("agent_id", agent_id)
-    transcripts = find_transcripts(host, path)
+    check_id("agent_id", agent_id or source)
+    paths = [] if source == "messages" else find_transcripts(source, path)
+    problems: list[str] = []
+    share = 0.0
+
+    def on_progress(read: float) -> None:
+        nonlocal share
+        share = read
+
+    def line() -> str:
+        read = f"read {counted(done.conversations, 'conversation')} ({share:.0%})"
+        return f"{read}: {counted(done.turns, 'new turn')}"
+
     async with Client() as client:
-        pace = _Pace(client)
-        publisher = Publisher(client, host, pace.send, agent_id=agent_id, catalog=catalog)
-        done = publisher.done
-        showing = asyncio.create_task(_show_progress(done, len(transcripts)))
+        publisher = Publisher(
+            client,
+            agent_id=agent_id,
+            catalog=catalog,
+            project_catalog=catalog_for,
+            restore_erased=restore_erased,
+        )
+        first = () if source == "messages" else await publisher.published(source, paths)
+        found = conversations(source, path, problems.append, progress=on_progress, first=first)
+        done, showing = publisher.done, asyncio.create_task(_show_progress(line))
         try:
-            await publisher.publish(transcripts)
-            await pace.wait(0)
+            await publisher.publish(found, problems.append)
+            share, scored = 1.0, await publisher.scored()
         finally:
             showing.cancel()
             await asyncio.wait([showing])
-        for problem in done.problems[:_SHOWN]:
-            errors.print(plain(f"warning: {problem}"))
-        if more := len(done.problems[_SHOWN:]):
-            errors.print(f"warning: {counted(more, 'more file')} had problems; --json lists all")
-        if done.earliest is None:
-            raise InvalidInput(
-                f"no conversation of {host} is in those files; check --from and PATH"
-            )
-        days = int(time.time() * 1000) // _DAY_MS - done.earliest // _DAY_MS + 1
+            _print_problems(problems, source)
+        if not done.conversations:
+            raise InvalidInput(f"no conversation was read with --from {source}; check it and PATH")
+        # A day more, since the report's days are not those of UTC.
+        days = (time.time_ns() // 10**6 - done.earliest) // _DAY_MS + 2 if done.earliest else 0
         days = max(7, min(days, MAX_REPORT_DAYS))
-        report = await client.report(days, agent_id=agent_id) if pace.has_workers else None
+        agent_id = agent_id or (None if source == "messages" else source)
+        report = await client.report(days, agent_id=agent_id) if scored else None
     if json:
-        print_json({**structs.asdict(done), "report": report})
-        return
-    _print_summary(done)
-    if report:
-        print_report(report)
+        counts = {**structs.asdict(done), "transcripts": len(paths)}
+        print_json({**counts, "problems": problems, "report": report})
     else:
-        console.print(
-            f"not all are scored yet; `turnstream status` says why, and then "
-            f"`turnstream report --days {days}` gives the report",
-            soft_wrap=True,
-        )
+        _print_summary(done)
+        if report:
+            print_report(report)
+        else:
+            console.print(
+                f"not all are scored yet; `turnstream status` says why, and then "
+                f"`turnstream report --days {days}` gives the report",
+                soft_wrap=True,
+            )
+    # A host leaves broken lines behind as a matter of course. A file of one's own can be mended.
+    if problems and source == "messages":
+        sys.exit(1)
 
 
-class _Pace:
-    def __init__(self, client: Client) -> None:
-        self._client, self._sent = client, 0
-        self.has_workers = True
-
-    async def send(self, event: Event) -> None:
-        await self._client.publish(event)
-        self._sent += 1
-        if self._sent % _MOST_WAITING == 0:
-            await self.wait(_MOST_WAITING)
-
-    async def wait(self, most: int) -> None:
-        """Until `most` events wait, or none that is ours, unless the workers do nothing."""
-        began = moved = time.monotonic()
-        before = None
-        while self.has_workers:
-            status, now = await self._client.status(), time.monotonic()
-            waiting = sum(status.backlog.get(inbox, 0) for inbox in _INBOXES)
-            oldest = max(status.oldest_seconds.get(inbox, 0) for inbox in _INBOXES)
-            if waiting <= most or oldest < now - began - 1:
-                return
-            if waiting != before:
-                before, moved = waiting, now
-            has_replicas = bool(status.replicas) or status.starting
-            self.has_workers = has_replicas and now - moved < _PATIENCE_SECONDS
-            await asyncio.sleep(0.2)
-
-
-async def _show_progress(done: Published, total: int) -> None:
-    def line() -> str:
-        read = f"read {done.transcripts:,} of {counted(total, 'transcript')}"
-        return f"{read}: {counted(done.turns, 'new turn')}"
-
+async def _show_progress(line: Callable[[], str]) -> None:
     if errors.is_terminal:
         with errors.status(line()) as status:
             while True:
@@ -111,6 +102,14 @@ async def _show_progress(done: Published, total: int) -> None:
         errors.print(line())
 
 
+def _print_problems(problems: list[str], source: Source) -> None:
+    shown = problems if source == "messages" else problems[:_SHOWN]
+    for problem in shown:
+        errors.print(plain(f"warning: {problem}"))
+    if more := len(problems) - len(shown):
+        errors.print(f"warning: {counted(more, 'more file')} had problems; --json lists all")
+
+
 def _print_summary(done: Published) -> None:
     known = f"; {done.known:,} had been published before" if done.known else ""
     console.print(
@@ -118,6 +117,9 @@ def _print_summary(done: Published) -> None:
         f"of {counted(done.sessions, 'session')}{known}",
         soft_wrap=True,
     )
+    if done.erased:
+        stay = f"what came before the erasure of {counted(done.erased, 'session')} was left out"
+        console.print(f"{stay}; --restore-erased publishes it", soft_wrap=True)
     if names := done.unknown_skills:
         listed = ", ".join(names[:_SHOWN]) + ", …" * (len(names) > _SHOWN)
         advice = "sync them or name their --catalog, and run this again"

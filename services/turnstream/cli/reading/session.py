@@ -13,8 +13,8 @@ from turnstream.contract.codec import encode
 from turnstream.contract.console import DAY_SECONDS
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import MAX_PAGE
-from turnstream.contract.log import RecordPage, SessionSummary
-from turnstream.contract.session import SessionList
+from turnstream.contract.log import RecordPage
+from turnstream.contract.session import SessionList, SessionSummary
 from turnstream.contract.trouble import TROUBLED
 from turnstream.inputs.times import parse_time
 
