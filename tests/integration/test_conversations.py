@@ -7,9 +7,8 @@ import time
 import pytest
 
 from tests.support import transcripts as t
-from tests.support.given_scores import GivenScores
 from tests.support.running import gateway, working
-from tests.support.sent import committed, waiting_events
+from tests.support.sent import Recording, committed, waiting_events
 from tests.support.skill_files import EXAMPLES
 from turnstream import Client
 from turnstream.contract.log import Stream
@@ -25,7 +24,7 @@ async def texts_sent(client):
 
 @pytest.fixture
 async def worker(settings):
-    async with working(GivenScores, settings):
+    async with working(Recording, settings):
         yield
 
 

@@ -6,9 +6,8 @@ import time
 import pytest
 
 from tests.support import transcripts as t
-from tests.support.given_scores import GivenScores
 from tests.support.running import working
-from tests.support.sent import committed, waiting_events
+from tests.support.sent import Recording, committed, waiting_events
 from tests.support.skill_files import EXAMPLES, write
 from turnstream.cli.publishing.publish import Lines
 from turnstream.contract.errors import TooLarge
@@ -23,7 +22,7 @@ START = int(time.time()) - 20 * 86_400
 
 @pytest.fixture
 async def worker(settings):
-    async with working(GivenScores, settings):
+    async with working(Recording, settings):
         yield
 
 

@@ -1,8 +1,21 @@
 """What a session has been sent, whether or not a worker has committed it."""
 
+from tests.support.given_scores import GivenScores, scored
 from tests.support.running import eventually
 from turnstream.contract.codec import decode
+from turnstream.contract.ratings import Rate, Rated
+from turnstream.emotion.conduct import with_conduct
 from turnstream.log.inboxes import waiting_for
+from turnstream.service import Outcome
+
+
+class Recording(GivenScores):
+    """It also keeps calls and ratings."""
+
+    async def handle(self, event, state, moment):
+        if isinstance(event, Rate):
+            return Outcome([Rated(rating=event.rating, by=event.by)])
+        return Outcome([with_conduct(scored(event.text, event.role), event)])
 
 
 async def waiting_events(client, session_id, inbox="turns"):

@@ -1,14 +1,13 @@
 """`publish --from`: past conversations, and then the report on them."""
 
-import asyncio
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import structs
 
-from turnstream.cli.common import console, counted, errors, plain, print_json
+from turnstream.cli.common import console, counted, plain, print_json
+from turnstream.cli.publishing.progress import print_problems, showing_progress
 from turnstream.cli.reading.report import print_report
 from turnstream.client import Client
 from turnstream.contract.errors import InvalidInput
@@ -55,14 +54,11 @@ async def publish_past(
         )
         first = () if source == "messages" else await publisher.published(source, paths)
         found = conversations(source, path, problems.append, progress=on_progress, first=first)
-        done, showing = publisher.done, asyncio.create_task(_show_progress(line))
-        try:
+        done = publisher.done
+        async with showing_progress(line):
             await publisher.publish(found, problems.append)
             share, scored = 1.0, await publisher.scored()
-        finally:
-            showing.cancel()
-            await asyncio.wait([showing])
-            _print_problems(problems, source)
+        print_problems(problems, None if source == "messages" else _SHOWN)
         if not done.conversations:
             raise InvalidInput(f"no conversation was read with --from {source}; check it and PATH")
         # A day more, since the report's days are not those of UTC.
@@ -86,28 +82,6 @@ async def publish_past(
     # A host leaves broken lines behind as a matter of course. A file of one's own can be mended.
     if problems and source == "messages":
         sys.exit(1)
-
-
-async def _show_progress(line: Callable[[], str]) -> None:
-    if errors.is_terminal:
-        with errors.status(line()) as status:
-            while True:
-                await asyncio.sleep(0.2)
-                status.update(line())
-    try:
-        while True:
-            await asyncio.sleep(5)
-            errors.print(line())
-    finally:
-        errors.print(line())
-
-
-def _print_problems(problems: list[str], source: Source) -> None:
-    shown = problems if source == "messages" else problems[:_SHOWN]
-    for problem in shown:
-        errors.print(plain(f"warning: {problem}"))
-    if more := len(problems) - len(shown):
-        errors.print(f"warning: {counted(more, 'more file')} had problems; --json lists all")
 
 
 def _print_summary(done: Published) -> None:
