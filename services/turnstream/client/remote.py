@@ -13,13 +13,12 @@ from msgspec import Raw, structs
 from turnstream.client import Client
 from turnstream.client.catalog import AnyPath, paths_in
 from turnstream.client.http import RETRY_PAUSES, Gateway, check_url
-from turnstream.client.intent import check_body
 from turnstream.client.loops import per_loop
 from turnstream.client.remote_rules import RemoteRules
 from turnstream.client.routes import EVENT_ROUTES, Route, routes_of
 from turnstream.contract.agents import FetchListing
 from turnstream.contract.catalog import DEFAULT_CATALOG, SyncReport
-from turnstream.contract.codec import decode, encode
+from turnstream.contract.codec import as_received, decode, encode
 from turnstream.contract.console import Update, Widget
 from turnstream.contract.emotion import TurnScored, TurnStopped
 from turnstream.contract.errors import InvalidInput, Problem, TurnstreamError, Unavailable
@@ -30,7 +29,7 @@ from turnstream.contract.prompt import PromptBody, PromptResult
 from turnstream.contract.ratings import Rate
 from turnstream.contract.session import SessionView
 from turnstream.contract.skills import Listing
-from turnstream.log.publish import WAIT_SECONDS, checked, identified, new_id
+from turnstream.log.publish import WAIT_SECONDS, identified, new_id
 from turnstream.log.replies import Answer
 from turnstream.settings import Settings, load_settings
 from turnstream.skills.catalog.sources import read_path
@@ -95,17 +94,18 @@ class GatewayClient(Client):
         )
 
     async def publish(self, event: Event) -> str:
-        event = identified(event)
+        event = identified(as_received(event))
         if isinstance(event, TurnStopped | Rate):
             path = "/v1/ratings" if isinstance(event, Rate) else "/v1/turns"
-            await self._gateway.call("POST", path, Accepted, checked(event), seconds=WAIT_SECONDS)
+            await self._gateway.call("POST", path, Accepted, encode(event), seconds=WAIT_SECONDS)
         else:
             await self.request(event)
         return str(event.event_id)
 
     async def request(self, event: Event, seconds: float = WAIT_SECONDS) -> Answer:
         # The id is fixed before the first try, so that a retry counts once.
-        body, call = checked(identified(event)), self._gateway.call
+        event = identified(as_received(event))
+        body, call = encode(event), self._gateway.call
         if isinstance(event, Request):
             seconds = event.timeout_ms / 1000
         if isinstance(event, TurnStopped):
@@ -121,6 +121,7 @@ class GatewayClient(Client):
         return Answer("", reply=Raw(encode(reply)))
 
     async def classify(self, body: IntentBody) -> IntentRouted:
+        body = as_received(body)
         if body.event_id is None:
             body = structs.replace(body, event_id=new_id())
         if routed := await self._unless_down("/v1/intent", IntentRouted, body):
@@ -129,6 +130,7 @@ class GatewayClient(Client):
         return await self._intent_alone(body, await self._rules.rulebook())
 
     async def answer_prompt(self, body: PromptBody) -> PromptResult:
+        body = as_received(body)
         if body.event_id is None and body.turn is None:
             body = structs.replace(body, event_id=new_id())
         if answered := await self._unless_down("/v1/prompt", PromptResult, body):
@@ -139,7 +141,6 @@ class GatewayClient(Client):
         self, path: str, shape: type[T], body: IntentBody | PromptBody
     ) -> T | None:
         """A user is waiting, so it is tried again only once, and at once."""
-        check_body(body)
         seconds = body.timeout_ms / 1000 if body.timeout_ms else _INTENT_SECONDS
         deadline, call = monotonic() + seconds, self._gateway.call
         try:
@@ -217,8 +218,7 @@ def _body_of(call: Route, arguments: dict[str, Any]) -> bytes:
         body = call.body(**{name: arguments.pop(name) for name in given})
     if getattr(body, "event_id", "") is None:  # So that a retry counts once.
         body = structs.replace(body, event_id=new_id())
-    check_body(body)
-    return encode(body)
+    return encode(as_received(body))
 
 
 class _Scored(TurnScored, frozen=True, kw_only=True, tag="turn_scored"):

@@ -15,6 +15,8 @@ MAX_CATALOG_ITEMS = 50_000
 MAX_INBOX_EVENTS = 100_000
 MAX_PAGE = 1000
 MAX_WAIT_SECONDS = 60
+# In 1973. Any time since, if given in seconds, is less.
+EARLIEST_MS = 10**11
 # JSON may spell one byte of text in six.
 MAX_EVENT_BYTES = 6 * MAX_TEXT_BYTES + MIB
 
@@ -29,6 +31,8 @@ def check_text(field: str, text: str) -> None:
 
 def check_id(field: str, value: str) -> None:
     """For an id that did not arrive inside a Struct."""
+    if not isinstance(value, str):
+        raise InvalidInput(f"`{field}` must be text")
     if not 1 <= len(value) <= MAX_ID_CHARACTERS:
         raise InvalidInput(f"`{field}` must have from 1 to {MAX_ID_CHARACTERS} characters")
     if value.encode(errors="replace").decode() != value:

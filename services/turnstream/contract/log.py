@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypedDict
 
 from msgspec import Meta, Struct
 
-from turnstream.contract.limits import Id
+from turnstream.contract.limits import EARLIEST_MS, Id
 from turnstream.contract.relay import ReceiverStatus
 
 VERSION = 1
@@ -27,7 +27,7 @@ Traceparent = Annotated[
         description="a W3C traceparent: 00-<32 hex digits>-<16 hex digits>-01",
     ),
 ]
-UnixMs = Annotated[int, Meta(ge=1, le=10**13)]
+UnixMs = Annotated[int, Meta(ge=EARLIEST_MS, le=10**13)]
 
 
 class Metadata(TypedDict, total=False):
@@ -58,7 +58,7 @@ class Event(Struct, frozen=True, kw_only=True, tag_field="type"):
     tags: Tags = ()
     traceparent: Traceparent | None = None
     occurred: UnixMs | None = None
-    """Unix milliseconds; by default, when it was published."""
+    """Unix milliseconds, or an ISO time with its zone; by default, when it was published."""
     past: bool = False
     """It is history: it is scored and reported, but calls no LLM, webhook or alert."""
 

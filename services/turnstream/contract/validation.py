@@ -63,16 +63,16 @@ def _forms(shape: Any, path: str) -> Iterator[str]:
 
 
 def _types_at(shape: Any, path: str) -> list[inspect.Type]:
-    kinds = list(_unwrapped(inspect.type_info(shape)))
+    kinds = list(unwrapped(inspect.type_info(shape)))
     for step in re.findall(r"\[[^]]*\]|[^.[]+", path):
-        kinds = [each for kind in kinds for at in _inside(kind, step) for each in _unwrapped(at)]
+        kinds = [each for kind in kinds for at in _inside(kind, step) for each in unwrapped(at)]
     return kinds
 
 
-def _unwrapped(kind: inspect.Type) -> Iterator[inspect.Type]:
+def unwrapped(kind: inspect.Type) -> Iterator[inspect.Type]:
     yield kind
     for inner in [kind.type] if isinstance(kind, inspect.Metadata) else getattr(kind, "types", ()):
-        yield from _unwrapped(inner)
+        yield from unwrapped(inner)
 
 
 def _inside(kind: inspect.Type, step: str) -> Iterator[inspect.Type]:

@@ -161,6 +161,7 @@ class Router:
         return result
 
     async def close(self) -> None:
+        await self._conversation.close()
         await self._link.close()
         await self._inventory.close()
         await self._background.close()
