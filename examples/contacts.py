@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from turnstream.contract.emotion import TurnStopped
 from turnstream.contract.log import Record
-from turnstream.service import Count, Fold, Moment, Outcome, Service, ServiceDefinition, Spec
+from turnstream.service import Count, Fold, Marks, Moment, Outcome, Service, ServiceDefinition, Spec
 
 # Every repeat is bounded, so a long text takes time in proportion to its length.
 PATTERNS = {
@@ -40,6 +40,11 @@ def fold(seen: Contacts, found: ContactFound) -> Contacts:
     return Contacts(seen.email + (found.kind == "email"), seen.phone + (found.kind == "phone"))
 
 
+def marks(found: ContactFound, seen: Contacts) -> Marks | None:
+    """Users may give their own details, but an assistant that gives some out is in trouble."""
+    return Marks(signs={"leaked_contact": 0.6}) if found.role == "assistant" else None
+
+
 SPEC = Spec(
     name="contacts",
     inbox="contacts",
@@ -47,6 +52,7 @@ SPEC = Spec(
     records=(ContactFound,),
     session=Fold(version=1, initial=Contacts(), step=fold),
     counts=lambda found: [Count("contacts:found", found.kind)],
+    marks=marks,
 )
 
 

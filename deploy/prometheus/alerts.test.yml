@@ -172,6 +172,30 @@ tests:
               summary: Requests are being refused, or answered by words or rules alone
               runbook: docs/monitoring.md#turnstreamoverloaded
 
+  - name: pushback is taken over all workers, and alerts once its share is high
+    interval: 1m
+    input_series:
+      - {series: 'turnstream_user_requests_total{instance="a"}', values: 0+4x240}
+      - {series: 'turnstream_user_requests_total{instance="b"}', values: 0+6x240}
+      - {series: 'turnstream_pushback_total{instance="a"}', values: 0+1x120 123+3x119}
+    alert_rule_test:
+      - {eval_time: 2h, alertname: TurnstreamPushback, exp_alerts: []}
+      - eval_time: 4h
+        alertname: TurnstreamPushback
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: 30% of the last hour's requests drew pushback
+              runbook: docs/monitoring.md#turnstreampushback
+
+  - name: a few requests do not alert, even if all draw pushback
+    interval: 1m
+    input_series:
+      - {series: turnstream_user_requests_total, values: 0+1x120}
+      - {series: turnstream_pushback_total, values: 0+1x120}
+    alert_rule_test:
+      - {eval_time: 2h, alertname: TurnstreamPushback, exp_alerts: []}
+
   - name: the share of troubled sessions is taken over all workers, and alerts once it is high
     interval: 1m
     input_series:

@@ -42,6 +42,17 @@ groups:
           summary: "{{ $value }} of the events in {{ $labels.inbox }} could not be handled"
           runbook: docs/monitoring.md#turnstreamdeadletters
 
+      # About one request in seven draws pushback from the users of coding agents.
+      - alert: TurnstreamPushback
+        expr: >-
+          sum(increase(turnstream_pushback_total[1h]))
+          / (sum(increase(turnstream_user_requests_total[1h])) >= 100) > 0.25
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the last hour's requests drew pushback"
+          runbook: docs/monitoring.md#turnstreampushback
+
       # A few sessions say nothing of a share, so there must be 20.
       - alert: TurnstreamSessionsTroubled
         expr: >-

@@ -4,7 +4,9 @@ A text is a signal, `angry`, `apology`, or anything else for a plain turn.
 """
 
 from turnstream.contract.emotion import SIGNALS, Scores, TurnScored
+from turnstream.contract.ratings import Rate, Rated
 from turnstream.emotion import fold
+from turnstream.emotion.conduct import with_conduct
 from turnstream.service import Outcome, Service
 
 
@@ -31,4 +33,6 @@ class GivenScores(Service):
         self.spec = fold.spec(settings)
 
     async def handle(self, event, state, moment):
-        return Outcome([scored(event.text, event.role)])
+        if isinstance(event, Rate):
+            return Outcome([Rated(rating=event.rating, by=event.by)])
+        return Outcome([with_conduct(scored(event.text, event.role), event)])

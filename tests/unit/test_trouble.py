@@ -2,29 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.given_scores import scored
+from tests.support.stories import folded, replied, timed
 from turnstream.contract.emotion import SIGNALS
-from turnstream.contract.skills import Used
-from turnstream.emotion import fold as emotion
-from turnstream.insight import summary
-from turnstream.settings import Settings
-from turnstream.skills import fold as skills
-
-
-def summed_up(steps, **settings):
-    settings, folded = Settings(**settings), summary.EMPTY
-    for turn, step in enumerate(steps, 1):
-        if step == "failure":
-            spec, record = skills.spec(settings), Used(key="k", catalog="c", ok=False, turn=turn)
-        else:
-            role = "assistant" if step == "apology" else "user"
-            spec, record = emotion.spec(settings), scored(step, role, turn=turn, time=turn)
-        folded = summary.fold(folded, record, spec.marks(record, spec.session.initial), settings)
-    return folded
 
 
 def trouble_of(*steps, **settings):
-    return summed_up(steps, **settings).trouble.view()
+    return folded(timed(steps), **settings)[0].trouble.view()
 
 
 @pytest.mark.parametrize(
@@ -33,11 +16,16 @@ def trouble_of(*steps, **settings):
         ["wants_human"],
         ["giving_up"],
         ["complaint", "complaint"],
-        ["complaint", "plain", "complaint"],
-        ["angry", "angry", "angry"],
-        ["apology", "apology", "apology"],
+        ["angry", "angry"],
+        ["apology", "apology", "apology", "apology"],
         ["failure", "failure", "failure"],
-        ["failure", "apology", "correction", "apology"],
+        ["interruption"] * 5,
+        [replied(calls=["pay error a", "look", "pay error a", "pay error a"])],
+        [replied(calls=["look ok a"] * 5)],
+        ["plain", "bad"],
+        ["bad by reviewer", "good"],
+        ["good by reviewer", "giving_up"],
+        ["giving_up", "good by reviewer", "bad"],
     ],
 )
 def test_these_conversations_are_troubled(steps):
@@ -53,24 +41,36 @@ def test_these_conversations_are_troubled(steps):
         ["angry"],
         ["failure", "failure"],
         ["complaint", "thanks", "complaint"],
-        ["correction", *["plain"] * 10] * 20,
+        ["correction", *["plain"] * 30] * 10,
+        ["interruption", "reply"] * 10,
+        [replied(calls=["test error a", "edit", "test ok a", "edit", "test ok a"])] * 10,
+        ["bad", "good"],
+        ["giving_up", "bad", "good by reviewer"],
+        ["giving_up", "good by reviewer", "correction"],
     ],
 )
 def test_these_are_not(steps):
     assert trouble_of(*steps).score < 0.5
 
 
-def test_trouble_names_its_reasons_and_its_worst_turn():
-    trouble = trouble_of("plain", "complaint", "giving_up", "failure", "angry complaint")
-    assert trouble.reasons == ("complaint", "giving_up", "failed_use", "anger")
-    assert trouble.turn == 3
+def test_trouble_names_its_reasons_and_its_worst_record():
+    trouble = trouble_of("plain", "complaint", "giving_up", "failure", "angry", "bad")
+    assert trouble.reasons == ("complaint", "giving_up", "failed_use", "anger", "bad_rating")
+    assert (trouble.event_id, trouble.ratings) == ("e3", {"user": "bad"})
 
 
-def test_thanks_resolves_trouble_until_something_else_goes_wrong():
-    assert not trouble_of("thanks", "wants_human").resolved
-    thanked = trouble_of("wants_human", "thanks", "plain")
-    assert (thanked.resolved, thanked.score) == (True, 0.8)
-    assert not trouble_of("wants_human", "thanks", "complaint").resolved
+def test_only_a_good_rating_resolves_trouble_and_only_until_something_else_goes_wrong():
+    assert not trouble_of("wants_human", "thanks").resolved
+    rated = trouble_of("wants_human", "good", "plain")
+    assert (rated.resolved, rated.score) == (True, 0.8)
+    assert not trouble_of("wants_human", "good", "complaint").resolved
+    assert not trouble_of("bad by reviewer", "good").resolved
+
+
+def test_a_reviewer_who_thinks_again_gets_the_earlier_reasons_back():
+    assert trouble_of("giving_up", "good by reviewer").reasons == ()
+    again = trouble_of("giving_up", "good by reviewer", "bad by reviewer")
+    assert again.reasons == ("giving_up", "bad_rating")
 
 
 def test_the_numbers_are_settings():
@@ -78,20 +78,17 @@ def test_the_numbers_are_settings():
     assert trouble_of("wants_human", trouble_wants_human=0).reasons == ()
 
 
-STEPS = st.lists(st.sampled_from([*SIGNALS, "plain", "angry", "apology", "failure"]), max_size=25)
+SIGNS = [*SIGNALS, "plain", "angry", "apology", "failure", "interruption", "reply"]
+STEPS = st.lists(st.sampled_from(SIGNS), max_size=25)
 
 
 @given(STEPS, STEPS)
-def test_the_score_never_falls_and_never_passes_one(earlier, later):
+def test_without_ratings_the_score_never_falls_and_never_passes_one(earlier, later):
     assert 0 <= trouble_of(*earlier).score <= trouble_of(*earlier, *later).score <= 1
 
 
-@given(STEPS, STEPS)
-def test_a_summarys_moves_lead_from_its_old_share_to_its_new_one(earlier, later):
-    before, after = summed_up(earlier), summed_up(earlier + later)
-    assert summary.unpack(summary.pack(after)) == after
-    counts = {}
-    for table, field, by in summary.share(before) + summary.share_moves(before, after):
-        counts[table, field] = counts.get((table, field), 0) + by
-    expected = {(table, field): by for table, field, by in summary.share(after)}
-    assert {place: by for place, by in counts.items() if by} == expected
+@given(st.lists(st.sampled_from([*SIGNS, "good", "bad", "good by reviewer"])), st.randoms())
+def test_trouble_follows_when_things_occurred_and_not_when_they_arrived(steps, chance):
+    records = timed(steps)
+    shuffled = chance.sample(records, len(records))
+    assert folded(shuffled)[0].trouble == folded(records)[0].trouble

@@ -16,7 +16,7 @@ from turnstream.insight.days import UTC, day_of
 from turnstream.insight.marks import Marks
 from turnstream.insight.notes import Note
 from turnstream.insight.requests import Request
-from turnstream.insight.summary import MOST_NOTES, NO_INTENT, Summary
+from turnstream.insight.summary import NO_INTENT, Summary
 from turnstream.log.service import Count
 from turnstream.settings import Settings
 
@@ -54,7 +54,7 @@ def fold(
 ) -> tuple[Summary, list[Count]]:
     """Also returns what stays counted although the summary no longer has room for it."""
     summary = summaries.fold(summary, record, marks, settings, copy=copy)
-    if len(summary.notes) <= MOST_NOTES:
+    if len(summary.notes) <= summaries.MOST_NOTES:
         return summary, []
     before, after = summaries.without_oldest_notes(summary, settings)
     return after, share_moves(after, before)
