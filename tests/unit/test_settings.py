@@ -1,12 +1,13 @@
 import os
+import shlex
 import subprocess
 import sys
 
 import pytest
 
-from turnstream.cli.flags import take_settings
+from turnstream.cli.flags import _is_read, take_settings
 from turnstream.contract.errors import InvalidInput
-from turnstream.settings import load_settings
+from turnstream.settings import SETTING_TYPES, load_settings
 
 
 @pytest.fixture(autouse=True)
@@ -27,12 +28,12 @@ def test_flags_win_over_variables_which_win_over_the_file(file):
 def test_flags_of_every_shape():
     rest = take_settings(
         [
-            *("--no-learning", "--llm-briefs", "search", "--intent-llm-in-stream", "false"),
+            *("--no-learning", "--llm-briefs", "up", "--intent-llm-in-stream", "false"),
             *("--allowed-hosts=a, b", "--synonyms", '[["生存曲线", "km"]]', "--", "--port"),
         ]
     )
     settings = load_settings()
-    assert rest == ["search", "--", "--port"]
+    assert rest == ["up", "--", "--port"]
     assert (settings.learning, settings.llm_briefs) == (False, True)
     assert (settings.allowed_hosts, settings.synonyms) == (("a", "b"), (("生存曲线", "km"),))
 
@@ -53,12 +54,35 @@ def test_a_bad_file_is_named_with_its_cause(file, content, message):
 
 def test_a_bad_variable_or_flag_is_named():
     with pytest.raises(InvalidInput, match="--port is not valid"):
-        take_settings(["--port", "http"])
+        take_settings(["up", "--port", "http"])
     with pytest.raises(InvalidInput, match="--token needs a value"):
-        take_settings(["--token"])
+        take_settings(["up", "--token"])
     os.environ["TURNSTREAM_TOKN"] = "x"
     with pytest.raises(InvalidInput, match="TURNSTREAM_TOKN is not a setting"):
         load_settings()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("session erase s --port 8401", "does not read --port"),
+        ("search tides --no-learning", "does not read --learning"),
+        ("report --timezone Asia/Tokyo", "does not read --timezone"),
+        ("worker emotion --port 9000", "does not read --port"),
+        ("connect codex --namespace look", "does not read --namespace"),
+        ("catalog sync . --push http://h --namespace look", "does not read --namespace"),
+        ("session erase s --home ''", "--home needs a value"),
+        ("up --allowed-hosts a --allowed-hosts b", "given twice"),
+    ],
+)
+def test_a_flag_that_would_be_ignored_is_refused(line, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        take_settings(shlex.split(line))
+
+
+def test_every_setting_is_a_flag_of_the_process_that_reads_it():
+    processes = [["gateway"], ["worker", "skills"], ["mcp"]]
+    assert [n for n in SETTING_TYPES if not any(_is_read(n, each) for each in processes)] == []
 
 
 def test_secrets_stay_out_of_the_printed_settings():
