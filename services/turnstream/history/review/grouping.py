@@ -1,0 +1,50 @@
+"""Grouping texts by meaning, from their vectors. Pure."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+
+# Linking costs the square of this. Further texts join the groups that these have formed.
+_MOST_LINKED = 4000
+# The mean cosine within a group, once what all the texts share is taken out. Chosen on the dev
+# splits of CLINC150 and MASSIVE.
+_LIKENESS = 0.35
+# A few texts say little about what all such texts share.
+_FEW = 50
+
+
+def group(vectors: Vectors) -> list[list[int]]:
+    """Every row in one group. The largest group is first, and each begins with its most typical."""
+    vectors = vectors - vectors.sum(0) / (len(vectors) + _FEW)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    order = np.random.default_rng(0).permutation(len(vectors))
+    groups, means = _link(vectors, [[int(row)] for row in order[:_MOST_LINKED]])
+    for start in range(_MOST_LINKED, len(order), _MOST_LINKED):
+        rows = order[start : start + _MOST_LINKED]
+        for row, alike in zip(rows, vectors[rows] @ means.T, strict=True):
+            if alike.max() >= _LIKENESS:
+                groups[alike.argmax()].append(int(row))
+    return sorted((_typical_first(rows, vectors) for rows in groups), key=len, reverse=True)
+
+
+def _link(vectors: Vectors, groups: list[list[int]]) -> tuple[list[list[int]], Vectors]:
+    """Average linkage. Groups that are each other's nearest can all be merged in one round."""
+    means = vectors[[rows[0] for rows in groups]]
+    while len(groups) > 1:
+        alike = means @ means.T
+        np.fill_diagonal(alike, -1)
+        nearest, kept = alike.argmax(1), np.ones(len(groups), bool)
+        for one, other in enumerate(nearest):
+            if one < other and nearest[other] == one and alike[one, other] >= _LIKENESS:
+                groups[one] += groups[other]
+                means[one], kept[other] = vectors[groups[one]].mean(0), False
+        if kept.all():
+            break
+        groups, means = [rows for rows, keep in zip(groups, kept, strict=True) if keep], means[kept]
+    return groups, means
+
+
+def _typical_first(rows: list[int], vectors: Vectors) -> list[int]:
+    typical = vectors[rows] @ vectors[rows].mean(0)
+    return [rows[place] for place in np.argsort(-typical, kind="stable")]
