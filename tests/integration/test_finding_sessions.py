@@ -16,7 +16,7 @@ from turnstream.contract.errors import Gone, InvalidInput
 from turnstream.insight import directory
 from turnstream.intent.worker import IntentService
 
-DAY_MS = 86_400_000
+DAY_MS, THEN = 86_400_000, 10**12
 TRACE = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 
 
@@ -39,7 +39,7 @@ async def every_page(client, **filters):
 
 
 async def test_records_keep_what_the_event_said_of_itself(say, client):
-    told = {"turn": "t1", "user_id": "u", "agent_id": "a", "traceparent": TRACE, "occurred": 5}
+    told = {"turn": "t1", "user_id": "u", "agent_id": "a", "traceparent": TRACE, "occurred": THEN}
     await say("s", tags=("beta",), **told)
     await say("s")
     first, second = (await client.records("s")).records
@@ -54,7 +54,7 @@ async def test_every_filter_pages_through_exactly_its_sessions(say, client, monk
     for number in range(90):
         # Few distinct times, so that pages end among sessions of one millisecond.
         fields = {"user_id": chance.choice(["u", "u:1", "用户"]), "agent_id": chance.choice("ab")}
-        fields |= {"tags": tuple(chance.sample("xyz", 2)), "occurred": 1000 + chance.randrange(6)}
+        fields |= {"tags": tuple(chance.sample("xyz", 2)), "occurred": THEN + chance.randrange(6)}
         sessions.append({"id": f"Chat/{number}", "bad": chance.random() < 0.3, **fields})
         await say(f"Chat/{number}", "wants_human" if sessions[-1]["bad"] else "plain", **fields)
     sessions.sort(key=lambda each: (each["occurred"], each["id"]), reverse=True)
@@ -63,8 +63,11 @@ async def test_every_filter_pages_through_exactly_its_sessions(say, client, monk
         ({"troubled": True}, lambda each: each["bad"]),
         ({"user_id": "u"}, lambda each: each["user_id"] == "u"),
         ({"containing": "chat/7"}, lambda each: "/7" in each["id"]),
-        ({"since": 1002, "until": 1004}, lambda each: each["occurred"] in (1002, 1003)),
-        ({"tag": "x", "since": 1004}, lambda each: "x" in each["tags"] and each["occurred"] > 1003),
+        ({"since": THEN + 2, "until": THEN + 4}, lambda each: each["occurred"] - THEN in (2, 3)),
+        (
+            {"tag": "x", "since": THEN + 4},
+            lambda each: "x" in each["tags"] and each["occurred"] > THEN + 3,
+        ),
         (
             {"troubled": True, "agent_id": "a", "user_id": "用户"},
             lambda each: each["bad"] and (each["agent_id"], each["user_id"]) == ("a", "用户"),

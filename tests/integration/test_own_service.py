@@ -54,6 +54,15 @@ async def test_it_sees_published_turns_and_shows_in_the_session_view(flagged, kn
     assert await found(knowing) == {"email": 1, "phone": 2}
 
 
+async def test_its_reason_makes_a_session_troubled_and_outlasts_a_strangers_rebuild(
+    flagged, knowing, client
+):
+    await client.rebuild()
+    (row,) = (await client.find_sessions(troubled=True, reason="leaked_contact")).sessions
+    assert (row.session_id, row.trouble) == ("a", 0.84)
+    assert (await knowing.rebuild(verify=True)).differences == []
+
+
 async def test_status_waits_for_its_worker_which_the_command_starts(knowing, client):
     await knowing.publish_turn("a", "ada@example.org")
     assert any(

@@ -74,7 +74,7 @@ class Replay:
         self._moves: list[Move] = [(base.cut, *count) for count in base.counts]
         self.states: dict[str, Any] = {}
         zone = zone or readable_summary(stored.summary).zone or stored.zone
-        self.summary = replace(_base_summary(stored), zone=zone)
+        self.summary = replace(_base_summary(base), zone=zone)
         self.oldest: int | None = None
         """The earliest `age_from` of the records."""
         self.heads = {name.encode(): base.cut + b" 0 0" for name in base.states}
@@ -125,6 +125,9 @@ class Replay:
     def _summarise(self, record: Record, marks: Any, forked_at: int) -> list[Count]:
         if self._stored.stream.kind != "session":
             return []
+        if forked_at and not self.length and not summary.unpack(self._stored.base.summary).zone:
+            # Release 6b29e71 did not mark a fork's base as a copy.
+            self.summary = summary.unpack(summary.copied(summary.pack(self.summary)))
         self.summary, settled = counting.fold(
             self.summary, record, marks, self._log.settings, copy=bool(forked_at)
         )
@@ -155,14 +158,11 @@ class Replay:
         return Base(self.last_id or old.cut, states, summary.pack(self.summary), counts, first)
 
 
-def _base_summary(stored: Stored) -> Summary:
+def _base_summary(base: Base) -> Summary:
     """Release 6b29e71 did not note when a session began, but what it kept comes close."""
-    base = stored.base
     kept = summary.unpack(base.summary)
     if kept.zone or not kept.began:
         return kept
-    if stored.first_page and _forked_at(stored.first_page[0]):
-        return summary.unpack(summary.copied(base.summary))
     days = {counting.day_of_table(table) for table, _, _ in base.counts}
     noons = [start_of(day, UTC) + DAY_MS // 2 for day in days if day is not None]
     return replace(kept, began=min(kept.began, time_of(base.first), *noons))
