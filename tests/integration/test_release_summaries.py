@@ -1,4 +1,4 @@
-"""What release 6b29e71 stored or exported opens whole. tests/support/release_summaries.py made it."""
+"""What release 6b29e71 stored or exported opens whole. `release_summaries.py` made it."""
 
 import json
 import shutil
