@@ -172,7 +172,7 @@ async def test_a_session_leads_to_its_conversation_and_is_found_by_the_start_of_
             await client.session_starting("b")
 
 
-async def test_a_query_that_cannot_be_answered_as_asked_is_refused(client, settings):
+async def test_a_query_that_cannot_be_answered_as_asked_is_refused(client, settings, tmp_path):
     await say(client, "s", "plain", "03-02T01:00")
     await scored(client)
     async with gateway(settings) as http:
@@ -191,5 +191,8 @@ async def test_a_query_that_cannot_be_answered_as_asked_is_refused(client, setti
         assert (await http.get("/v1/report", params=MARCH)).json()["totals"]["requests"] == 1
     printed = await asyncio.to_thread(command, settings, "report")
     assert "(Asia/Shanghai)" in printed.stdout and "--until 2025-03-03" in printed.stdout
+    page = ("--since", "2025-03-01", "--days", 7, "--out", tmp_path / "page.html")
+    printed = await asyncio.to_thread(command, settings, "report", *page)
+    assert "1 request;" in printed.stdout and "Asia/Shanghai" in page[-1].read_text()
     with pytest.raises(InvalidInput, match="IANA"):
         replace(settings, timezone="Shanghai")

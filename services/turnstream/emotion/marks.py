@@ -6,7 +6,7 @@ from turnstream.insight.marks import Marks
 from turnstream.insight.trouble import APOLOGY, THANKS
 
 # One long turn must not outweigh all that the user says.
-_MOST_TIMES = 4
+_MOST_TIMES = 8
 
 
 def marks(record: TurnScored | Rated, moods: Moods) -> Marks:

@@ -30,8 +30,8 @@ class TroubleState(Struct, frozen=True, array_like=True, omit_defaults=True):
     apologised: bool = False
     praised: bool = False
     """The user has rated it good since the last bad sign."""
-    stopped: bool = False
-    """The user interrupted the last reply, or refused one of its calls."""
+    stops: int = 0
+    """How many replies in a row the user has interrupted, or refused a call of."""
     ratings: dict[Rater, Rating] = {}
     rated_bad: Source = (None, None)
     dismissed: bool = False
@@ -90,10 +90,11 @@ def _signed(state: TroubleState, note: Note, settings: TroubleSettings) -> Troub
     if signs.pop(APOLOGY, 0):
         signs["repeated_apologies"] = state.apologised
         state = replace(state, apologised=True)
-    if note.part == "reply" and (state.stopped or "interruptions" in signs):
-        stops = signs.get("interruptions", 0)
-        signs["interruptions"] = stops if state.stopped else stops - 1
-        state = replace(state, stopped=stops > 0)
+    if "interruptions" in signs:
+        signs["interruptions"] += state.stops - 1
+        state = replace(state, stops=state.stops + 1)
+    elif note.part == "reply" and state.stops:
+        state = replace(state, stops=0)
     if shares := _shares(signs, settings):
         return _worsened(state, note, shares)
     if THANKS in signs:

@@ -23,14 +23,14 @@ class TroubleSettings:
     trouble_wants_human: Share = 0.8
     trouble_giving_up: Share = 0.7
     trouble_complaint: Share = 0.35
-    trouble_correction: Share = 0.25
+    trouble_correction: Share = 0.35
     trouble_anger: Share = 0.35
     trouble_repeated_apologies: Share = 0.35
     trouble_failed_use: Share = 0.22
-    trouble_repeated_calls: Share = 0.2
-    trouble_unrecovered_errors: Share = 0.15
-    trouble_interruptions: Share = 0.2
-    trouble_fade: Share = 0.85
+    trouble_repeated_calls: Share = 0.1
+    trouble_unrecovered_errors: Share = 0.1
+    trouble_interruptions: Share = 0.1
+    trouble_fade: Share = 0.9
 
     timezone: str | None = None
     session_url: SessionUrl | None = None

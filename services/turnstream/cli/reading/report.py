@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import date, timedelta
+from pathlib import Path
 
-from turnstream.cli.common import Json, console, counted, print_json, print_table
+from turnstream.cli.common import Json, console, counted, errors, plain, print_json, print_table
 from turnstream.client import Client
+from turnstream.contract.errors import InvalidInput
 from turnstream.contract.trouble import Figures, Report
+from turnstream.history.review.page import write_report
+from turnstream.history.review.words import Language
 
 _ROWS = 10
 _MARKS = {"higher": "▲", "lower": "▼", None: ""}
@@ -18,6 +22,8 @@ async def report(
     since: str | None = None,
     until: str | None = None,
     agent_id: str | None = None,
+    out: Path | None = None,
+    language: Language | None = None,
     json: Json = False,
 ) -> None:
     """The share of requests that drew pushback, by day, intent, skill, tool, tag and agent.
@@ -32,15 +38,22 @@ async def report(
         The day after the last.
     agent_id
         Only what this agent served.
+    out
+        Write the report as one HTML page, with links to the worst conversations.
+    language
+        Of that page. By default, that of the locale.
     """
+    if language and not out:
+        raise InvalidInput("--language is the page's; give --out too")
     async with Client() as client:
         found = await client.report(days, since=since, until=until, agent_id=agent_id)
-    if json:
-        print_json(found)
-        return
-    print_report(found)
+        if out:
+            await write_report(client, found, out.expanduser(), language, agent_id=agent_id)
+    (print_json if json else print_report)(found)
+    if out:
+        errors.print(f"the page is in {plain(out)}")
     if client.settings.timezone not in (None, found.timezone):
-        console.print(f"`turnstream rebuild` counts the days again in {client.settings.timezone}")
+        errors.print(f"`turnstream rebuild` counts the days again in {client.settings.timezone}")
 
 
 def print_report(report: Report) -> None:
