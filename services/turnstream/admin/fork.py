@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 
-from msgspec.structs import replace
-
-from turnstream.admin.staging import staged
+from turnstream.admin.rebuilding.tally import Tally
+from turnstream.admin.staging import staged, uncounted
 from turnstream.admin.stored import read_one
 from turnstream.contract.errors import Conflict, NotFound
 from turnstream.contract.log import Stream
@@ -35,7 +34,7 @@ async def fork(
             child = await read_one(store, Stream("session", child_id))
             if child.exists:
                 raise exists
-            base = replace(parent.base, counts=[])
+            base = uncounted(parent.base)
             copy = await stack.enter_async_context(staged(log, specs, child, base))
             async for page in pages(store, source.records(parent.stream), end=last.encode()):
                 await copy.add([(id_, {**fields, FORKED: b"%d" % now}) for id_, fields in page])
@@ -43,6 +42,6 @@ async def fork(
         if copy.replay.last_id.decode() != last:
             raise NotFound(f"the session has no record {last}", code="unknown_record")
         async with locked(store, child.keys) as lock:
-            if not await copy.install(lock, child):
+            if not await copy.install(lock, child, Tally()):
                 raise exists
     return Forked(child_id, parent_id, last, copy.replay.length)

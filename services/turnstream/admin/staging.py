@@ -5,12 +5,13 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from itertools import chain
 
-import msgspec
+from msgspec.structs import replace
 
-from turnstream.admin.rebuilding.replay import Replay, age_from, common_fields
-from turnstream.admin.rebuilding.tally import move_counters
+from turnstream.admin.rebuilding.replay import Replay, common_fields
+from turnstream.admin.rebuilding.tally import Tally, move_counters
 from turnstream.admin.stored import Base, Stored, name_in_oldest
 from turnstream.contract.errors import Unavailable
+from turnstream.insight import summary
 from turnstream.log import Log
 from turnstream.log.commit import REMEMBER_MS, event_digest
 from turnstream.log.maintenance import keys as admin_keys
@@ -31,26 +32,22 @@ def _stage_records(
 
 class Staged:
     def __init__(self, log: Log, specs: Sequence[Spec], target: Stored, base: Base) -> None:
-        self._store, self._base, self._oldest = log.store, base, 0
+        self._store, self._base = log.store, base
         self.staging = [target.keys.staging(secrets.token_hex(12)) for _ in ("records", "seen")]
-        self.replay = Replay(log, specs, msgspec.structs.replace(target, base=base))
+        self.replay = Replay(log, specs, replace(target, base=base))
 
-    async def add(self, page: Sequence[Entry], *, counted: bool = True) -> None:
-        """Without `counted`, these records have moved their counters already."""
-        if not page:
-            return
+    async def add(self, page: Sequence[Entry]) -> None:
         # New tokens make every worker and every snapshot give up what it knew of the stream.
         token = secrets.token_hex(6).encode()
         page = [(entry_id, {**fields, b"token": token}) for entry_id, fields in page]
         (key, seen), records = self.staging, list(map(_for_lua, page))
         stage = _stage_records(staging=key, seen=seen, lifetime_ms=_ABANDONED_MS, records=records)
         await self._store.eval(stage)
-        self._oldest = self._oldest or age_from(page[0])
         for entry in page:
-            self.replay.add(entry, counted=counted)
+            self.replay.add(entry)
 
-    async def install(self, lock: Lock, target: Stored) -> bool:
-        """In place of `target`. False if that has changed since it was read."""
+    async def install(self, lock: Lock, target: Stored, counted: Tally) -> bool:
+        """In place of `target`, which had `counted`. False if it has changed since it was read."""
         keys, stream, replay, change = target.keys, target.stream, self.replay, target.unchanged()
         records, seen = self.staging
         change.expect(replay.length, "XLEN", records)
@@ -64,8 +61,10 @@ class Staged:
         if self._base.cut:
             self._base.write(change, admin_keys.base(keys, stream))
         change.add("HSET", keys.heads(stream), *chain.from_iterable(replay.heads.items()))
-        change.add("ZADD", keys.oldest, self._oldest, name_in_oldest(stream))
-        move_counters(change, keys.counter, await replay.tally())
+        change.add("ZADD", keys.oldest, replay.oldest or 0, name_in_oldest(stream))
+        moves = Tally(await replay.tally())
+        moves.subtract(counted)
+        move_counters(change, keys.counter, moves)
         target.swap_summary(change, replay.summary)
         if await lock.apply(change):
             return True
@@ -84,6 +83,11 @@ async def staged(
     finally:
         with suppress(Unavailable):
             await log.store.call("UNLINK", *copy.staging)
+
+
+def uncounted(base: Base) -> Base:
+    """For a copy of a stream that has been counted elsewhere."""
+    return replace(base, counts=[], summary=summary.copied(base.summary))
 
 
 def _for_lua(entry: Entry) -> tuple[bytes, list[bytes], bytes]:

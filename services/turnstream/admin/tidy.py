@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from turnstream.admin import dead
+from turnstream.admin.erasure import retired
 from turnstream.admin.erasure.append_only import rewrite_if_due
 from turnstream.admin.erasure.erase import finish_erasures
+from turnstream.admin.erasure.personal import drop_spent_notes
 from turnstream.admin.erasure.retention import apply_retention, expire_idle
 from turnstream.admin.erasure.waiting import expire_requests
 from turnstream.admin.health.growth import sample_memory
@@ -25,7 +27,9 @@ async def tidy(
     store, settings, now = log.store, log.settings, await log.store.now_ms()
 
     def expired(table: str) -> bool:
-        return counting.expired(table, now) or service_expired(table, now)
+        return any(
+            each(table, now) for each in (counting.expired, retired.expired, service_expired)
+        )
 
     await log.feed.trim()
     await dead.trim(log)
@@ -38,6 +42,7 @@ async def tidy(
         if settings.retention_days:
             await apply_retention(log, specs, int(settings.retention_days * DAY_MS), expired)
             if await Values(store).take_turn("sweep-turn", _SWEEP_SECONDS):
-                old = filter(expired, await log.counters.tables())
-                await log.counters.forget(old, loose_only=True)
+                tables = await log.counters.tables()
+                await log.counters.forget(filter(expired, tables), loose_only=True)
+                await drop_spent_notes(log, tables)
     await rewrite_if_due(store)

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from turnstream.admin import dead
 from turnstream.admin.backup.export import export
 from turnstream.admin.backup.restore import restore
-from turnstream.admin.erasure.erase import Target, erase_target
+from turnstream.admin.erasure.erase import erase_target
 from turnstream.admin.erasure.waiting import expire_requests
 from turnstream.admin.fork import fork
 from turnstream.admin.health.status import read_status
@@ -19,6 +19,7 @@ from turnstream.contract.admin import ErasedAgent, ErasedUser, Imported
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import DeadLetter, Rebuilt, Status, Transferred
 from turnstream.contract.session import Fork, Forked
+from turnstream.log.erasures import Target
 from turnstream.log.publish import new_id
 from turnstream.relay.status import with_receivers
 from turnstream.skills.state.counters import expired
@@ -53,9 +54,9 @@ class AdminClient(SessionsClient):
     async def export_to(self, output: BinaryIO) -> Transferred:
         return await export(self.log, self.specs, output)
 
-    async def import_from(self, path: Path) -> Imported:
+    async def import_from(self, path: Path, *, restore_erased: bool = False) -> Imported:
         """Add what is missing here. `merged` and `differing` name what was here already."""
-        return await restore(self.log, self.specs, path)
+        return await restore(self.log, self.specs, path, erased_too=restore_erased)
 
     async def fork(
         self, session_id: str, child_id: str | None = None, *, at: str | None = None

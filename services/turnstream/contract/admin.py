@@ -23,3 +23,5 @@ class ErasedAgent(Struct, frozen=True):
 class Imported(Transferred):
     differing: list[str] = field(default_factory=list)
     """Those of the `kept` that the backup has otherwise. The backup's version was not imported."""
+    erased: int = 0
+    """Records and events that were left out, as they have been erased since the backup."""

@@ -45,6 +45,15 @@ class ForgottenLine(_Line, frozen=True, tag="forgotten"):
     cut: _RecordId
 
 
+class ErasureLine(_Line, frozen=True, tag="erasure"):
+    """When the session, user or agent of which `name` is a digest was erased."""
+
+    name: bytes
+    time: Annotated[int, Meta(ge=1, le=10**13)]
+    events: bytes
+    """Digests of the ids of the events that went with it."""
+
+
 class WaitingLine(_Line, frozen=True, tag="waiting"):
     inbox: Inbox
     data: bytes
@@ -95,6 +104,7 @@ Line = (
     | BlobLine
     | CounterLine
     | ForgottenLine
+    | ErasureLine
     | WaitingLine
     | DeadLine
     | BaseLine

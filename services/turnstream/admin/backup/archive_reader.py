@@ -8,13 +8,13 @@ from typing import Any, cast
 from msgspec import DecodeError
 
 from turnstream.admin.backup import archive
-from turnstream.admin.rebuilding.tally import position
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.log import Stream
 from turnstream.inputs.files import numbered_lines
 from turnstream.insight import summary
 from turnstream.log.service import Spec
+from turnstream.log.streams import position
 
 StreamLine = archive.BaseLine | archive.RecordLine
 

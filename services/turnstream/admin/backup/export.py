@@ -12,7 +12,7 @@ from turnstream.admin.backup import archive
 from turnstream.admin.erasure import waiting
 from turnstream.admin.erasure.erase import finish_erasures
 from turnstream.admin.rebuilding.replay import COUNTS, entries_of
-from turnstream.admin.rebuilding.tally import Tally, position, tally_of
+from turnstream.admin.rebuilding.tally import Tally, tally_of
 from turnstream.admin.stored import STREAMS_AT_ONCE, Stored, read_stored
 from turnstream.contract.codec import encode
 from turnstream.contract.log import Stream, Transferred
@@ -22,7 +22,7 @@ from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.lock import locked
 from turnstream.log.service import Spec
 from turnstream.log.shared import batches
-from turnstream.log.streams import FORKED, Entry, time_of
+from turnstream.log.streams import FORKED, Entry, position, time_of
 from turnstream.log.worker.intake import envelope_of, receive
 
 _SPOOL_BYTES = 64_000_000
@@ -62,6 +62,8 @@ class _Export:
     async def shared(self) -> AsyncIterator[archive.Line]:
         log = self._log
         yield archive.Header(archive.FORMAT)
+        async for digest, erasure in log.erasures:
+            yield archive.ErasureLine(digest, erasure.time, erasure.packed())
         for name in sorted(await log.shared.versions()):
             if document := await log.shared.get(name):
                 self.totals.documents += 1

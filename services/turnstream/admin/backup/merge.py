@@ -1,17 +1,16 @@
 """Importing one stream, which may have begun anew since the backup was taken."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Literal
 
 import msgspec
 
 from turnstream.admin.backup import archive
 from turnstream.admin.backup.archive_reader import StreamLine
-from turnstream.admin.rebuilding.replay import COUNTS, common_fields, entries_of
-from turnstream.admin.rebuilding.tally import position
+from turnstream.admin.erasure.retired import Retired
+from turnstream.admin.rebuilding.replay import COUNTS, Replay, age_from, common_fields, entries_of
 from turnstream.admin.rebuilding.upgrade import upgrade
-from turnstream.admin.staging import staged
+from turnstream.admin.staging import staged, uncounted
 from turnstream.admin.stored import Base, Stored, read_one
 from turnstream.contract.codec import encode
 from turnstream.contract.log import Stream
@@ -20,17 +19,19 @@ from turnstream.log.commit import REMEMBER_MS
 from turnstream.log.maintenance.lock import locked
 from turnstream.log.service import Spec
 from turnstream.log.shared import batches
-from turnstream.log.streams import FORKED, Entry, time_of
+from turnstream.log.streams import COUNTED_BEFORE, FORKED, Entry, position, time_of
 
 Fate = Literal["added", "merged", "kept", "clashed"]
 
 
 async def import_stream(
-    log: Log, specs: Sequence[Spec], stream: Stream, lines: Sequence[StreamLine]
+    log: Log, specs: Sequence[Spec], stream: Stream, lines: Sequence[StreamLine], retired: Retired
 ) -> tuple[Fate, int]:
     """Also returns how many records it added."""
     base = _base(lines[0]) if isinstance(lines[0], archive.BaseLine) else Base()
-    backup = [_entry(line) for line in lines if isinstance(line, archive.RecordLine)]
+    counted_until = await retired.counted_until(stream, base.first or lines[0].id.encode())
+    base = uncounted(base) if counted_until else base
+    backup = [_entry(line, counted_until) for line in lines if isinstance(line, archive.RecordLine)]
     async with locked(log.store, log.store.partition_for(stream.id)) as lock:
         await upgrade(log, specs, lock)
         stored = await read_one(log.store, stream)
@@ -38,18 +39,18 @@ async def import_stream(
         missing = _missing(backup, live)
         if fate := _unmergeable(stored, base, live, missing):
             return fate, 0
-        marked = [*((entry, True) for entry in missing), *((entry, False) for entry in live)]
-        marked.sort(key=lambda pair: position(pair[0][0]))
+        here = Replay(log, specs, stored)
+        await here.catch_up(stored)
         async with staged(log, specs, stored, base) as copy:
-            for counted, run in groupby(marked, key=lambda pair: pair[1]):
-                for page in batches([entry for entry, _ in run], 500):
-                    await copy.add(page, counted=counted)
-            while not await copy.install(lock, stored):
-                known, stored = stored.last_id, await read_one(log.store, stream)
-                async for page in entries_of(log.store, stored, known):
+            for page in batches(sorted([*missing, *live], key=lambda e: position(e[0])), 500):
+                await copy.add(page)
+            while not await copy.install(lock, stored, await here.tally()):
+                stored = await read_one(log.store, stream)
+                async for page in entries_of(log.store, stored, here.last_id):
                     if position(page[0][0]) <= position(copy.replay.last_id or b"0-0"):
                         return "clashed", 0
-                    await copy.add(page, counted=False)
+                    await copy.add(page)
+                await here.catch_up(stored)
     return "merged" if stored.exists else "added", len(missing)
 
 
@@ -73,9 +74,15 @@ def _unmergeable(
     """Records cannot be put before a base, and two bases cannot be added up."""
     cut = position(base.cut or b"0-0")
     if stored.base.cut:
-        ids = [*filter(None, (base.first, base.cut)), *(entry_id for entry_id, _ in missing)]
         first, last = position(stored.base.first), position(stored.base.cut)
-        return "kept" if all(first <= position(each) <= last for each in ids) else "clashed"
+        # Retention also takes old records from behind newer ones, which leaves them past the cut.
+        summed_up = all(
+            first <= position(entry[0])
+            and (position(entry[0]) <= last or age_from(entry) < (stored.oldest or 0))
+            for entry in missing
+        )
+        same_start = base.first in (b"", stored.base.first)
+        return "kept" if summed_up and same_start and cut <= last else "clashed"
     if live and position(live[0][0]) <= cut:
         return "clashed" if missing else "kept"
     return None if missing or base.cut else "kept"
@@ -90,10 +97,12 @@ def _base(line: archive.BaseLine) -> Base:
     return Base(line.id.encode(), states, line.summary, line.counts, line.first.encode())
 
 
-def _entry(line: archive.RecordLine) -> Entry:
+def _entry(line: archive.RecordLine, counted_until: int) -> Entry:
     fields = {b"service": line.service.encode(), b"token": b"", b"data": encode(line.record)}
     if line.counts is not None:
         fields[COUNTS] = msgspec.msgpack.encode(line.counts)
     if line.forked:
         fields[FORKED] = b"%d" % line.forked_at
+    elif time_of(line.id.encode()) <= counted_until:
+        fields[FORKED] = COUNTED_BEFORE
     return line.id.encode(), fields

@@ -1,25 +1,31 @@
 """Importing an export. It only adds what is missing, so an interrupted one can be run again."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import cast
 
 from turnstream.admin.backup import archive
 from turnstream.admin.backup.archive_reader import StreamLine, check, read_lines, stream_of
+from turnstream.admin.backup.erased import ErasedSince
 from turnstream.admin.backup.merge import import_stream
+from turnstream.admin.erasure.erase import finish_erasures
+from turnstream.admin.erasure.retired import Retired
 from turnstream.admin.rebuilding.audit import Audit
-from turnstream.admin.rebuilding.tally import position
 from turnstream.contract.admin import Imported
 from turnstream.log import Log, inboxes
 from turnstream.log.commit import DEAD_LETTER_MS
+from turnstream.log.erasures import Erasure
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.change import Change
 from turnstream.log.maintenance.lock import locked
+from turnstream.log.ownership import Counted
 from turnstream.log.script import Key, script
 from turnstream.log.service import Spec
 from turnstream.log.shared import ABSENT, batches
+from turnstream.log.streams import position
 from turnstream.log.worker.intake import envelope_of
 
 
@@ -28,26 +34,32 @@ def _restore_dead(*, dead: Key, time: str, data: bytes, reason: str, kept_ms: in
     """Adds a dead letter under its own time. Returns 0 if it is there already."""
 
 
-async def restore(log: Log, specs: Sequence[Spec], path: Path) -> Imported:
+async def restore(log: Log, specs: Sequence[Spec], path: Path, *, erased_too: bool) -> Imported:
     check(path, specs)
-    await log.store.connect()
-    totals, cuts = Imported(), dict[bytes, bytes]()
-    loose: defaultdict[str, dict[bytes, int]] = defaultdict(dict)
+    await finish_erasures(log, specs)
+    totals, cuts, loose = Imported(), dict[bytes, bytes](), list[Counted]()
+    erasures = {} if erased_too else {digest: each async for digest, each in log.erasures}
     for line in read_lines(path):
         if isinstance(line, archive.CounterLine):
-            loose[line.table][line.field] = line.count
+            loose.append((line.table, line.field, line.count))
         elif isinstance(line, archive.ForgottenLine):
             cuts[line.name] = line.cut.encode()
-        else:
-            await _restore_passive(log, line, totals)
+        elif isinstance(line, archive.BlobLine):
+            await log.blobs.put({line.name: line.data})
+            totals.blobs += 1
+        elif isinstance(line, archive.ErasureLine):
+            if erasures.get(line.name, Erasure()).time <= line.time:
+                erasures.pop(line.name, None)
+            await log.erasures.note(line.name, Erasure.unpack(line.time, line.events))
+    erased, retired = ErasedSince(erasures), Retired(log.counters)
     # Before the streams, whose counts depend on the cuts, and which retention may make loose.
     await _restore_cuts(log, specs, cuts)
-    for table, counts in loose.items():
-        await _restore_loose(log, table, counts)
+    for table, counts in groupby(sorted(erased.counts(loose)), key=itemgetter(0)):
+        await _restore_loose(log, table, {field: count for _, field, count in counts})
 
-    for stream, lines in groupby(read_lines(path), key=stream_of):
-        if stream:
-            fate, added = await import_stream(log, specs, stream, cast(list[StreamLine], [*lines]))
+    for stream, group in groupby(read_lines(path), key=stream_of):
+        if stream and (lines := erased.stream(cast(list[StreamLine], [*group]))):
+            fate, added = await import_stream(log, specs, stream, lines, retired)
             totals.records += added
             totals.streams += fate in ("added", "merged")
             totals.kept += fate in ("kept", "clashed")
@@ -55,7 +67,14 @@ async def restore(log: Log, specs: Sequence[Spec], path: Path) -> Imported:
                 (totals.merged if fate == "merged" else totals.differing).append(" ".join(stream))
     # Last, what sets running workers going: by now, everything that it refers to is there.
     for line in read_lines(path):
-        await _restore_active(log, line, totals)
+        if isinstance(line, archive.DocumentLine):
+            await _restore_document(log, line, totals)
+        elif isinstance(line, archive.WaitingLine) and erased.keeps_event(line.data):
+            await log.publisher.add(line.inbox, envelope_of(line.data).stream_id, line.data)
+            totals.waiting_events += 1
+        elif isinstance(line, archive.DeadLine) and erased.keeps_event(line.data):
+            totals.dead_letters += await _restore_letter(log, line)
+    totals.erased = erased.left_out
     return totals
 
 
@@ -76,7 +95,8 @@ async def _restore_cuts(log: Log, specs: Sequence[Spec], cuts: dict[bytes, bytes
 
 async def _restore_loose(log: Log, table: str, counts: dict[bytes, int]) -> None:
     """Each becomes the larger of the backup's and the one here, so nothing counts twice."""
-    store, home, here = log.store, log.store.partition_for(table), Counter[bytes]()
+    # All in one partition, where an erasure finds a field beside the note of whose it is.
+    store, home, here = log.store, log.store.partitions[0], Counter[bytes]()
     async with locked(store, home) as lock:
         for keys in store.partitions:
             stored = await store.call("HGETALL", keys.loose_counter(table))
@@ -89,28 +109,18 @@ async def _restore_loose(log: Log, table: str, counts: dict[bytes, int]) -> None
             await lock.apply(change)
 
 
-async def _restore_passive(log: Log, line: archive.Line, totals: Imported) -> None:
-    if isinstance(line, archive.BlobLine):
-        await log.blobs.put({line.name: line.data})
-        totals.blobs += 1
-    elif isinstance(line, archive.DeadLine):
-        await inboxes.register(log.store, [line.inbox])
-        key = log.store.partition_for(envelope_of(line.data).stream_id).dead(line.inbox)
-        time, data, reason = str(line.time), line.data, line.reason
-        letter = _restore_dead(
-            dead=key, time=time, data=data, reason=reason, kept_ms=DEAD_LETTER_MS
-        )
-        totals.dead_letters += await log.store.eval(letter)
+async def _restore_letter(log: Log, line: archive.DeadLine) -> int:
+    await inboxes.register(log.store, [line.inbox])
+    key = log.store.partition_for(envelope_of(line.data).stream_id).dead(line.inbox)
+    time, data, reason = str(line.time), line.data, line.reason
+    letter = _restore_dead(dead=key, time=time, data=data, reason=reason, kept_ms=DEAD_LETTER_MS)
+    return await log.store.eval(letter)
 
 
-async def _restore_active(log: Log, line: archive.Line, totals: Imported) -> None:
-    if isinstance(line, archive.DocumentLine):
-        if await log.shared.put(line.name, line.data, if_version=ABSENT):
-            totals.documents += 1
-            return
-        totals.kept += 1
-        if (here := await log.shared.get(line.name)) and here.data != line.data:
-            totals.differing.append(f"document {line.name}")
-    elif isinstance(line, archive.WaitingLine):
-        await log.publisher.add(line.inbox, envelope_of(line.data).stream_id, line.data)
-        totals.waiting_events += 1
+async def _restore_document(log: Log, line: archive.DocumentLine, totals: Imported) -> None:
+    if await log.shared.put(line.name, line.data, if_version=ABSENT):
+        totals.documents += 1
+        return
+    totals.kept += 1
+    if (here := await log.shared.get(line.name)) and here.data != line.data:
+        totals.differing.append(f"document {line.name}")

@@ -2,39 +2,55 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Literal, NamedTuple
 
 import msgspec
 
 from turnstream.admin import dead
-from turnstream.admin.erasure import waiting
 from turnstream.admin.erasure.append_only import ask_for_rewrite
+from turnstream.admin.erasure.personal import erase_personal
 from turnstream.admin.erasure.removal import erase_from_feed, remove_stream
+from turnstream.admin.erasure.waiting import waiting
+from turnstream.admin.rebuilding.replay import common_fields, entries_of
 from turnstream.admin.rebuilding.upgrade import upgrade
-from turnstream.admin.stored import read_one
+from turnstream.admin.stored import Stored, read_one
 from turnstream.contract.codec import encode
-from turnstream.contract.log import Stream
+from turnstream.contract.log import Record, Stream
 from turnstream.contract.session import Erased
-from turnstream.insight.index import index_prefix
+from turnstream.insight.directory import sessions_labelled
+from turnstream.insight.summary import MORE_USERS
 from turnstream.log import Log, inboxes
+from turnstream.log.erasures import Erasure, Target
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.change import Change
 from turnstream.log.maintenance.lock import LAPSE_MS, WAIT_SECONDS, Busy, Lock, locked
+from turnstream.log.ownership import owned_table
 from turnstream.log.service import Spec
 
 
-class Target(NamedTuple):
-    kind: Literal["session", "user", "agent"]
-    id: str
+class Named(msgspec.Struct):
+    """Whose an event is."""
 
-
-class _Named(msgspec.Struct):
     session_id: str | None = None
     user_id: str | None = None
     agent_id: str | None = None
+    event_id: str | None = None
+
+    @classmethod
+    def read(cls, data: bytes) -> "Named | None":
+        try:
+            return msgspec.json.decode(data, type=cls)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            return None
+
+    @property
+    def targets(self) -> list[Target]:
+        """An erasure of any of these takes the event."""
+        home = Target("session", self.session_id or "")
+        home = home if self.session_id else Target("agent", self.agent_id or "")
+        return [home, Target("user", self.user_id or "")]
 
 
 async def erase(log: Log, specs: Sequence[Spec], session_id: str) -> Erased:
@@ -67,91 +83,101 @@ async def finish_erasures(log: Log, specs: Sequence[Spec]) -> None:
 async def _finish(
     log: Log, specs: Sequence[Spec], keys: PartitionKeys, target: Target, seconds: float
 ) -> Counter[str]:
-    requests, erasure = admin_keys.erase_requests(keys), _Erasure(log, specs, keys, target)
+    requests = admin_keys.erase_requests(keys)
     async with locked(log.store, keys, seconds) as lock:
+        erasing = _Erasing(log, specs, lock, target, await log.store.now_ms())
         # Somebody else may have finished it, and the id may be in use again.
         if encode(target) in await log.store.call("SMEMBERS", requests):
             await upgrade(log, specs, lock)
-            await erasure.run(lock)
+            await erasing.run()
             await ask_for_rewrite(log.store)
             done = Change()
             done.add("SREM", requests, encode(target))
             await lock.apply(done)
-    return erasure.gone
+    return erasing.gone
 
 
-class _Erasure:
-    """One partition's part."""
+class _Erasing:
+    """One partition's part. Each thing is noted as erased before it is removed."""
 
-    def __init__(self, log: Log, specs: Sequence[Spec], keys: PartitionKeys, target: Target):
+    def __init__(self, log: Log, specs: Sequence[Spec], lock: Lock, target: Target, now: int):
         self._log, self._store, self._specs = log, log.store, specs
-        self._keys, self._target = keys, target
-        self._sessions = {target.id} if target.kind == "session" else set()
+        self._lock, self._keys, self._target, self._now = lock, lock.keys, target, now
+        self._targets = {target}
+        """With a user's sessions, as they are found."""
         self.gone = Counter[str]()
 
-    async def run(self, lock: Lock) -> None:
+    async def run(self) -> None:
         kind, target_id = self._target
-        if kind == "user":
-            await self._find_sessions()
+        await self._note(self._target, [])
+        await self._find_sessions()
         # Waiting events go first, so that no commit can bring a stream back or add a dead letter.
-        async for inbox, page in waiting.waiting(self._store, self._keys):
-            ids = [id_ for id_, fields in page if self._owns(fields.get(b"data", b""))]
-            self.gone["waiting_events"] += await inboxes.remove(self._store, self._keys, inbox, ids)
-        # An event that was added to the wrong partition is a dead letter there.
-        async for letter in dead.letters(self._log, None if kind == "session" else [self._keys]):
-            if self._owns(letter.data, malformed=True):
-                await dead.remove(self._log, letter)
-                self.gone["dead_letters"] += 1
-        if kind == "user":
-            await self._find_sessions()
-        streams = [Stream("session", session_id) for session_id in self._sessions]
-        await self._remove([Stream("agent", target_id)] if kind == "agent" else streams, lock)
-
-    async def _remove(self, streams: Collection[Stream], lock: Lock) -> None:
-        (kind, target_id), span = self._target, (b"-", b"+")
-        for stream in streams:
-            if self._store.partition_for(stream.id) == self._keys:
-                stored = await read_one(self._store, stream)
-                removed = await remove_stream(self._log, self._specs, lock, stored)
+        await self._remove_events()
+        await self._find_sessions()
+        span = (b"-", b"+")
+        for each, stream_id in self._targets:
+            if each != "user" and self._store.partition_for(stream_id) == self._keys:
+                stored = await read_one(self._store, Stream(each, stream_id))
+                event_ids = [record.event_id for record in await self._records(stored)]
+                await self._note(Target(each, stream_id), event_ids)
+                removed = await remove_stream(self._log, self._specs, self._lock, stored)
                 assert removed
                 self.gone.update(streams=stored.exists, records=removed.records)
                 span = removed[1:] if kind == "session" else span
+        if kind == "user":
+            self.gone["records"] += await erase_personal(
+                self._log, self._specs, self._lock, self._target, self._now
+            )
+        sessions = [each.id for each in self._targets if each.kind == "session"]
         named = None if kind == "session" else b'"%s_id":%s' % (kind.encode(), encode(target_id))
-        await erase_from_feed(self._store, self._keys, self._sessions, span, named)
+        await erase_from_feed(self._store, self._keys, sessions, span, named)
+
+    async def _note(self, target: Target, event_ids: list[str]) -> None:
+        await self._log.erasures.note(target.digest, Erasure.of_events(self._now, event_ids))
+
+    async def _records(self, stored: Stored) -> list[Record]:
+        return [common_fields(e) async for page in entries_of(self._store, stored) for e in page]
+
+    async def _remove_events(self) -> None:
+        store, keys = self._store, self._keys
+        async for inbox, page in waiting(store, keys):
+            found = {id_: fields.get(b"data", b"") for id_, fields in page}
+            if found := {id_: data for id_, data in found.items() if self._owns(data)}:
+                for names in filter(None, map(Named.read, found.values())):
+                    if names.session_id and names.event_id:
+                        await self._note(names.targets[0], [names.event_id])
+                self.gone["waiting_events"] += await inboxes.remove(store, keys, inbox, [*found])
+        # An event that was added to the wrong partition is a dead letter there.
+        places = None if self._target.kind == "session" else [keys]
+        async for letter in dead.letters(self._log, places):
+            if self._owns(letter.data, malformed=True):
+                await dead.remove(self._log, letter)
+                self.gone["dead_letters"] += 1
 
     async def _find_sessions(self) -> None:
         """Those with a record of the user's, and those that are about to get one."""
-        user_id = self._target.id
-        async for _, page in waiting.waiting(self._store, self._keys):
-            names = (_names_in(fields.get(b"data", b"")) for _, fields in page)
-            self._sessions |= {
-                n.session_id for n in names if n and n.session_id and n.user_id == user_id
-            }
-        prefix = index_prefix(f"user:{user_id}")
-        start, end = b"[" + prefix, b"(" + prefix + b":"
-        while members := await self._store.call(
-            "ZRANGE", self._keys.index, start, end, "BYLEX", "LIMIT", 0, 1000
-        ):
-            self._sessions |= {member.removeprefix(prefix)[14:].decode() for member in members}
-            start = b"(" + members[-1]
+        (kind, user_id), store, keys = self._target, self._store, self._keys
+        if kind != "user":
+            return
+        found: set[str] = set()
+        async for _, page in waiting(store, keys):
+            names = filter(None, (Named.read(fields.get(b"data", b"")) for _, fields in page))
+            found |= {n.session_id for n in names if n.session_id and n.user_id == user_id}
+        found |= await sessions_labelled(store, keys, f"user:{user_id}")
+        # A summary has room for only so many users.
+        for session_id in await sessions_labelled(store, keys, MORE_USERS) - found:
+            stored = await read_one(store, Stream("session", session_id))
+            taught = owned_table(self._target.digest) in (each[0] for each in stored.base.counts)
+            if taught or any(record.user_id == user_id for record in await self._records(stored)):
+                found.add(session_id)
+        self._targets |= {Target("session", session_id) for session_id in found}
 
     def _owns(self, data: bytes, *, malformed: bool = False) -> bool:
-        (kind, target_id), names = self._target, _names_in(data)
-        if names and (
-            names.session_id in self._sessions
-            or (kind == "user" and names.user_id == target_id)
-            or (kind == "agent" and names.agent_id == target_id and not names.session_id)
-        ):
+        names = Named.read(data)
+        if names and self._targets.intersection(names.targets):
             return True
         if names and (names.session_id or not malformed):
             return False
         # Whose it is cannot be read, so any mention of the id counts.
-        ids = self._sessions | {target_id}
+        ids = (target.id for target in self._targets)
         return any(encode(id_) in data or json.dumps(id_).encode() in data for id_ in ids)
-
-
-def _names_in(data: bytes) -> _Named | None:
-    try:
-        return msgspec.json.decode(data, type=_Named)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        return None

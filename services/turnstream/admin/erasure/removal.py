@@ -1,11 +1,13 @@
-"""Removing a whole stream in one step, together with all that was derived from it."""
+"""Removing a stream, or some of its records, in one step with all that was derived from them."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from turnstream.admin.rebuilding.replay import Replay, common_fields, entries_of
-from turnstream.admin.rebuilding.tally import Tally, move_counters, position
-from turnstream.admin.stored import Stored, name_in_oldest, read_one
+from turnstream.admin.rebuilding.tally import Tally, move_counters
+from turnstream.admin.stored import Base, Stored, name_in_oldest, read_one
 from turnstream.log import Log
 from turnstream.log.attachments import attachment_key
 from turnstream.log.keys import PartitionKeys
@@ -14,8 +16,9 @@ from turnstream.log.maintenance.change import Change
 from turnstream.log.maintenance.lock import Lock
 from turnstream.log.script import Key, script
 from turnstream.log.service import Spec
+from turnstream.log.shared import batches
 from turnstream.log.store import Store
-from turnstream.log.streams import Entry
+from turnstream.log.streams import Entry, position
 
 
 @script
@@ -72,6 +75,44 @@ async def remove_stream(
         if if_unchanged:
             return None
         stored = await read_one(log.store, stored.stream)
+
+
+async def remove_records(
+    log: Log, specs: Sequence[Spec], lock: Lock, stored: Stored, old: Sequence[Entry], base: Base
+) -> bool:
+    """From anywhere in a stream, which then is `base` and its other records.
+
+    False, with nothing done, for a session whose summary this process could not fold.
+    """
+    keys, stream, ids = stored.keys, stored.stream, {entry_id for entry_id, _ in old}
+    before, after = Replay(log, specs, stored), Replay(log, specs, replace(stored, base=base))
+    while True:
+        async for page in entries_of(log.store, stored, before.last_id):
+            for entry in page:
+                before.add(entry)
+                if entry[0] not in ids:
+                    after.add(entry)
+        if after.unread and stream.kind == "session":
+            return False
+        change, moves = stored.unchanged(), Tally(await after.tally())
+        moves.subtract(await before.tally())
+        move_counters(change, keys.counter, moves)
+        stored.swap_summary(change, after.summary)
+        unlink_attachments(change, stored, old)
+        for some in batches(sorted(ids), 1000):
+            change.add("XDEL", keys.records(stream), *some)
+        # Other heads make every worker fold the stream again.
+        change.add("UNLINK", keys.snapshots(stream))
+        change.add("UNLINK", keys.heads(stream))
+        for service, head in after.heads.items():
+            change.add("HSET", keys.heads(stream), service, head)
+        if base.cut:
+            base.write(change, admin_keys.base(keys, stream))
+        elif not after.length:
+            unlink_stream(change, stored, Tally())
+        if await lock.apply(change):
+            return True
+        stored = await read_one(log.store, stream)
 
 
 async def erase_from_feed(

@@ -5,18 +5,24 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from itertools import takewhile
 
+from msgspec.structs import replace
+
+from turnstream.admin.erasure import retired
 from turnstream.admin.erasure.removal import (
     erase_from_feed,
+    remove_records,
     remove_stream,
     unlink_attachments,
     unlink_stream,
 )
-from turnstream.admin.rebuilding.replay import Replay, age_from, common_fields
+from turnstream.admin.rebuilding.replay import Replay, age_from, common_fields, entries_of
 from turnstream.admin.rebuilding.tally import Tally, move_counters
 from turnstream.admin.stored import (
+    FIRST_PAGE,
     STREAMS_AT_ONCE,
     Stored,
     name_in_oldest,
+    read_one,
     read_stored,
     stream_named,
 )
@@ -32,6 +38,8 @@ from turnstream.log.shared import batches
 from turnstream.log.streams import Entry, time_of
 
 IDLE_AGENT_MS = 366 * DAY_MS
+_LONGEST_DELAY_MS = 3600 * 1000
+_MOST_AT_ONCE = 2000
 _LOCK_SECONDS = 2.0
 _PAUSE_SECONDS = 0.002
 
@@ -59,7 +67,7 @@ async def apply_retention(log: Log, specs: Sequence[Spec], kept_ms: int, expired
     retention = _Retention(log, specs, await log.store.now_ms(), kept_ms, expired)
     for keys in log.store.partitions:
         await _each_due(log, keys, keys.oldest, retention.cutoff, retention.trim)
-        await _drop_spent_cuts(log, keys)
+        await _drop_spent_cuts(log, keys, retention.delay_ms)
 
 
 async def _each_due(
@@ -90,18 +98,18 @@ class _Retention:
         self._log, self._specs, self._expired = log, specs, expired
         self._now, self.cutoff = now, now - max(kept_ms, 1)
         self._remember_ms = min(REMEMBER_MS, kept_ms)
+        self.delay_ms = min(_LONGEST_DELAY_MS, kept_ms // 24)
+        """A stream is read whole to find its oldest record, so a long one only this often."""
 
     async def trim(self, lock: Lock, stored: Stored) -> bool:
         """Moves a page of a stream's oldest records into its base, or the rest of it to no one."""
         replay, page = Replay(self._log, self._specs, stored), stored.first_page
+        if not page and replay.unread:
+            return False
         old = list(takewhile(lambda e: age_from(e) <= self.cutoff and replay.read(e), page))
         for entry in old:
             replay.add(entry)
-        tally, rest = await replay.tally(), page[len(old) :]
-        if (rest and not old and age_from(rest[0]) <= self.cutoff) or (not page and replay.unread):
-            return False
-
-        everything = len(old) == stored.length
+        tally, everything = await replay.tally(), len(old) == stored.length
         change = stored.unchanged() if everything else Change()
         unlink_attachments(change, stored, old)
         if everything and self._leaves_whole(stored, tally):
@@ -110,12 +118,35 @@ class _Retention:
             self._remove(change, stored, tally)
         else:
             self._cut(change, stored, replay, old, tally)
-            # With no record in hand, the stream is looked at again: at once, or a period later.
-            later = self._now if everything else self.cutoff
-            next_time = age_from(rest[0]) if rest else later
-            change.add("ZADD", stored.keys.oldest, next_time, name_in_oldest(stored.stream))
+            if everything:
+                change.add("ZADD", stored.keys.oldest, self._now, name_in_oldest(stored.stream))
         await lock.apply(change)
-        return True
+        # After a whole page, the stream is still due, and so is looked at again at once.
+        return len(old) == len(page) or await self._trim_behind(lock, stored.stream)
+
+    async def _trim_behind(self, lock: Lock, stream: Stream) -> bool:
+        """Old records that came after newer ones. With none left, it notes when to look again."""
+        store, old, oldest = self._log.store, list[Entry](), self._now
+        stored = await read_one(store, stream)
+        replay = Replay(self._log, self._specs, stored)
+        async for page in entries_of(store, stored):
+            for entry in page:
+                age = age_from(entry)
+                if age <= self.cutoff and len(old) < _MOST_AT_ONCE and replay.read(entry):
+                    replay.add(entry)
+                    old.append(entry)
+                else:
+                    oldest = min(oldest, age)
+        if old:
+            # A base's cut lies before every record that stays.
+            cut = stored.base.cut or b"%d-0" % (time_of(stored.first_page[0][0]) - 1)
+            base = replace(replay.as_base(self._current(await replay.tally())), cut=cut)
+            return await remove_records(self._log, self._specs, lock, stored, old, base)
+        change = stored.unchanged()
+        if oldest > self.cutoff and stored.length > FIRST_PAGE:
+            oldest = max(oldest, self.cutoff + self.delay_ms)
+        change.add("ZADD", stored.keys.oldest, oldest, name_in_oldest(stream))
+        return await lock.apply(change) and oldest > self.cutoff
 
     def _leaves_whole(self, stored: Stored, tally: Tally) -> bool:
         """An agent keeps its profile and its mounted items long after its last record."""
@@ -128,6 +159,8 @@ class _Retention:
         """What it counted stays counted, as if it had had no session."""
         kept = Tally(tally)
         kept.subtract(unlink_stream(change, stored, tally))
+        if stored.exists:
+            kept[retired.note_of(stored)] = 1
         move_counters(change, stored.keys.loose_counter, self._current(kept))
         # A record that was old when it came must still count once if it is sent again.
         remaining = time_of(stored.last_id or b"0") + self._remember_ms - self._now
@@ -154,7 +187,7 @@ class _Retention:
         return Tally({place: by for place, by in tally.items() if not self._expired(place[0])})
 
 
-async def _drop_spent_cuts(log: Log, keys: PartitionKeys) -> None:
+async def _drop_spent_cuts(log: Log, keys: PartitionKeys, delay_ms: int) -> None:
     """A note that a counter was forgotten matters only while an earlier record is kept."""
     key = admin_keys.forgotten(keys)
     if not await log.store.call("EXISTS", key):
@@ -162,7 +195,7 @@ async def _drop_spent_cuts(log: Log, keys: PartitionKeys) -> None:
     with suppress(Busy):
         async with locked(log.store, keys, 0) as lock:
             first = await log.store.call("ZRANGE", keys.oldest, 0, 0, "WITHSCORES")
-            horizon = float(first[1]) if first else await log.store.now_ms()
+            horizon = float(first[1]) - delay_ms if first else await log.store.now_ms()
             cuts = await log.store.call("HGETALL", key)
             spent = [name for name, cut in cuts.items() if time_of(cut) < horizon]
             for some in batches(spent, 1000):

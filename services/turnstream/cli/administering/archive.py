@@ -18,12 +18,11 @@ from turnstream.contract.errors import Conflict, InvalidInput
 from turnstream.contract.log import Transferred
 
 FileOrDash = Annotated[Path, Parameter(allow_leading_hyphen=True)]
+Switch = Annotated[bool, Parameter(negative=())]
 _STANDARD = Path("-")
 
 
-async def rebuild(
-    *, verify: Annotated[bool, Parameter(negative=())] = False, json: Json = False
-) -> None:
+async def rebuild(*, verify: Switch = False, json: Json = False) -> None:
     """Recreate counters, summaries and snapshots from the records, while traffic goes on.
 
     Parameters
@@ -94,13 +93,17 @@ def _exit_cleanly_on_signals() -> None:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
 
 
-async def import_(file: FileOrDash, /, *, json: Json = False) -> None:
+async def import_(
+    file: FileOrDash, /, *, restore_erased: Switch = False, json: Json = False
+) -> None:
     """Read an export in. It only adds what is missing, and fails if a session cannot be merged.
 
     Parameters
     ----------
     file
         A file that `turnstream export` wrote; - is standard input.
+    restore_erased
+        Also bring back what has been erased since the backup was taken.
     """
     _exit_cleanly_on_signals()
     async with Client() as client:
@@ -109,7 +112,8 @@ async def import_(file: FileOrDash, /, *, json: Json = False) -> None:
             if file == _STANDARD:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
                 copy.flush()
-            totals = await client.import_from(Path(copy.name) if file == _STANDARD else file)
+            source = Path(copy.name) if file == _STANDARD else file
+            totals = await client.import_from(source, restore_erased=restore_erased)
     if json:
         print_json(totals)
     else:
@@ -119,10 +123,15 @@ async def import_(file: FileOrDash, /, *, json: Json = False) -> None:
             console.print(f"kept as it is here, though the backup differs: {plain(name)}")
         kept = f"; {totals.kept:,} already here were left as they were" if totals.kept else ""
         console.print(f"imported {_summary(totals)}{kept}")
+        if totals.erased:
+            console.print(
+                f"left out {counted(totals.erased, 'record or event', 'records and events')} "
+                "erased since this backup; --restore-erased brings them back"
+            )
     if any(not name.startswith("document ") for name in totals.differing):
         raise Conflict(
             "retention has trimmed some of these, so the backup cannot be merged into them; "
-            "erase each one and import again to take the backup's"
+            "erase each one and import with --restore-erased to take the backup's"
         )
 
 
