@@ -162,7 +162,7 @@ async def test_a_private_redis_that_died_of_a_full_disk_says_so(tmp_path, monkey
     async with Client(settings=settings) as client:
         with pytest.raises(Unavailable, match="cannot reach"):
             await client.publish_turn("s", "hello")
-        monkeypatch.setattr("turnstream.log.private_disk._FULL_BYTES", 2**63)
+        monkeypatch.setattr("turnstream.machine.private_disk._FULL_BYTES", 2**63)
         with pytest.raises(Unavailable, match="is full") as refusal:
             await client.publish_turn("s", "hello")
         assert refusal.value.code == "disk_full"

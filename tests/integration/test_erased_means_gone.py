@@ -6,14 +6,16 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.maintenance import NotesClient, commit, sound, total, traces
-from tests.support.notes import Question, note
+from tests.conftest import EXAMPLES
+from tests.support.maintenance import NotesClient, commit, days_ago, restored, sound, total, traces
+from tests.support.notes import Note, Question, note
 from tests.support.redis_server import RedisServer
+from tests.support.router import keys, router, settled
 from tests.support.running import eventually, gateway, process
 from turnstream import Client
 from turnstream.cli.administering.doctor import diagnose
 from turnstream.cli.running.private_redis import private_redis
-from turnstream.log import running
+from turnstream.log import erasures
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.lock import locked
 from turnstream.settings import Settings
@@ -52,6 +54,90 @@ async def test_erasing_a_user_takes_all_that_is_theirs_and_nothing_else(settings
         assert await sound(client)
 
 
+async def test_a_user_is_found_in_a_session_that_has_very_many(settings):
+    async with NotesClient(settings=settings) as client:
+        for number in range(204):
+            await note(client, "room", 1, user_id=f"u{number}")
+            await note(client, "hall", 0, user_id=f"v{number}")
+        await commit(client)
+        assert (await client.erase_user("u203")).records == 204
+        assert [each.session_id for each in await client.sessions()] == ["hall"]
+
+
+@pytest.mark.parametrize("retention_days", [None, 1e-9])
+async def test_what_a_user_taught_goes_with_them_and_no_backup_returns_it(
+    settings, redis_server, tmp_path, retention_days
+):
+    settings = replace(settings, retention_days=retention_days)
+    asked = {"ann": "do the Friday zorblat", "ann's load": "quux the frob", "bob": "blorp the week"}
+
+    async def answering():
+        found = {who: await client.search(text, trial=True) for who, text in asked.items()}
+        return [who for who, each in found.items() if keys(each)[:1] == ["release-notes"]]
+
+    async def corrected():
+        return len((await client.corrections()).corrections)
+
+    async with Client(settings=settings) as client, router(settings) as service:
+        await client.sync_catalog(EXAMPLES / "skills")
+        await settled(client, service)
+        for who in ("ann", "bob"):
+            await client.feedback(asked[who], skill="release-notes", user_id=who)
+        await client.feedback("second thoughts", skill="slow-query", user_id="ann", event_id="e")
+        await client.withdraw_correction("e")
+        found = await client.search(asked["ann's load"], user_id="ann")
+        await client.load("release-notes", search_id=found.search_id, user_id="ann")
+        await eventually(lambda: equals(answering, [*asked]))
+        await client.tidy()
+        async with restored(client, tmp_path) as (_, backup):
+            await client.erase_user("ann")
+            await client.import_from(backup)
+        await eventually(lambda: equals(answering, ["bob"]))
+        assert await corrected() == 1 and await sound(client)
+    assert [key for key in traces(redis_server, settings, '"ann"') if "throwaway" not in key] == []
+
+
+async def equals(read, expected):
+    return await read() == expected
+
+
+async def test_an_older_backup_returns_what_was_erased_only_when_told_to(
+    settings, redis_server, tmp_path
+):
+    async with NotesClient(settings=settings) as client:
+        await commit(client, ("chat-1", 1), ("kept", 100), event_id="old")
+        await commit(client, ("chat-2", 10), user_id="ann@x")
+        await commit(client, ("chat-1", 0), do="refuse", text=SECRET)
+        await note(client, "chat-2", 0, text=SECRET)
+        async with restored(client, tmp_path) as (elsewhere, backup):
+            await client.erase("chat-1")
+            await client.erase_user("ann@x")
+            assert (await client.import_from(backup)).erased == 4
+            for text in ("chat-", "ann@x", SECRET):
+                assert traces(redis_server, settings, text) == []
+
+            await commit(client, ("chat-1", 1000))
+            with (newer := tmp_path / "newer.jsonl").open("wb") as output:
+                await client.export_to(output)
+            for file in (newer, backup):
+                await elsewhere.import_from(file)
+            assert await total(elsewhere) == 1100
+            erasure = await elsewhere.log.erasures.of("chat-1")
+            assert erasure.covers(Note(event_id="old")) and not erasure.covers(Note(event_id="new"))
+            assert erasure.covers(Note(occurred=days_ago(1)))
+
+            await client.import_from(backup, restore_erased=True)
+            assert await total(client) == 1111 and await sound(client)
+
+
+async def test_only_the_latest_erasures_are_remembered(client, monkeypatch):
+    monkeypatch.setattr(erasures, "MOST_ERASURES", 2)
+    for session_id in "abc":
+        await client.erase(session_id)
+        await asyncio.sleep(0.002)
+    assert [bool((await client.log.erasures.of(each)).time) for each in "abc"] == [0, 1, 1]
+
+
 async def test_users_and_agents_are_erased_by_route(settings, client):
     await client.publish_turn("s", SECRET, user_id="a/b")
     async with gateway(settings) as http:
@@ -75,7 +161,6 @@ async def test_the_private_redis_keeps_no_erased_text_and_no_finished_text_after
     folder = tmp_path / "redis"
     with (tmp_path / "lock").open("w") as lock:
         async with private_redis(tmp_path, lock.fileno()) as url:
-            running.announce(tmp_path, running.Running(url, "", "ts"))
             async with NotesClient(settings=Settings(redis_url=url, partitions=1)) as client:
                 # A neighbour that stays keeps the erased entry's bytes in the stream's node.
                 await note(client, "erased", 1, text=SECRET)

@@ -16,7 +16,7 @@ from tests.support.maintenance import (
     total,
     traces,
 )
-from tests.support.notes import NotesService, drained, note
+from tests.support.notes import Note, NotesService, drained, note
 from tests.support.router import keys, router, settled
 from tests.support.running import eventually, working
 from turnstream import Client
@@ -77,7 +77,9 @@ async def test_erasing_a_trimmed_session_takes_out_what_its_old_records_counted(
 
 async def test_a_trimmed_session_is_forked_and_exported_whole(client, tmp_path):
     await client.tidy()
+    report = await client.report(30)
     await client.fork("active", "child")
+    assert await client.report(30) == report
     assert await state(client, "child") == await state(client, "active")
     async with restored(client, tmp_path, partitions=3) as (empty, backup):
         for _ in range(2):
@@ -88,6 +90,43 @@ async def test_a_trimmed_session_is_forked_and_exported_whole(client, tmp_path):
         assert await sound(empty)
         await empty.erase("active")
         assert await total(empty) == 1000
+
+
+@pytest.mark.parametrize("retention_days", [7, A_MOMENT])
+async def test_a_backup_from_before_retention_counts_nothing_twice(
+    client, tmp_path, retention_days
+):
+    async with restored(client, tmp_path) as (_, backup):
+        before = await total(client), await client.report(30)
+        for _ in range(2):
+            await tidy_with(client, retention_days=retention_days)
+            assert (await client.import_from(backup)).differing == []
+            assert await numbers(client, "finished") == [1000]
+            assert (await total(client), await client.report(30)) == before
+            assert await sound(client)
+
+
+async def test_an_old_record_behind_a_newer_one_leaves_too(client, tmp_path):
+    async with working(NotesService, client.settings):
+
+        async def add(number, days):
+            event = Note(session_id="late", number=number, occurred=days_ago(days))
+            return (await client.log.publisher.request("turns", event)).record_as(dict)
+
+        for number, days in ((1, 0), (2, 10), (3, 5), (4, 9)):
+            await add(number, days)
+        before = await total(client), await client.report(30)
+        async with restored(client, tmp_path) as (_, backup):
+            await client.tidy()
+            assert (await client.import_from(backup)).differing == []
+        assert await numbers(client, "late") == [1, 3]
+        await tidy_with(client, retention_days=4)
+        assert await numbers(client, "late") == [1]
+        assert (await total(client), await client.report(30)) == before
+        assert (await add(5, 0))["before"] == 4
+    assert await sound(client)
+    await client.erase("late")
+    assert await total(client) == OLD_SUM + 51_000
 
 
 async def test_what_was_forgotten_is_not_counted_by_trimming(client):

@@ -12,6 +12,7 @@ import msgspec
 from turnstream.contract.errors import Gone, InvalidInput
 from turnstream.contract.limits import MAX_WAIT_SECONDS
 from turnstream.contract.log import FeedPage
+from turnstream.contract.privacy import without_vectors
 from turnstream.log.script import Key, script
 from turnstream.log.store import Store
 from turnstream.log.streams import Entry, check_limit, fields_of, pages, position
@@ -41,7 +42,7 @@ def shown(entry: Entry) -> dict[str, Any]:
     record = {
         "id": entry_id.decode(),
         "session_id": fields[b"session_id"].decode() or None,
-        **msgspec.json.decode(fields[b"data"]),
+        **without_vectors(msgspec.json.decode(fields[b"data"])),
     }
     if trouble := fields.get(b"trouble"):
         record["trouble"] = msgspec.json.decode(trouble)

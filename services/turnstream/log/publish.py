@@ -8,7 +8,7 @@ from typing import TypeVar, cast
 
 from msgspec import structs
 
-from turnstream.contract.codec import decode, encode
+from turnstream.contract.codec import as_received, encode
 from turnstream.contract.errors import (
     InboxFull,
     InvalidInput,
@@ -58,8 +58,8 @@ class Publisher:
 
     async def publish(self, inbox: Inbox, event: Event, *, also: Sequence[Inbox] = ()) -> str:
         """Returns the event's id once Redis has it, in `inbox` and in each of `also`."""
-        event = identified(event)
-        await self.add(inbox, event.stream.id, checked(event), also=also)
+        event = identified(checked(event))
+        await self.add(inbox, event.stream.id, encode(event), also=also)
         return str(event.event_id)
 
     async def request(
@@ -75,8 +75,7 @@ class Publisher:
 
         With `shed`, a `Request` is refused at once if those ahead of it would use up its time.
         """
-        event = identified(event)
-        data = checked(event)
+        event = identified(checked(event))
         if isinstance(event, Request):
             seconds = event.timeout_ms / 1000
         limited = (shed or inbox == "queries") and isinstance(event, Request)
@@ -90,7 +89,7 @@ class Publisher:
         queueing = self.admission.waiting(seconds) if limited else nullcontext()
         with self._replies.ticket() as (ticket, waiter), queueing:
             route = ("reply_to", self._replies.address, "ticket", ticket)
-            entry_id = await self.add(inbox, event.stream.id, data, *route, also=also)
+            entry_id = await self.add(inbox, event.stream.id, encode(event), *route, also=also)
             try:
                 async with asyncio.timeout(seconds):
                     answer = await waiter
@@ -166,14 +165,9 @@ async def _raise(error: Exception) -> None:
     raise error
 
 
-def checked(event: Event) -> bytes:
+def checked(event: E) -> E:
     """A Struct built in Python has not been validated; what a worker would refuse stops here."""
-    try:
-        data = encode(event)
-    except UnicodeError:
-        raise InvalidInput("a string holds half of a surrogate pair; send valid Unicode") from None
-    except TypeError as error:
-        raise InvalidInput(str(error)) from None
-    if decode(data, type(event)).v > VERSION:
+    event = as_received(event)
+    if event.v > VERSION:
         raise InvalidInput(f"`v` is newer than {VERSION}, the version that this release speaks")
-    return data
+    return event

@@ -12,9 +12,9 @@ from redis.exceptions import NoPermissionError
 from turnstream.contract.errors import Conflict, Unavailable
 from turnstream.log import connection
 from turnstream.log.keys import Keys, PartitionKeys, partition_of
-from turnstream.log.private_disk import full_disk
-from turnstream.log.running import locate_redis
 from turnstream.log.script import Call, MoreKeys, Script, lua, script
+from turnstream.machine.private_disk import full_disk
+from turnstream.machine.running import DEFAULT_NAMESPACE, locate_redis
 from turnstream.settings import Settings
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class Store:
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
         self.url = ""
         self.is_cluster = False
-        self.keys = Keys(settings.namespace)
+        self.keys = Keys(settings.namespace or DEFAULT_NAMESPACE)
         self.partitions: list[PartitionKeys] = []
         self.registered: set[str] = set()
         """The inboxes that Redis is known to list."""

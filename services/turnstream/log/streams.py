@@ -9,6 +9,7 @@ import msgspec
 from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.contract.limits import MAX_PAGE
 from turnstream.contract.log import RecordPage, Stream
+from turnstream.contract.privacy import without_vectors
 from turnstream.log.connection import cancellable
 from turnstream.log.script import Key, script
 from turnstream.log.store import CALL_SECONDS, Store
@@ -67,7 +68,7 @@ async def pages(
 
 
 def _shown(entry: Entry) -> dict[str, Any]:
-    return {"id": entry[0].decode(), **msgspec.json.decode(entry[1][b"data"])}
+    return {"id": entry[0].decode(), **without_vectors(msgspec.json.decode(entry[1][b"data"]))}
 
 
 class Streams:

@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from turnstream.contract.relay import SESSION_TROUBLED, shareable
+from turnstream.contract.privacy import shareable
+from turnstream.contract.relay import SESSION_TROUBLED
 from turnstream.log.feed import shown
 from turnstream.log.streams import Entry
 

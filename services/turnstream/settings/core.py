@@ -12,6 +12,13 @@ from turnstream.contract.limits import MAX_INBOX_EVENTS
 Seconds = Annotated[float, Meta(gt=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Positive = Annotated[int, Meta(ge=1)]
+Namespace = Annotated[
+    str,
+    Meta(
+        pattern=r"^[A-Za-z0-9_.-]{1,64}\Z",
+        description="up to 64 letters, digits, dots, hyphens and underscores",
+    ),
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,13 +30,7 @@ class CoreSettings:
         ]
         | None
     ) = field(default=None, repr=False)
-    namespace: Annotated[
-        str,
-        Meta(
-            pattern=r"^[A-Za-z0-9_.-]{1,64}\Z",
-            description="up to 64 letters, digits, dots, hyphens and underscores",
-        ),
-    ] = "ts"
+    namespace: Namespace | None = None
     partitions: Annotated[int, Meta(ge=1, le=1024)] | None = None
     inbox_limit: Positive = MAX_INBOX_EVENTS
     wait_replicas: Annotated[int, Meta(ge=0)] = 0

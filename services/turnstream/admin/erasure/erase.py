@@ -15,7 +15,8 @@ from turnstream.admin.erasure.waiting import waiting
 from turnstream.admin.rebuilding.replay import common_fields, entries_of
 from turnstream.admin.rebuilding.upgrade import upgrade
 from turnstream.admin.stored import Stored, read_one
-from turnstream.contract.codec import encode
+from turnstream.contract.codec import decode, encode
+from turnstream.contract.errors import InvalidInput
 from turnstream.contract.log import Record, Stream
 from turnstream.contract.session import Erased
 from turnstream.insight.directory import sessions_labelled
@@ -41,8 +42,8 @@ class Named(msgspec.Struct):
     @classmethod
     def read(cls, data: bytes) -> "Named | None":
         try:
-            return msgspec.json.decode(data, type=cls)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            return decode(data, cls)
+        except InvalidInput:
             return None
 
     @property

@@ -11,9 +11,9 @@ from turnstream.admin.health.permissions import RELAY_RULES, missing_rules
 from turnstream.contract.errors import TurnstreamError
 from turnstream.log import connection
 from turnstream.log.keys import Keys
-from turnstream.log.private_disk import full_disk
-from turnstream.log.running import locate_redis
 from turnstream.log.store import CALL_SECONDS, require_recent
+from turnstream.machine.private_disk import full_disk
+from turnstream.machine.running import locate_redis
 from turnstream.settings import Settings
 
 

@@ -125,8 +125,8 @@ async def import_(
         console.print(f"imported {_summary(totals)}{kept}")
         if totals.erased:
             console.print(
-                f"left out {counted(totals.erased, 'record or event', 'records and events')} "
-                "erased since this backup; --restore-erased brings them back"
+                f"left out {counted(totals.erased, 'record')} erased since this backup; "
+                "--restore-erased brings erased data back"
             )
     if any(not name.startswith("document ") for name in totals.differing):
         raise Conflict(
