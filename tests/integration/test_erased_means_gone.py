@@ -84,7 +84,7 @@ async def test_what_a_user_taught_goes_with_them_and_no_backup_returns_it(
         for who in ("ann", "bob"):
             await client.feedback(asked[who], skill="release-notes", user_id=who)
         await client.feedback("second thoughts", skill="slow-query", user_id="ann", event_id="e")
-        await client.withdraw_correction("e")
+        await client.withdraw("e")
         found = await client.search(asked["ann's load"], user_id="ann")
         await client.load("release-notes", search_id=found.search_id, user_id="ann")
         await eventually(lambda: equals(answering, [*asked]))
@@ -160,16 +160,18 @@ async def test_an_expired_request_leaves_its_inbox_with_no_worker(settings):
 async def test_the_private_redis_keeps_no_erased_text_and_no_finished_text_after_a_stop(tmp_path):
     folder = tmp_path / "redis"
     with (tmp_path / "lock").open("w") as lock:
-        async with private_redis(tmp_path, lock.fileno()) as url:
-            async with NotesClient(settings=Settings(redis_url=url, partitions=1)) as client:
-                # A neighbour that stays keeps the erased entry's bytes in the stream's node.
-                await note(client, "erased", 1, text=SECRET)
-                await note(client, "neighbour", 2, text="finished text")
-                assert on_disk(folder, SECRET)
-                await client.erase("erased")
-                await eventually(lambda: not on_disk(folder, SECRET))
-                await commit(client)
-                assert on_disk(folder, "finished text")
+        async with (
+            private_redis(tmp_path, lock.fileno()) as url,
+            NotesClient(settings=Settings(redis_url=url, partitions=1)) as client,
+        ):
+            # A neighbour that stays keeps the erased entry's bytes in the stream's node.
+            await note(client, "erased", 1, text=SECRET)
+            await note(client, "neighbour", 2, text="finished text")
+            assert on_disk(folder, SECRET)
+            await client.erase("erased")
+            await eventually(lambda: not on_disk(folder, SECRET))
+            await commit(client)
+            assert on_disk(folder, "finished text")
     assert not on_disk(folder, "finished text")
 
 
