@@ -14,7 +14,7 @@ app = App(
     name="turnstream",
     help="Emotion, skill routing and intent for AI agent hosts.",
     help_epilogue=(
-        "Every setting is also a flag of every command, such as --redis-url, --port or --token. "
+        "A setting that a command reads is also its flag, such as --redis-url or --port. "
         "--config names a settings file other than ./turnstream.toml."
     ),
     version=lambda: version("turnstream"),

@@ -15,6 +15,7 @@ from turnstream.message.text import CJK, fold_text
 
 _THEMES, _QUOTES, _EXAMPLES = 20, 4, 10
 _LEANS = 0.5
+_ASKS = re.compile(r"[?？请]|\bplease\b", re.I)
 _WORD = re.compile(r"[a-z]{3,}")
 _CHARACTERS = re.compile(f"[{CJK}]+")
 
@@ -45,17 +46,15 @@ def corrections_in(exchanges: Sequence[Exchange]) -> Iterator[Exchange]:
 
 
 def uncovered_in(exchanges: Sequence[Exchange]) -> Iterator[Exchange]:
-    """A reaction, a follow-up or the answer to a question asks for nothing new."""
+    """A reaction, a follow-up, an answer or a last word asks for nothing new."""
     for before, each in pairwise([None, *exchanges]):
         request = each.said.request
         if each.intent or each.signal or not request or is_closing(request):
             continue
-        if before is None or not (_asks(before.said.reply) or leaning(request) >= _LEANS):
+        if before is None or (
+            each.said.reply and not _ASKS.search(before.said.reply) and leaning(request) < _LEANS
+        ):
             yield each
-
-
-def _asks(reply: str) -> bool:
-    return "?" in reply or "？" in reply
 
 
 def find_themes(
@@ -76,9 +75,8 @@ def _recurring(
     rows = {text: row for row, text in enumerate(dict.fromkeys(each.meant for each in quotes))}
     vectors = encode(list(rows))[[rows[each.meant] for each in quotes]]
     groups = [[quotes[row] for row in members] for members in group(vectors)]
-    return sorted((each for each in groups if _sessions(each) > 1), key=_sessions, reverse=True)[
-        :_THEMES
-    ]
+    recurring = [each for each in groups if _sessions(each) > 1]
+    return sorted(recurring, key=_sessions, reverse=True)[:_THEMES]
 
 
 def _sessions(quotes: Sequence[Quote]) -> int:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 Language = Literal["en", "zh"]
+FILE = Path(__file__).with_suffix(".toml")
 
 
 class Words:
@@ -14,7 +15,7 @@ class Words:
         local: Language = "zh" if (locale.getlocale()[0] or "").startswith("zh") else "en"
         self.language = language or local
         self._place = get_args(Language).index(self.language)
-        self._table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+        self._table = tomllib.loads(FILE.read_text("utf-8"))
 
     def __call__(self, key: str, /, **values: object) -> str:
         return str(self._table[key][self._place].format(**values))
