@@ -98,7 +98,9 @@ test-phoenix: .venv/.dev .tools/phoenix/.ready
 	@scripts/need redis
 	$(BIN)/pytest -q tests/external/test_phoenix.py
 
+# Phoenix fails to import with the OpenTelemetry SDK 1.46.
 .tools/phoenix/.ready:
 	$(PYTHON) -m venv .tools/phoenix
-	.tools/phoenix/bin/python -m pip install --quiet arize-phoenix
+	.tools/phoenix/bin/python -m pip install --quiet arize-phoenix==20.26.1 \
+		opentelemetry-sdk==1.45.0 opentelemetry-exporter-otlp==1.45.0
 	@touch $@

@@ -1,4 +1,4 @@
-"""Two short conversations, a restart, and finding the one that went badly. `make demo` runs it."""
+"""Two live conversations, a restart, and a review of a longer history. `make demo` runs it."""
 
 import asyncio
 import subprocess
@@ -12,6 +12,7 @@ from turnstream import Client
 
 TURNSTREAM = [sys.executable, "-m", "turnstream"]
 SKILLS = Path(__file__).with_name("skills")
+HISTORY = Path(__file__).with_name("conversations.jsonl")
 GOOD = [
     ("My postgres query is slow, can you debug it?", "I ran EXPLAIN. The query scans every row."),
     ("Add an index, then.", "I'm so sorry, I dropped the wrong index. That was my mistake."),
@@ -89,6 +90,9 @@ def main() -> None:
                 [*TURNSTREAM, "session", "list", "--troubled", "--home", home], check=True
             )
     print("\nTo keep it running: .venv/bin/turnstream up --skills examples/skills")
+    print("\nAnd two weeks of a shop's assistant: turnstream review\n", flush=True)
+    intents = HISTORY.with_suffix(".intents.toml")
+    subprocess.run([*TURNSTREAM, "review", HISTORY, "--intents", intents], check=True)
 
 
 if __name__ == "__main__":

@@ -114,7 +114,10 @@ def test_findings_name_what_stands_out_and_not_what_is_only_busy():
             IntentRow(intent="refund", **figures(40, 100, differs="higher")),
             IntentRow(intent="status", **figures(20, 500, differs="lower")),
         ],
-        tools=[ToolRow(tool="shell", calls=2000, errors=40), ToolRow(tool="pay", calls=30, errors=15)],
+        tools=[
+            ToolRow(tool="shell", calls=2000, errors=40),
+            ToolRow(tool="pay", calls=30, errors=15),
+        ],
     )
     assert [finding.says for finding in main_findings(report, Themes(), words.Words("en"))] == [
         "The intent “refund” draws pushback on 40% of its requests (40 of 100), "
