@@ -4,7 +4,7 @@ A transcript's turns are matched to the session's by id and time. A list of mess
 and may have been cut or edited since it was last sent, so it is matched by its order.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from math import inf
@@ -14,6 +14,9 @@ from turnstream.history.recorded import NEAR_MS, Held, Recorded, TurnId
 
 # A shorter reply may be a stock one, which says nothing of where in the conversation it stands.
 _TELLING_REPLY = 80
+
+# A message's role, and its fingerprint or else its length.
+_Token = tuple[str, str | int]
 
 
 @dataclass
@@ -128,8 +131,8 @@ def match_by_order(turns: Sequence[Turn], recorded: Recorded, start: int = 0) ->
     found = _align(turns, known, recorded)
     last = len(turns) - 1
     unplaced = last not in found and len(known) - 1 not in found.values()
-    if unplaced and known and turns and not (known[-1].work or _came_this_way(known[-1])):
-        # A prompt that awaits its reply. The back end has added its own context to the message.
+    if unplaced and known and turns and _awaits_reply(known[-1]):
+        # The back end has added its own context to the message that it sent as a prompt.
         found[last] = len(known) - 1
     sent = [place for place, other in found.items() if _came_this_way(known[other])]
     number = max([len(known), *(each for each in recorded.turns if isinstance(each, int))])
@@ -167,6 +170,10 @@ def _came_this_way(turn: _HeldTurn) -> bool:
     return any(held and held.fingerprint for held in (turn.user, *turn.work))
 
 
+def _awaits_reply(turn: _HeldTurn) -> bool:
+    return not (turn.work or _came_this_way(turn))
+
+
 def _held_turns(messages: list[Held]) -> list[_HeldTurn]:
     turns: list[_HeldTurn] = []
     by_id: dict[TurnId, _HeldTurn] = {}
@@ -185,13 +192,13 @@ def _align(turns: Sequence[Turn], known: list[_HeldTurn], recorded: Recorded) ->
     """For each turn that the session holds, its place among the known ones."""
     by_length = {held.role for held in recorded.messages if not held.fingerprint}
 
-    def sent(role: str, text: str) -> Hashable:
+    def sent(role: str, text: str) -> _Token:
         return role, len(text) if role in by_length else recorded.fingerprints(text)
 
-    def held_as(held: Held) -> Hashable:
+    def held_as(held: Held) -> _Token:
         return held.role, held.length if held.role in by_length else held.fingerprint
 
-    ours: list[tuple[int, Hashable]] = []
+    ours: list[tuple[int, _Token]] = []
     for place, turn in enumerate(turns):
         ours += [(place, sent("user", turn.user))] if turn.user else []
         ours += [(place, sent("assistant", turn.reply))] if turn.reply or not turn.user else []
@@ -201,13 +208,16 @@ def _align(turns: Sequence[Turn], known: list[_HeldTurn], recorded: Recorded) ->
         for held in (turn.user, turn.reply or (None if turn.user else turn.work[-1]))
         if held
     ]
+    if len(known) > 1 and all(map(_awaits_reply, known[-2:])):
+        # Each message came as a prompt, and the replies come only now.
+        ours, theirs = ([each for each in side if each[1][0] == "user"] for side in (ours, theirs))
     pairs = _common([token for _, token in ours], [token for _, token in theirs])
     if [mine for mine, _ in pairs] == [len(ours) - 1] and turns[-1].user and turns[-1].reply:
         pairs *= len(turns[-1].reply) >= _TELLING_REPLY
     return {ours[mine][0]: theirs[other][0] for mine, other in pairs}
 
 
-def _common(ours: list[Hashable], theirs: list[Hashable]) -> list[tuple[int, int]]:
+def _common(ours: list[_Token], theirs: list[_Token]) -> list[tuple[int, int]]:
     """The places of what both have. As one letter for each message, they are quick to search."""
     letters = {token: chr(place) for place, token in enumerate({*ours, *theirs})}
     new, old = ("".join(map(letters.__getitem__, tokens)) for tokens in (ours, theirs))
