@@ -1,6 +1,7 @@
 """The conversations of a history, whichever its source, one at a time."""
 
 from collections.abc import Callable, Container, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from turnstream.contract.errors import InvalidInput
@@ -41,6 +42,26 @@ def conversations(
     if source != "messages":
         return _from_transcripts(source, paths, on_problem, on_read)
     return (each for file in paths for each in message_files.read_file(file, on_problem, on_read))
+
+
+def find_conversation(session_id: str, host: Host | None, path: Path | None) -> Conversation | None:
+    """In `path`, or else where the hosts keep their transcripts."""
+
+    def candidates() -> Iterator[Conversation]:
+        for each in [host] if host else files.READERS:
+            with suppress(InvalidInput):
+                paths = files.find_transcripts(each, path)
+                named = [file for file in paths if files.name_of(file).endswith(session_id)]
+                for file in named or (paths if path else ()):
+                    yield from files.read_transcript(each, file, _ignore)
+        if path and not host:
+            yield from conversations("messages", path, _ignore)
+
+    return next((each for each in candidates() if each.id == session_id and each.turns), None)
+
+
+def _ignore(problem: str) -> None:
+    pass
 
 
 def _from_transcripts(

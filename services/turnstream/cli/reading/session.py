@@ -1,48 +1,80 @@
 """Commands on sessions."""
 
-from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import App, Parameter
+from msgspec import structs
 
-from turnstream.cli.common import Json, console, counted, plain, print_json, print_table, when
-from turnstream.cli.reading.mood import print_mood
+from turnstream.cli.common import (
+    Json,
+    console,
+    counted,
+    errors,
+    plain,
+    print_json,
+    print_table,
+    when,
+)
+from turnstream.cli.reading import session_view
+from turnstream.cli.reading.gist import gist
+from turnstream.cli.reading.session_text import print_bad_turns, read_bad_turns
 from turnstream.client import Client
+from turnstream.client.records import time_of
 from turnstream.contract.admin import ErasedUser
-from turnstream.contract.codec import encode
 from turnstream.contract.console import DAY_SECONDS
-from turnstream.contract.errors import InvalidInput
+from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.contract.limits import MAX_PAGE
 from turnstream.contract.log import RecordPage
-from turnstream.contract.session import SessionList, SessionSummary
+from turnstream.contract.ratings import Rate, Rated, Rater, Rating
+from turnstream.contract.session import SessionList, SessionOrder, SessionSummary
 from turnstream.contract.trouble import TROUBLED
 from turnstream.inputs.times import parse_time
 
-app = App(name="session", help="List, show, fork and erase sessions.")
+Switch = Annotated[bool, Parameter(negative=())]
+
+app = App(
+    name="session",
+    help="List, show, rate, fork and erase sessions. But for erase, the start of an id will do.",
+)
 
 
 @app.command(name="list")
 async def list_(
     *,
-    troubled: Annotated[bool, Parameter(negative=())] = False,
+    troubled: Switch = False,
+    pushback: Switch = False,
+    reason: str | None = None,
+    tool: str | None = None,
     user_id: Annotated[str | None, Parameter(alias="--user")] = None,
     agent_id: Annotated[str | None, Parameter(alias="--agent")] = None,
     tag: str | None = None,
     intent: str | None = None,
+    no_intent: Switch = False,
     skill: str | None = None,
     containing: str | None = None,
     since: str | None = None,
     until: str | None = None,
+    order: Annotated[SessionOrder, Parameter(alias="--sort")] = "recent",
     after: str | None = None,
     limit: int = 50,
     json: Json = False,
 ) -> None:
-    """The sessions that pass every filter, the most recently active first.
+    """The sessions that pass every filter, the most recently active or the most troubled first.
 
     Parameters
     ----------
     troubled
         Only those that went badly.
+    pushback
+        Only those in which a request drew a bad signal or a bad rating.
+    reason
+        A sign of trouble, such as complaint or bad_rating.
+    tool
+        A tool that was called.
+    no_intent
+        Only those with a request that no intent fits.
     containing
         A part of the session's id.
     since
@@ -57,6 +89,11 @@ async def list_(
         while True:
             page = await client.find_sessions(
                 troubled=troubled,
+                pushback=pushback,
+                reason=reason and reason.strip().replace(" ", "_"),
+                tool=tool,
+                no_intent=no_intent,
+                order=order,
                 user_id=user_id,
                 agent_id=agent_id,
                 tag=tag,
@@ -75,8 +112,9 @@ async def list_(
     if json:
         print_json(SessionList(sessions, after))
     elif sessions:
-        headers = ("session", "trouble", "user", "assistant", "records", "last active")
-        print_table(headers, map(_row, sessions))
+        rows = list(map(_row, sessions))
+        headers = [name for name in rows[0] if name == "trouble" or any(row[name] for row in rows)]
+        print_table(headers, ([row[name] for name in headers] for row in rows))
         if after:
             console.print(f"there are more: add --after {after}", soft_wrap=True)
     elif unused:
@@ -85,44 +123,48 @@ async def list_(
         console.print("no session passes these filters")
 
 
-def _row(session: SessionSummary) -> tuple[object, ...]:
-    trouble = _trouble(session.trouble, session.reasons, session.resolved)
-    moods = (session.user_emotion, session.emotion)
-    shown = trouble if session.trouble >= TROUBLED else ""
-    return (session.session_id, shown, *moods, session.records, when(session.last_time))
-
-
-def _trouble(score: float, reasons: Sequence[str], resolved: bool) -> str:
-    words = ", ".join(reason.replace("_", " ") for reason in reasons)
-    return f"{score:.2f} {words}{' (resolved)' if resolved else ''}"
+def _row(session: SessionSummary) -> dict[str, object]:
+    trouble = session_view.trouble_in_words(session.trouble, session.reasons, session.resolved)
+    return {
+        "session": session.session_id,
+        "project": session.project,
+        "trouble": trouble if session.trouble >= TROUBLED else "",
+        "pushback": f"{session.pushback} of {session.requests}" if session.pushback else "",
+        "user": session.user_emotion,
+        "assistant": session.emotion,
+        "last active": when(session.last_time),
+        "link": session.url,
+    }
 
 
 @app.command
-async def show(session_id: str, /, *, json: Json = False) -> None:
-    """A session's moods with their trends, its skills and its intents."""
+async def show(
+    session_id: str, /, *, text: Switch = False, path: Path | None = None, json: Json = False
+) -> None:
+    """A session's trouble, ratings and calls; then its moods, skills and intents.
+
+    Parameters
+    ----------
+    text
+        Quote its bad turns instead of the moods, from the host's transcript on this machine.
+    path
+        With --text: the transcript, a folder of them, or a file of messages.
+    """
+    if path and not text:
+        raise InvalidInput("--path goes with --text")
     async with Client() as client:
-        view = await client.session(session_id)
+        view = await client.session(await client.session_starting(session_id))
+        records = [] if json and not text else (await _records(client, view.session_id)).records
+        bad_turns = await read_bad_turns(client, view, records, path) if text else []
     if json:
-        print_json(view)
+        print_json({**structs.asdict(view), "bad_turns": bad_turns} if text else view)
         return
-    if (trouble := view.trouble).score:
-        verdict = "troubled" if trouble.score >= TROUBLED else "not troubled"
-        worst = "" if trouble.turn is None else f"; the worst turn is {trouble.turn}"
-        how = _trouble(trouble.score, trouble.reasons, trouble.resolved)
-        console.print(plain(f"{verdict}: {how}{worst}"))
-    print_mood("assistant", view.emotion)
-    if view.user_emotion.turns:
-        print_mood("user", view.user_emotion)
-    totals = view.skills.totals
-    if totals.searches or totals.loads or totals.uses or totals.failures:
-        funnel = f"{totals.searches} searched, {totals.loads} loaded, {totals.uses} used"
-        loaded = ", ".join(name for name, item in view.skills.items.items() if item.loads)
-        console.print(plain(f"skills: {funnel}" + (f" ({loaded})" if loaded else "")))
-    if view.intent.requests:
-        recent = ", ".join(each.intent or "none" for each in view.intent.recent)
-        console.print(plain(f"intents, latest last: {recent}"))
-    for name, state in view.services.items():
-        console.print(plain(f"{name}: {encode(state).decode()}"))
+    session_view.print_verdict(view)
+    session_view.print_calls(records)
+    if text:
+        print_bad_turns(bad_turns)
+    else:
+        session_view.print_projections(view)
 
 
 @app.command
@@ -130,31 +172,61 @@ async def log(
     session_id: str, /, *, after: str | None = None, limit: int | None = None, json: Json = False
 ) -> None:
     """A session's records, oldest first: all of them, or --limit of those --after an id."""
-    records: list[dict[str, Any]] = []
     async with Client() as client:
-        while True:
-            size = MAX_PAGE if limit is None else min(limit - len(records), MAX_PAGE)
-            page = await client.records(session_id, after=after, limit=size)
-            records += page.records
-            if not (after := page.next) or len(records) == limit:
-                break
+        page = await _records(client, await client.session_starting(session_id), after, limit)
     if json:
-        print_json(RecordPage(records, after))
+        print_json(page)
     else:
-        rows = ((r["id"], when(r["time"]), r.get("turn"), r["type"], _gist(r)) for r in records)
+        rows = (
+            (r["id"], when(time_of(r)), r.get("turn"), r["type"], gist(r)) for r in page.records
+        )
         print_table(("id", "time", "turn", "type", "what"), rows)
 
 
-def _gist(record: dict[str, Any]) -> str:
-    if "scores" in record:
-        dominant = record["dominant"]
-        signal = f", {record['signal']}" if record.get("signal") else ""
-        return f"{record['role']}: {dominant} {record['scores'][dominant]:.2f}{signal}"
-    if "matches" in record:
-        return ", ".join(match["key"] for match in record["matches"]) or "no match"
-    if "engine" in record:
-        return f"{record['intent'] or 'no intent'}, by {record['engine']}"
-    return str(record.get("key", ""))
+async def _records(
+    client: Client, session_id: str, after: str | None = None, limit: int | None = None
+) -> RecordPage:
+    records: list[dict[str, Any]] = []
+    while True:
+        size = MAX_PAGE if limit is None else min(limit - len(records), MAX_PAGE)
+        page = await client.records(session_id, after=after, limit=size)
+        records += page.records
+        if not (after := page.next) or len(records) == limit:
+            return RecordPage(records, after)
+
+
+@app.command
+async def rate(
+    session_id: str,
+    rating: Rating,
+    /,
+    *,
+    turn: str | None = None,
+    by: Rater = "reviewer",
+    json: Json = False,
+) -> None:
+    """Say what you think of a session: `bad` makes it troubled, and `good` dismisses a false alarm.
+
+    Parameters
+    ----------
+    turn
+        Only this turn, by its id in `session log`.
+    by
+        Whose opinion it is.
+    """
+    async with Client() as client:
+        session_id, turn_id = await client.session_starting(session_id), None
+        if turn is not None:
+            turns = (record.get("turn") for record in (await _records(client, session_id)).records)
+            if (turn_id := next((each for each in turns if str(each) == turn), None)) is None:
+                raise NotFound("the session has no such turn; `turnstream session log` shows them")
+        event = Rate(session_id=session_id, rating=rating, turn=turn_id, by=by)
+        rated = (await client.request(event)).record_as(Rated)
+        view = await client.session(session_id)
+    if json:
+        print_json(rated)
+    else:
+        session_view.print_verdict(view)
 
 
 @app.command
@@ -171,7 +243,7 @@ async def fork(
         The last record to copy, by its id in `session log`. By default, all are copied.
     """
     async with Client() as client:
-        forked = await client.fork(session_id, child_id, at=at)
+        forked = await client.fork(await client.session_starting(session_id), child_id, at=at)
     if json:
         print_json(forked)
     else:
@@ -207,6 +279,8 @@ async def erase(
 
     Parameters
     ----------
+    session_id
+        The whole id, since an erasure cannot be undone.
     user
         The `user_id` that the host sent with its events.
     """
@@ -214,6 +288,10 @@ async def erase(
         raise InvalidInput("name one session, or else pass --user")
     async with Client() as client:
         erased = await (client.erase(str(session_id)) if user is None else client.erase_user(user))
+        if session_id and not erased.records:
+            with suppress(NotFound, InvalidInput):
+                whole = await client.session_starting(session_id)
+                errors.print(plain(f"no session has that id; to erase {whole}, give its whole id"))
     if json:
         print_json(erased)
     else:
