@@ -1,4 +1,4 @@
-"""One whole turn of an openai-agents agent: prompt, load, use, reply.
+"""One whole turn of an openai-agents agent: its message is routed, and its calls and reply are sent.
 
 With `turnstream up --skills examples/skills` running, and OPENAI_API_KEY set:
 
@@ -22,28 +22,18 @@ from turnstream import Client, TurnstreamError
 async def run_turn(client: Client, session_id: str, message: str) -> str:
     # This answers even when the gateway is down, though then with no suggestions.
     prompt = await client.prompt(session_id, message)
-    turn = {"session_id": session_id, "turn": prompt.turn}
 
     @function_tool
     async def capability_load(name: str) -> str:
         """Read the instructions of a suggested skill."""
-        return (await client.load(name, search_id=prompt.search_id, **turn)).text
+        return (await client.load(name, session_id=session_id, turn=prompt.turn)).text
 
-    @function_tool
-    async def report_use(name: str, worked: bool) -> str:
-        """After following a skill, say whether it worked."""
-        await client.use(name, ok=worked, search_id=prompt.search_id, **turn)
-        return "Noted."
-
-    agent = Agent(
-        name="assistant",
-        instructions=f"Help the user.\n\n{prompt.context}",
-        tools=[capability_load, report_use],
-    )
-    reply = (await Runner.run(agent, message)).final_output
+    instructions = f"Help the user.\n\n{prompt.context}"
+    agent = Agent(name="assistant", instructions=instructions, tools=[capability_load])
+    result = await Runner.run(agent, message)
     with suppress(TurnstreamError):  # An outage should not cost the user this reply.
-        await client.publish_turn(text=reply, **turn)
-    return reply
+        await client.publish_conversation(session_id, result.to_input_list())
+    return result.final_output
 
 
 async def main(message: str) -> None:

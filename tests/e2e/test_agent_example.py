@@ -23,7 +23,6 @@ async def test_a_whole_turn_is_recorded_in_one_session(stack):
     said = [{"type": "output_text", "text": "Add an index.", "annotations": []}]
     steps = [
         calling("capability_load", name="slow-query"),
-        calling("report_use", name="slow-query", worked=True),
         response(type="message", id="m", role="assistant", status="completed", content=said),
     ]
     with Receiver(lambda request: steps.pop(0)) as model:
@@ -41,12 +40,13 @@ async def test_a_whole_turn_is_recorded_in_one_session(stack):
     assert "EXPLAIN" in asked[1]["input"][-1]["output"]
     async with stack.client() as client:
 
-        async def all_six():
+        async def all_five():
             records = (await client.records(ran.stdout.split()[-1])).records
-            return len(records) == 6 and records
+            return len(records) == 5 and records
 
-        records = await eventually(all_six)
+        records = await eventually(all_five)
     assert len({record["turn"] for record in records}) == 1
     by_type = {record["type"]: record for record in records}
-    assert by_type.keys() == {"turn_scored", "intent_routed", "searched", "loaded", "used"}
+    assert by_type.keys() == {"turn_scored", "intent_routed", "searched", "loaded"}
+    assert by_type["turn_scored"]["tools"] == {"capability_load": {"calls": 1}}
     assert by_type["loaded"]["search_id"] == by_type["searched"]["search_id"]

@@ -107,6 +107,8 @@ def test_200_skills_cost_a_fifth_or_less_and_a_skill_that_is_loaded_again_warms(
     assert {(record["turn"], record["agent_id"]) for record in everything} == {(1, agent)}
     assert [r["role"] for r in records(stack, session, "turn_scored")] == ["user", "assistant"]
     assert (turn["turn"], turn["dominant"], turn["length"]) == (1, "pleasant", len(HAPPY))
+    assert turn["tools"] == {"capability_search": {"calls": 1}, "capability_load": {"calls": 1}}
+    assert (turn["host"], turn["tags"]) == ("dsh", ["project:work"])
     (load,) = records(stack, session, "loaded")
     assert (load["key"], load["agent_id"], bool(load["search_id"])) == (TARGET, agent, True)
     assert len(records(stack, session, "intent_routed")) == 1
@@ -145,6 +147,15 @@ def test_an_mcp_tool_is_hidden_until_loaded_and_a_typed_skill_still_works(stack,
     assert "1 saved" in called["messages"][-1]["content"]
     used = records(stack, last_session(stack), "used")
     assert [(record["key"], record["ok"]) for record in used] == [(TARGET, True), (tool, True)]
+
+
+def test_a_call_that_fails_is_counted_as_an_error(stack, dsh):
+    failing = Call("bash", {"command": "exit 3", "description": "Fail"})
+    dsh.run(connected(stack)[0], "hi", failing, Call("capability_load", {"name": "none"}), "No.")
+    (turn,) = until(lambda: replies(stack, last_session(stack)))
+    assert turn["tools"] == {
+        tool: {"calls": 1, "errors": 1} for tool in ("bash", "capability_load")
+    }
 
 
 def test_a_projects_own_skills_go_into_a_catalogue_of_its_own(stack, dsh):

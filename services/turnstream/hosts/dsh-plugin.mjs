@@ -2,13 +2,15 @@
 // One file that imports no package, since DSH loads it from outside any node_modules.
 
 import { spawn } from "node:child_process";
-import { readdir } from "node:fs/promises";
+import { createHash } from "node:crypto";
+import { readdir, readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, join } from "node:path";
 
 export const name = "turnstream";
 
 const DEFAULTS = {
   url: "http://127.0.0.1:8400",
-  token: process.env.TURNSTREAM_TOKEN,
   agentId: "dsh",
   catalog: "default",
   perProject: false,
@@ -25,6 +27,9 @@ const RESTART_MS = 60_000;
 const EXIT_GRACE_MS = 1000;
 const QUEUE_CHARACTERS = 16_000_000;
 const LONGEST_ID = 256;
+const LONGEST_TAG = 64;
+const MOST_CALLS = 10_000;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const MCP_TOOL = /^mcp__(.+?)__(.+)$/;
 
 const STRING = { type: "string" };
@@ -61,6 +66,7 @@ export function apply(ctx, given) {
     session_id: idOf(agent),
     turn: turns.get(agent?.session),
     agent_id: config.agentId,
+    tags: tagsOf(agent?.session),
     catalog: routed.get(agent?.session)?.catalog ?? config.catalog,
   });
   const link = { config, warn, call, queue, about, routed, wake: starter(config, warn) };
@@ -86,10 +92,29 @@ function starter({ start }, warn) {
   };
 }
 
+/** The given token, or else that of this machine's `up`, if `up` is the gateway at `url`. */
+export async function tokenFor({ token, url, home }) {
+  const { TURNSTREAM_TOKEN, TURNSTREAM_HOME, XDG_DATA_HOME } = process.env;
+  if (token || TURNSTREAM_TOKEN) return token || TURNSTREAM_TOKEN;
+  const onMac = process.platform === "darwin" && join(homedir(), "Library/Application Support");
+  const usual = join(onMac || XDG_DATA_HOME || join(homedir(), ".local/share"), "turnstream");
+  try {
+    // Read each time, since `up` may start after DSH.
+    const up = JSON.parse(await readFile(join(home || TURNSTREAM_HOME || usual, "up.json"), "utf8"));
+    const [own, asked] = [up.gateway_url, url ?? DEFAULTS.url].map((address) => new URL(address));
+    if (LOOPBACK.test(own.hostname) && LOOPBACK.test(asked.hostname)) asked.hostname = own.hostname;
+    return (own.origin === asked.origin && up.token) || undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** An error's `refused` is its HTTP status when sending the same again cannot succeed. */
-function gatewayAt({ url, token }) {
+function gatewayAt(config) {
   return async (path, body, timeoutMs = DELIVERY_TIMEOUT_MS) => {
-    const response = await fetch(url.replace(/\/+$/, "") + path, {
+    const token = await tokenFor(config);
+    const response = await fetch(config.url.replace(/\/+$/, "") + path, {
+      redirect: "error",
       method: body ? "POST" : "GET",
       headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
       body: body && JSON.stringify(body, wellFormed),
@@ -109,6 +134,8 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms).unref());
 const textOf = ({ content }) =>
   content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
 const idOf = (agent) => agent?.session.header.id;
+const tagsOf = (session) =>
+  session?.header.cwd ? [`project:${basename(session.header.cwd)}`.slice(0, LONGEST_TAG)] : [];
 // A subagent talks with its parent, not with the user.
 const isSubagent = (session) => session.header.origin === "subagent";
 
@@ -164,27 +191,54 @@ class Queue {
   }
 }
 
+/** A turn is gathered from DSH's own log of events, so nothing waits on it. */
 function publishTurns(ctx, { config, call, queue }) {
-  const replies = new WeakMap();
-  ctx.on("session/event", (session, { type, seq, data }) => {
-    const text = type === "assistant/message" && textOf(data.message);
-    // The event's place in DSH's log is how a fork later tells which turns it inherits.
-    if (text && text.trim()) {
-      replies.set(session, { event_id: `${seq}:${data.message.id}`, turn: data.turn, text });
-    }
-  });
-  ctx.on("agent/turn-stopping", ({ agent, turn }) => {
-    const reply = replies.get(agent.session);
-    replies.delete(agent.session);
-    if (reply?.turn !== turn || isSubagent(agent.session)) return;
-    const body = { ...reply, session_id: idOf(agent), agent_id: config.agentId };
+  const unsent = new WeakMap();
+  const workOf = (session, turn) => {
+    if (unsent.get(session)?.turn !== turn) unsent.set(session, { turn, text: "", calls: new Map() });
+    return unsent.get(session);
+  };
+  const finish = (session, turn, more) => {
+    const work = { ...workOf(session, turn), ...more };
+    unsent.delete(session);
+    if (!(work.text || work.calls.size || work.interrupted) || isSubagent(session)) return;
+    const about = { session_id: session.header.id, agent_id: config.agentId, tags: tagsOf(session) };
+    const calls = [...work.calls.values()].slice(0, MOST_CALLS);
+    const body = { ...work, ...about, calls, host: "dsh", in_order: true };
     const send = () => {
       // A fork that waits behind this turn must find its record.
       const wait = queue.jobs.some((job) => job.parent === body.session_id);
       return call(`/v1/turns?wait=${wait}`, body);
     };
-    queue.add({ what: "turn", characters: reply.text.length, send });
+    queue.add({ what: "turn", characters: work.text.length, send });
+  };
+  ctx.on("session/event", (session, { type, seq, data }) => {
+    // The event's place in DSH's log is how a fork later tells which turns it inherits.
+    const event_id = `${seq}:${data?.message?.id ?? type}`;
+    const note = (text) => Object.assign(workOf(session, data.turn), { event_id, text });
+    if (type === "assistant/message" && textOf(data.message).trim()) {
+      note(textOf(data.message));
+    } else if (type === "tool/call") {
+      const digest = createHash("sha256").update(String(data.arguments)).digest("hex").slice(0, 16);
+      note("").calls.set(data.callId, { tool: data.name.slice(0, LONGEST_ID) || "(unnamed)", digest });
+    } else if (type === "tool/result") {
+      const [result] = data.message.content;
+      const made = unsent.get(session)?.calls.get(result.toolCallId);
+      if (made) made.outcome = outcomeOf(result, data.error);
+    } else if (type === "turn/end") {
+      // A turn that is aborted, or that fails, skips `turn-stopping`.
+      const interrupted = data.reason.kind === "aborted" && data.reason.reason?.kind === "user";
+      finish(session, data.turn, interrupted && { interrupted, event_id });
+    }
   });
+  ctx.on("agent/turn-stopping", ({ agent, turn }) => finish(agent.session, turn));
+}
+
+function outcomeOf(result, error) {
+  const text = textOf(result);
+  if (!result.isError) return /\[exit code: -?[1-9]\d*\]\s*$/.test(text.slice(-40)) ? "error" : "ok";
+  const refused = /the user rejected tool|approval .* cancelled/.test(text.slice(0, 400));
+  return refused || error?.code?.startsWith("ABORTED") ? "rejected" : "error";
 }
 
 function forwardForks(ctx, { call, queue }) {
