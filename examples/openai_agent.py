@@ -1,4 +1,4 @@
-"""One whole turn of an openai-agents agent: its message is routed, and its calls and reply are sent.
+"""One whole turn of an openai-agents agent: the message is routed, and then all of it is sent.
 
 With `turnstream up --skills examples/skills` running, and OPENAI_API_KEY set:
 
