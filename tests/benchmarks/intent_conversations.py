@@ -25,11 +25,11 @@ from tests.benchmarks.intent_data import (
 from tests.support.redis_server import RedisServer
 from tests.support.running import working
 from turnstream import Client
-from turnstream.contract.feedback import Correction
-from turnstream.intent.correcting.corrections import Corrections, pack
-from turnstream.intent.correcting.tables import Stored
+from turnstream.contract.intent import IntentCorrection
+from turnstream.corrections.shelf import Stored
 from turnstream.intent.deciding.context import Topic
 from turnstream.intent.evaluating.conversations import read_conversations
+from turnstream.intent.matching.corrections import Corrections, pack
 from turnstream.intent.worker import IntentService
 from turnstream.settings import Settings
 from turnstream.skills.worker import SkillsService
@@ -125,7 +125,8 @@ def corrections(data, split):
         random.Random(0).shuffle(misses)
         stored = [
             Stored(
-                Correction(str(n), "intent", row.intent, n), pack(classifier.vectors.of(row.text))
+                IntentCorrection(str(n), "intent", row.intent, n),
+                pack(classifier.vectors.of(row.text)),
             )
             for n, row in enumerate(misses)
         ]

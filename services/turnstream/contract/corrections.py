@@ -1,6 +1,6 @@
 """Corrections of the skill router: which item was right for a request, or which was wrong."""
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.errors import InvalidInput
@@ -8,8 +8,6 @@ from turnstream.contract.feedback import stream_of_correction
 from turnstream.contract.limits import Id, check_text
 from turnstream.contract.log import Event, Record, Stream
 from turnstream.contract.skills import ItemName
-
-MAX_SKILL_CORRECTIONS = 10_000
 
 
 class CorrectSkill(Event, frozen=True, kw_only=True, tag="correct_skill"):
@@ -47,7 +45,7 @@ class WithdrawSkillCorrection(Event, frozen=True, kw_only=True, tag="withdraw_sk
 
 
 class SkillCorrection(Struct, frozen=True):
-    """A correction in force. Its `id` is the `event_id` of the feedback that made it."""
+    """Its `id` is the `event_id` of the feedback that made it. It is stored field for field."""
 
     id: str
     catalog: str
@@ -56,6 +54,8 @@ class SkillCorrection(Struct, frozen=True):
     session_id: str | None
     turn: int | str | None
     time: int
+    instead_of: str | UnsetType = UNSET
+    """The corrected turn's first match, if that was not `skill`."""
 
 
 class SkillCorrected(Record, frozen=True, kw_only=True, tag="skill_corrected"):

@@ -9,7 +9,7 @@ from turnstream.contract.limits import Id, check_text
 from turnstream.contract.log import Stream, Tags, Traceparent, Turn, UnixMs
 from turnstream.contract.skills import ItemName
 
-CorrectionKind = Literal["intent", "skill", "not_skill"]
+CorrectionState = Literal["in_force", "replaced", "obsolete", "withdrawn"]
 
 
 class FeedbackBody(Struct, frozen=True):
@@ -46,15 +46,20 @@ class FeedbackBody(Struct, frozen=True):
             raise InvalidInput("name the request: give `text`, or `session_id` and `turn`")
 
 
-class Correction(Struct, frozen=True):
-    """A correction in force. Its text was not kept."""
+class Correction(Struct, frozen=True, kw_only=True):
+    """What one feedback taught. Its text was not kept."""
 
     id: str
-    """The `event_id` of the feedback. Its corrections share it, and are withdrawn together."""
-    kind: CorrectionKind
-    name: str | None
-    """The intent (null for none), or the item's key."""
+    """The `event_id` of the feedback."""
     time: int
+    state: CorrectionState
+    """`replaced` by a later one for the same request; `obsolete` if its intent or item is gone."""
+    intent: str | UnsetType | None = UNSET
+    """Null for none, and absent if the feedback did not say."""
+    skill: str | None = None
+    not_skill: str | None = None
+    instead_of: str | None = None
+    """The corrected turn's first match, if that was not `skill`."""
     catalog: str | None = None
     session_id: str | None = None
     turn: int | str | None = None

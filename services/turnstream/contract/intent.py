@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from turnstream.contract.feedback import Correction, stream_of_correction
+from turnstream.contract.feedback import stream_of_correction
 from turnstream.contract.limits import Id, check_text
 from turnstream.contract.log import (
     VERSION,
@@ -174,8 +174,20 @@ class WithdrawIntentCorrection(Event, frozen=True, kw_only=True, tag="withdraw_i
         return stream_of_correction(self.session_id)
 
 
+class IntentCorrection(Struct, frozen=True):
+    """Its `id` is the `event_id` of the feedback that made it. It is stored field for field."""
+
+    id: str
+    kind: Literal["intent"]
+    name: str | None
+    time: int
+    catalog: None = None
+    session_id: str | None = None
+    turn: int | str | None = None
+
+
 class IntentCorrected(Record, frozen=True, kw_only=True, tag="intent_corrected"):
-    correction: Correction
+    correction: IntentCorrection
     vector: bytes
     """The request's embedding. The text is never kept."""
 
@@ -183,7 +195,7 @@ class IntentCorrected(Record, frozen=True, kw_only=True, tag="intent_corrected")
 class IntentCorrectionWithdrawn(
     Record, frozen=True, kw_only=True, tag="intent_correction_withdrawn"
 ):
-    correction: Correction
+    correction: IntentCorrection
     vector: bytes
 
 

@@ -15,7 +15,7 @@ from turnstream.contract.intent import (
     WithdrawIntentCorrection,
 )
 from turnstream.contract.log import Record
-from turnstream.intent.correcting import tables as correction_tables
+from turnstream.corrections import shelf
 from turnstream.intent.marks import marks
 from turnstream.log.service import Count, Fold, Spec
 from turnstream.settings import Settings
@@ -31,8 +31,9 @@ NOT_SKIPPED = "none"
 def fold(state: SessionIntents, record: Record) -> SessionIntents:
     if not isinstance(record, IntentRouted):
         return state
+    time = record.occurred if record.past and record.occurred else record.time
     latest = RecentIntent(
-        record.intent, record.confidence, record.engine, record.time, record.follow_up, record.aside
+        record.intent, record.confidence, record.engine, time, record.follow_up, record.aside
     )
     tally = state.counts
     if record.intent is not None:
@@ -41,7 +42,7 @@ def fold(state: SessionIntents, record: Record) -> SessionIntents:
 
 
 def counts(record: Record) -> Iterator[Count]:
-    if isinstance(record, IntentRouted):
+    if isinstance(record, IntentRouted) and not record.past:
         skipped = record.llm_skipped or NOT_SKIPPED
         yield Count(TRAFFIC_TABLE, f"{record.path} {record.engine} {skipped}")
     elif isinstance(record, IntentShadowed):
@@ -50,7 +51,7 @@ def counts(record: Record) -> Iterator[Count]:
         if record.llm_skipped:
             yield Count(SHADOW_TABLE, f"{record.path} failed {record.llm_skipped}")
     elif isinstance(record, IntentCorrected | IntentCorrectionWithdrawn):
-        yield from correction_tables.counts(record)
+        yield from shelf.counts(record)
 
 
 def shadow_outcome(record: IntentShadowed) -> str:

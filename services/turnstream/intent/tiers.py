@@ -6,12 +6,14 @@ import threading
 from contextlib import suppress
 
 from turnstream.contract.errors import InvalidInput, TurnstreamError, Unavailable
-from turnstream.intent.correcting.corrections import Corrections
+from turnstream.corrections.held import Held
+from turnstream.corrections.shelf import Shelf
 from turnstream.intent.deciding.choice import Evidence
 from turnstream.intent.deciding.classifier import Classifier
 from turnstream.intent.document import INTENTS_DOCUMENT, rulebook_of
 from turnstream.intent.file import count_examples
 from turnstream.intent.local import Reading, Rulebook
+from turnstream.intent.matching.corrections import Corrections
 from turnstream.intent.matching.examples import Examples, Vectors
 from turnstream.log import Log
 from turnstream.log.shared import Document
@@ -30,33 +32,29 @@ logger = logging.getLogger(__name__)
 
 class Tiers:
     def __init__(self, settings: Settings, log: Log) -> None:
-        self.corrections = Corrections()
-        self._book = rulebook_of(None)
+        self.held = Held(log.counters, Shelf())
+        self.book = rulebook_of(None)
         self._examples: Examples | None = None
         self._settings = settings
         self._log = log
         self._vectors: Vectors | None = None
         self._loading = threading.Lock()
         self._waiting_for: str | None = "loading the intents"
-        self._committed = self._read = 0
+        self._corrections = Corrections()
         # Its own threads, so that a request never queues behind a fit.
         self.pool = Pool(settings.threads or usable_cpus(), "intent")
 
     @property
-    def book(self) -> Rulebook:
-        return self._book
-
-    @property
     def waiting_for(self) -> str | None:
-        unusable = self._vectors is None and len(self.corrections) > 0
+        unusable = self._vectors is None and self.held.all
         return self._waiting_for or (
             "loading the encoder for the corrections" if unusable else None
         )
 
     async def prepare(self) -> None:
         if book := await self._compile(await self._log.shared.get(INTENTS_DOCUMENT)):
-            self._book = book
-        await self.corrections.refresh(self._log.counters)
+            self.book = book
+        await self.held.refresh()
 
     async def follow(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -67,15 +65,10 @@ class Tiers:
                     adopting.cancel()
                 adopting = tasks.create_task(self._adopt(changed[INTENTS_DOCUMENT]))
 
-    def corrections_changed(self) -> None:
-        """This replica committed one, so its next answer should not wait for the next poll."""
-        self._committed += 1
-
-    async def classifier(self) -> Classifier:
-        if (committed := self._committed) > self._read:
-            await self.corrections.refresh(self._log.counters)
-            self._read = max(self._read, committed)
-        return Classifier(self._book, self._examples, self._vectors, self.corrections)
+    def classifier(self) -> Classifier:
+        if self._corrections.stored is not self.held.all:
+            self._corrections = Corrections(self.held.all)
+        return Classifier(self.book, self._examples, self._vectors, self._corrections)
 
     async def evidence(
         self, classifier: Classifier, reading: Reading, deadline: float
@@ -95,8 +88,8 @@ class Tiers:
     async def _follow_corrections(self) -> None:
         while True:
             with suppress(Unavailable):
-                await self.corrections.refresh(self._log.counters)
-            if self._vectors is None and len(self.corrections):
+                await self.held.refresh()
+            if self._vectors is None and self.held.all:
                 try:
                     await asyncio.to_thread(self.vectors)
                 except TurnstreamError as error:
@@ -122,10 +115,10 @@ class Tiers:
                 examples = await self._fit_until_done(book)
             finally:
                 timer.cancel()
-        self._book, self._examples, self._waiting_for = book, examples, None
+        self.book, self._examples, self._waiting_for = book, examples, None
 
     def _use_rules_alone(self, book: Rulebook) -> None:
-        self._book, self._examples = book, None
+        self.book, self._examples = book, None
         self._waiting_for = f"learning from {count_examples(book.intents):,} examples"
 
     async def _fit_until_done(self, book: Rulebook) -> Examples:

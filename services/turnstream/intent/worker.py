@@ -10,10 +10,12 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from turnstream.contract.errors import TurnstreamError, Unavailable
+from turnstream.contract.errors import Conflict, TurnstreamError, Unavailable
 from turnstream.contract.intent import (
     CorrectIntent,
     Explanation,
+    IntentCorrected,
+    IntentCorrection,
     IntentRequest,
     IntentRouted,
     IntentShadowed,
@@ -27,16 +29,17 @@ from turnstream.intent import metrics
 from turnstream.intent.asking.breaker import Breaker
 from turnstream.intent.asking.prompt import Verdict
 from turnstream.intent.asking.tier import LlmTier
-from turnstream.intent.correcting.teaching import correct, withdraw
 from turnstream.intent.deciding.choice import Evidence, by_llm, decide
 from turnstream.intent.deciding.context import earlier_intents, topic_of
 from turnstream.intent.document import INTENTS_DOCUMENT
 from turnstream.intent.fold import spec
 from turnstream.intent.local import fired_rules
+from turnstream.intent.matching.corrections import pack
 from turnstream.intent.policy import Report, chat_of, policy_of
 from turnstream.intent.tiers import Tiers
 from turnstream.log import Log
 from turnstream.log.service import Moment, Outcome, Service
+from turnstream.message import read_message
 from turnstream.settings import Settings
 
 # Kept back from a request's time for its commit: this share of what is left, up to a limit.
@@ -85,9 +88,10 @@ class IntentService(Service):
             case IntentRequest():
                 return await self._classify(event, state.recent if event.context else (), moment)
             case CorrectIntent():
-                return Outcome(await correct(event, self._tiers, self._log.counters, moment.now_ms))
+                return await self._correct(event, moment.now_ms)
             case WithdrawIntentCorrection():
-                return Outcome(await withdraw(event, self._tiers, self._log.counters))
+                held = self._tiers.held
+                return Outcome(await held.withdraw(event.correction_id, event.session_id))
         shadowed = IntentShadowed(
             path=self._policy.label(event.path),
             agreed=event.agreed,
@@ -99,7 +103,10 @@ class IntentService(Service):
     def committed(self, event: Any, records: Any) -> None:
         record = records[0]
         if not isinstance(record, IntentRouted | IntentShadowed):
-            self._tiers.corrections_changed()
+            for change in records:
+                self._tiers.held.apply(change)
+            return
+        if record.past:
             return
         metrics.observe(record)
         if (
@@ -129,7 +136,7 @@ class IntentService(Service):
         started = perf_counter()
         left = moment.deadline - asyncio.get_running_loop().time()
         deadline = moment.deadline - min(left * _COMMIT_SHARE, _COMMIT_SECONDS)
-        classifier = await self._tiers.classifier()
+        classifier = self._tiers.classifier()
         book = classifier.book
         reading = await book.read(request.text, classifier.is_word)
         evidence: Evidence | None = Evidence(reading)
@@ -139,11 +146,13 @@ class IntentService(Service):
                 if moment.hurried
                 else await self._tiers.evidence(classifier, reading, deadline)
             )
-        topic = None if reading.closing else topic_of(recent, moment.now_ms)
+        now = request.occurred if request.past and request.occurred else moment.now_ms
+        topic = None if reading.closing else topic_of(recent, now)
         topic = topic if topic and topic.intent in book.intents else None
         answer = decide(evidence or Evidence(reading), self._threshold, topic)
 
-        skipped = self._policy.ruling(request.path).skipped
+        path = "deferred" if request.past else request.path
+        skipped = self._policy.ruling(path).skipped
         if self._llm_tier and skipped is None:
             if moment.hurried or answer.engine == "correction":
                 skipped = "hurried" if moment.hurried else "corrected"
@@ -159,13 +168,28 @@ class IntentService(Service):
         routed = book.record(
             answer,
             reading,
-            path=self._policy.label(request.path),
+            path=self._policy.label(path),
             llm_skipped=skipped,
             seconds=perf_counter() - started,
             degraded=skipped == "hurried" or (evidence is None and answer.engine != "llm"),
         )
         explanation = Explanation(fired_rules(answer, reading)) if request.explain else None
         return Outcome([routed], explanation)
+
+    async def _correct(self, event: CorrectIntent, now_ms: int) -> Outcome:
+        def encode() -> bytes:
+            return pack(self._tiers.vectors().of(read_message(event.text).request))
+
+        try:
+            vector = await asyncio.to_thread(encode)
+        except Unavailable as error:
+            # Waiting it out would hold up the session's other requests.
+            raise Conflict(f"a correction needs the encoder: {error}", code="no_encoder") from None
+        correction = IntentCorrection(
+            str(event.event_id), "intent", event.intent, now_ms, None, event.session_id, event.turn
+        )
+        record = IntentCorrected(correction=correction, vector=vector)
+        return Outcome(await self._tiers.held.add(record))
 
     async def _shadow(self, llm_tier: LlmTier, text: str, served: IntentRouted) -> None:
         started = perf_counter()

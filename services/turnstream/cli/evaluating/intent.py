@@ -12,8 +12,9 @@ from turnstream.cli.common import Json, console, counted, errors, print_json, pr
 from turnstream.client import Client
 from turnstream.contract.errors import InvalidInput, Unavailable
 from turnstream.contract.intent import Intent
+from turnstream.corrections.held import Held
+from turnstream.corrections.shelf import Shelf
 from turnstream.intent.asking.prompt import MAX_REPLY_TOKENS, excerpt, parse_reply, with_earlier
-from turnstream.intent.correcting.corrections import Corrections
 from turnstream.intent.deciding.classifier import Classifier
 from turnstream.intent.deciding.context import earlier_intents
 from turnstream.intent.evaluating.conversations import read_conversations
@@ -26,6 +27,7 @@ from turnstream.intent.evaluating.evaluation import (
 )
 from turnstream.intent.file import count_examples, default_intents, read_intents
 from turnstream.intent.local import Rulebook
+from turnstream.intent.matching.corrections import Corrections
 from turnstream.intent.matching.examples import Examples, Vectors
 from turnstream.intent.policy import chat_of
 from turnstream.llm import Chat, ChatFailed, Completion
@@ -63,7 +65,7 @@ async def evaluate(
     book = Rulebook(chosen, "")
     conversations = read_conversations(file, book.intents)
     vectors = examples = None
-    if count_examples(chosen) or len(corrections):
+    if count_examples(chosen) or corrections.stored:
         with errors.status("learning from the examples"):
             vectors = Vectors(load_encoder(settings.model_dir))
             examples = Examples(chosen, vectors) if count_examples(chosen) else None
@@ -82,14 +84,13 @@ async def evaluate(
 
 
 async def _in_force() -> tuple[Mapping[str, Intent], Corrections]:
-    corrections = Corrections()
     try:
         async with Client() as client:
-            await corrections.refresh(client.log.counters)
+            corrections = Corrections(await Held(client.log.counters, Shelf()).refresh())
             return (await client.intents()).intents, corrections
     except Unavailable:
         errors.print("no Redis answers, so these are the default intents; --intents names others")
-        return default_intents(), corrections
+        return default_intents(), Corrections()
 
 
 async def _with_verdicts(

@@ -19,7 +19,7 @@ from turnstream.cli.common import (
 )
 from turnstream.client import Client
 from turnstream.contract.errors import InvalidInput, NotFound, Unavailable
-from turnstream.contract.feedback import FeedbackBody
+from turnstream.contract.feedback import Correction, FeedbackBody
 from turnstream.inputs.labelled import read_labelled
 from turnstream.intent.file import intent_named
 
@@ -155,22 +155,25 @@ async def _check_workers(client: Client, bodies: list[FeedbackBody]) -> None:
 
 @app.command(name="list")
 async def list_(*, session_id: Session = None, limit: int = 100, json: Json = False) -> None:
-    """The corrections in force, the newest first. Their texts were not kept."""
+    """The corrections and their states, the newest first. Their texts were not kept."""
     async with Client() as client:
         found = await client.corrections(session_id=session_id, limit=limit)
     if json:
         print_json(found)
         return
     if found.corrections:
-        print_table(
-            ("id", "when", "kind", "name", "catalogue", "session", "turn"),
-            (
-                (c.id, when(c.time), c.kind, c.name or "(none)", c.catalog, c.session_id, c.turn)
-                for c in found.corrections
-            ),
-        )
+        headers = ("id", "when", "says", "state", "catalogue", "session", "turn")
+        print_table(headers, map(_row, found.corrections))
     shown = f"; --limit shows more than {limit:,}" if found.total > limit else ""
     console.print(f"{counted(found.total, 'correction')}{shown}")
+
+
+def _row(each: Correction) -> tuple[object, ...]:
+    intent = each.intent is not UNSET and (each.intent or "(none)")
+    parts = {"intent": intent, "skill": each.skill, "not": each.not_skill}
+    says = ", ".join(f"{kind} {name}" for kind, name in parts.items() if name)
+    state = each.state.replace("_", " ")
+    return each.id, when(each.time), says, state, each.catalog, each.session_id, each.turn
 
 
 @app.command

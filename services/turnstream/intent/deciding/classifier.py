@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from turnstream.intent.asking.prompt import Verdict
-from turnstream.intent.correcting.corrections import SAME, Corrections
 from turnstream.intent.deciding.choice import Evidence
 from turnstream.intent.local import Reading, Rulebook
+from turnstream.intent.matching.corrections import SAME, Corrections
 from turnstream.intent.matching.examples import Examples, Floats, Vectors
 from turnstream.intent.matching.rules import IsWord
 
@@ -25,13 +25,13 @@ class Classifier(NamedTuple):
     def needs_encoder(self, reading: Reading) -> bool:
         """A correction may overrule a keyword, so while there is one every request is encoded."""
         asks_examples = self.examples is not None and not reading.matches.sure
-        return self.vectors is not None and (asks_examples or len(self.corrections) > 0)
+        return self.vectors is not None and (asks_examples or bool(self.corrections.stored))
 
     def evidence(self, reading: Reading) -> Evidence:
         """It runs the encoder: call it off the event loop."""
         if self.vectors is None or not self.needs_encoder(reading):
             return Evidence(reading)
-        vector = self.vectors.of(reading.request) if len(self.corrections) else None
+        vector = self.vectors.of(reading.request) if self.corrections.stored else None
         evidence = Evidence(reading)
         if self.examples and not reading.matches.sure:
             evidence = Evidence(reading, self.examples.confidences(reading.request, vector))

@@ -1,25 +1,22 @@
 """Handling corrections, and their withdrawal."""
 
 import msgspec
+from msgspec import UNSET
 
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.corrections import (
-    MAX_SKILL_CORRECTIONS,
     CorrectSkill,
     SkillCorrected,
     SkillCorrection,
-    SkillCorrectionWithdrawn,
     WithdrawSkillCorrection,
 )
-from turnstream.contract.errors import Conflict, InvalidInput, NotFound, TooLarge
-from turnstream.contract.log import Accepted
+from turnstream.contract.errors import Conflict, InvalidInput, NotFound
 from turnstream.contract.skills import Searched
 from turnstream.log import Log
 from turnstream.log.service import Outcome
 from turnstream.models.encoder import ENCODER_REVISION
 from turnstream.skills.catalog.library import Library
 from turnstream.skills.handlers.queries import QueryVectors
-from turnstream.skills.state.corrections import corrections_table, in_force, shard_of
 from turnstream.skills.state.session import Session
 
 _RECORDS_READ = 1000
@@ -39,39 +36,45 @@ class Corrector:
         ]
         if right == wrong:
             raise InvalidInput("`skill` and `not_skill` name the same item; give one of them")
-        if len(edition.learning.corrections) >= MAX_SKILL_CORRECTIONS:
-            raise TooLarge(
-                f"a catalogue keeps at most {MAX_SKILL_CORRECTIONS:,} corrections; withdraw some"
-            )
+        first = search.matches[0].key if search and search.matches else right
+        instead_of = first if first and right not in (None, first) else UNSET
         correction = SkillCorrection(
-            str(event.event_id), catalog, right, wrong, event.session_id, event.turn, now
+            str(event.event_id),
+            catalog,
+            right,
+            wrong,
+            event.session_id,
+            event.turn,
+            now,
+            instead_of,
         )
         vector = await self._vector(event, search)
         record = SkillCorrected(correction=correction, vector=vector, encoder=ENCODER_REVISION)
-        return Outcome([record], Accepted(correction.id))
+        return Outcome(await edition.learning.held.add(record))
 
     async def withdraw(self, event: WithdrawSkillCorrection) -> Outcome:
-        """One that is no longer in force needs nothing."""
-        table = corrections_table(event.catalog, shard_of(event.correction_id))
-        records = [
-            SkillCorrectionWithdrawn(correction=correction, vector=vector, encoder=encoder)
-            for correction, vector, encoder in in_force(await self._log.counters.read(table))
-            if (correction.id, correction.session_id) == (event.correction_id, event.session_id)
-        ]
-        return Outcome(records, Accepted(str(event.event_id)))
+        held = (await self._library.current(event.catalog)).learning.held
+        return Outcome(await held.withdraw(event.correction_id, event.session_id))
 
     async def _vector(self, event: CorrectSkill, search: Searched | None) -> bytes:
         if event.text is not None:
             if vector := await self._vectors.of_text(event.text, wait=True):
                 return vector
-            raise Conflict("a correction needs the encoder, and searches now go by words alone")
+            raise Conflict(
+                "a correction needs the encoder, and searches now go by words alone",
+                code="no_encoder",
+            )
         if search is None:
-            raise NotFound("this session has no recent search in that `turn`; give the `text`")
+            raise NotFound(
+                "this session has no recent search in that `turn`; give the `text`",
+                code="text_needed",
+            )
         if vector := await self._vectors.of_search(event.stream, search):
             return vector
         raise NotFound(
             "the embedding of that turn was not kept, or is older than `teach_hours`; "
-            "give the `text`"
+            "give the `text`",
+            code="text_needed",
         )
 
     async def _search_of_turn(self, event: CorrectSkill, session: Session) -> Searched | None:

@@ -1,6 +1,6 @@
 """What corrections say of a query: they apply to the request corrected, and to its rewordings."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from typing import NamedTuple
 from zlib import crc32
 
@@ -57,6 +57,10 @@ class Corrections:
         for corrected in added | removed:
             self.version ^= crc32(encode(corrected))
             self._table = None
+
+    def replace(self, corrections: Iterable[Corrected]) -> None:
+        now = set(corrections)
+        self.change(added=now - self._held, removed=self._held - now)
 
     def _in_order(self) -> tuple[list[Corrected], Vector]:
         if self._table is None:

@@ -3,7 +3,7 @@
 from turnstream.contract.catalog import Funnel
 from turnstream.log.counters import Counters
 from turnstream.skills.state import counters as tables
-from turnstream.skills.state.corrections import SHARDS, correction_marks_table, corrections_table
+from turnstream.corrections.shelf import Shelf
 
 
 async def forget_learned(counters: Counters, catalog: str, *, sessionless_only: bool) -> None:
@@ -13,13 +13,13 @@ async def forget_learned(counters: Counters, catalog: str, *, sessionless_only: 
     marks = tables.learned_marks_table(catalog, ENCODER_REVISION)
     keys = await counters.read(marks)
     learned = [tables.learned_table(catalog, ENCODER_REVISION, key.decode()) for key in keys]
-    learned += [corrections_table(catalog, shard) for shard in SHARDS]
+    learned += Shelf(catalog).tables
     if not sessionless_only:
         learned += [tables.funnel_table(catalog, stage) for stage in Funnel.__struct_fields__]
         learned += [tables.totals_table(catalog), tables.saved_table(catalog)]
         learned += [tables.confusions_table(catalog)]
     # The marks go last: they tell replicas to read again, and name the tables for a second try.
-    for some in learned, [marks, correction_marks_table(catalog)]:
+    for some in learned, [marks, Shelf(catalog).index]:
         await counters.forget(some, loose_only=sessionless_only)
 
 

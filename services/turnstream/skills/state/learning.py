@@ -1,14 +1,14 @@
 """A replica's copy of what one catalogue has learned from loads and from corrections.
 
-Each item's queries, and each shard of corrections, is one table. A table of marks says which have
-changed, so that only those are read again.
+Each item's queries are one table. A table of marks says which have changed, so that only those are
+read again.
 """
 
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 
-from turnstream.contract.corrections import SkillCorrected, SkillCorrectionWithdrawn
+from turnstream.contract.corrections import SkillCorrected, SkillCorrection, SkillCorrectionWithdrawn
 from turnstream.contract.skills import Loaded, Used
 from turnstream.log.counters import Counters
 from turnstream.log.shared import batches
@@ -16,13 +16,8 @@ from turnstream.models.encoder import ENCODER_REVISION
 from turnstream.skills.ranking import Index, LearnedQueries
 from turnstream.skills.ranking.corrections import Corrected, Corrections
 from turnstream.skills.ranking.learned import surplus, wants_query
-from turnstream.skills.state.corrections import (
-    StoredCorrection,
-    correction_marks_table,
-    corrections_table,
-    in_force,
-    shard_of,
-)
+from turnstream.corrections.held import Held
+from turnstream.corrections.shelf import Shelf
 from turnstream.skills.state.counters import learned_marks_table, learned_table
 
 
@@ -59,11 +54,9 @@ class Learning:
             learned_marks_table(catalog, ENCODER_REVISION),
             partial(learned_table, catalog, ENCODER_REVISION),
         )
-        self._correction_tables = _MarkedTables(
-            counters, correction_marks_table(catalog), partial(corrections_table, catalog)
-        )
+        self.held = Held(counters, Shelf(catalog))
         self._queries: dict[str, Counter[bytes]] = {}
-        self._shards: dict[str, set[Corrected]] = {}
+        self._corrected_from = self.held.all
         self._index: Index | None = None
         self.corrections = Corrections()
 
@@ -89,16 +82,12 @@ class Learning:
             self._learn(record.key, queries + Counter({record.vector: by}))
             self._query_tables.touch(record.key)
             return
-        shard = shard_of(record.correction.id)
-        one = {_corrected(StoredCorrection(record.correction, record.vector, record.encoder))}
-        held = self._shards.get(shard, set())
-        self._correct(shard, held | one if isinstance(record, SkillCorrected) else held - one)
-        self._correction_tables.touch(shard)
+        self.held.apply(record)
+        self._rank_corrections()
 
     async def refresh(self) -> None:
-        async for shard, table in self._correction_tables.changed():
-            stored = in_force(table)
-            self._correct(shard, {_corrected(s) for s in stored if s.encoder == ENCODER_REVISION})
+        await self.held.refresh()
+        self._rank_corrections()
         if self._from_loads:
             async for key, queries in self._query_tables.changed():
                 self._learn(key, queries)
@@ -115,12 +104,12 @@ class Learning:
         if self._index is not None:
             self._index.set_learned(key, LearnedQueries.of(queries))
 
-    def _correct(self, shard: str, corrections: set[Corrected]) -> None:
-        held = self._shards.get(shard, set())
-        self._shards[shard] = corrections
-        self.corrections.change(added=corrections - held, removed=held - corrections)
-
-
-def _corrected(stored: StoredCorrection) -> Corrected:
-    correction = stored.correction
-    return Corrected(correction.time, stored.vector, correction.skill, correction.not_skill)
+    def _rank_corrections(self) -> None:
+        if self._corrected_from is self.held.all:
+            return
+        self._corrected_from = self.held.all
+        self.corrections.replace(
+            Corrected(said.time, vector, said.skill, said.not_skill)
+            for said, vector, encoder in self.held.all
+            if isinstance(said, SkillCorrection) and encoder == ENCODER_REVISION
+        )

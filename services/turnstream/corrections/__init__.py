@@ -1,0 +1,1 @@
+"""The one store of corrections, which the skills service, the intent service and clients share."""
