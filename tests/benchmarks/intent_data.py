@@ -49,7 +49,7 @@ def intents_of(taught):
 def encoder():
     loaded = load_encoder(Settings().model_dir)
     encode = cache(loaded.encode_with_middle)
-    return SimpleNamespace(encode_with_middle=encode, tokenize=loaded.tokenize)
+    return SimpleNamespace(encode_with_middle=encode, is_word=loaded.is_word)
 
 
 def classifier_of(intents):

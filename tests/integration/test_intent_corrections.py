@@ -10,7 +10,7 @@ from tests.support.llm import Say
 from tests.support.running import eventually, gateway, working
 from turnstream import Client
 from turnstream.contract.errors import Conflict, NotFound
-from turnstream.intent.correcting import teaching
+from turnstream.corrections import held
 from turnstream.intent.worker import IntentService
 
 WRONG = "where is the parcel with my refund voucher"
@@ -47,7 +47,8 @@ async def test_a_correction_beats_a_keyword_on_every_replica_until_it_is_withdra
         await eventually(lambda: everywhere(client, WRONG, "refund"))
     assert (accepted.status_code, accepted.json()) == (202, {"event_id": listed["id"]})
     assert (routed.engine, routed.overruled.intent) == ("correction", "refund")
-    assert (listed["kind"], listed["name"]) == ("intent", "delivery")
+    assert (listed["intent"], listed["state"]) == ("delivery", "in_force")
+    assert twice[0].json()["corrections"] == [{**listed, "state": "withdrawn"}]
     assert [each.status_code for each in twice] == [200, 404]
     assert (await client.rebuild(verify=True)).differences == []
 
@@ -72,13 +73,13 @@ async def test_corrections_keep_no_text_survive_an_export_and_go_with_their_sess
             await other.erase("taught")
             await eventually(lambda: everywhere(other, "你们的refund政策写得真差", "refund"))
             assert (await other.intent(WRONG)).intent == "delivery"
-        assert [each.name for each in (await other.corrections()).corrections] == ["delivery"]
+        assert [each.intent for each in (await other.corrections()).corrections] == ["delivery"]
 
 
 async def test_a_later_correction_replaces_an_earlier_and_their_number_is_bounded(
     client, settings, monkeypatch
 ):
-    monkeypatch.setattr(teaching, "MAX_CORRECTIONS", 1)
+    monkeypatch.setattr(held, "MAX_CORRECTIONS", 1)
     async with advised(client, Say('{"intent": "refund"}')) as llm:
         await client.feedback(WRONG, intent=None)
         latest = await client.feedback(WRONG, intent="delivery")

@@ -97,40 +97,39 @@ async def test_a_correction_reaches_every_replica_until_it_is_withdrawn(client, 
     async with router(settings) as other:
         untouched = (await answer(service, SLOW)).matches
         wrong = keys(await client.search(SHIPPED, session_id="s"))[0]
-        await client.correct_skill(SHIPPED, skill="Survival Analysis", not_skill=wrong)
+        await client.feedback(SHIPPED, skill="Survival Analysis", not_skill=wrong)
         await eventually(lambda: first_is("survival-analysis"))
         assert await first_is("survival-analysis", "please write up what we shipped this week")
         fixed = await client.search(SHIPPED, session_id="s")
         assert fixed.suggestions[0].key == "survival-analysis" and wrong not in keys(fixed)
         assert (await answer(other, SLOW)).matches == untouched
 
-        listed = await client.skill_corrections()
-        assert {(c.kind, c.name) for c in listed} == {
-            ("skill", "survival-analysis"),
-            ("not_skill", wrong),
-        }
-        for correction in listed:
-            await client.withdraw_skill_correction(correction)
+        (listed,) = (await client.corrections()).corrections
+        assert (listed.skill, listed.not_skill) == ("survival-analysis", wrong)
+        await client.withdraw(listed.id)
         await eventually(lambda: first_is(wrong))
-    assert not await client.skill_corrections()
+    assert not (await client.corrections()).total
     assert not (await client.rebuild(verify=True)).differences
 
 
 async def test_a_turn_is_corrected_without_its_text_and_erased_with_its_session(client, service):
-    await client.search(SHIPPED, session_id="s", turn=1, context=True)
+    searched = await client.search(SHIPPED, session_id="s", turn=1, context=True)
     for turn in range(2, 24):
         await client.search("hello", session_id="s", turn=turn, context=True)
-    await client.correct_skill(session_id="s", turn=1, skill="slow-query")
-    await client.correct_skill(session_id="s", turn=1, skill="发票报销")
+    await client.feedback(session_id="s", turn=1, skill="slow-query")
+    await client.feedback(session_id="s", turn=1, skill="发票报销")
     assert keys(await answer(service, SHIPPED))[0] == "发票报销"
     assert "shipped" not in json.dumps((await client.records("s")).records)
-    with pytest.raises(NotFound, match="turn"):
-        await client.correct_skill(session_id="s", turn=99, skill="slow-query")
+    with pytest.raises(NotFound, match="turn") as refused:
+        await client.feedback(session_id="s", turn=99, skill="slow-query")
+    assert refused.value.code == "text_needed"
+    (listed,) = (await client.corrections()).corrections
+    assert (listed.skill, listed.instead_of) == ("发票报销", keys(searched)[0])
     with pytest.raises(NotFound, match="slow-query"):
-        await client.correct_skill(SHIPPED, skill="slow-querry")
+        await client.feedback(SHIPPED, skill="slow-querry")
 
     await client.erase("s")
-    assert not await client.skill_corrections()
+    assert not (await client.corrections()).total
 
     async def forgotten():
         return not await part(service, "corrected", SHIPPED)
@@ -153,9 +152,9 @@ async def test_learned_queries_are_bounded_and_can_be_forgotten(client, service,
     assert not (await client.rebuild(verify=True)).differences
 
     await client.use("周报", query=SHIPPED)
-    await client.correct_skill(SHIPPED, skill="周报")
+    await client.feedback(SHIPPED, skill="周报")
     await client.forget_learned("default", sessionless_only=True)
-    assert not await learned_queries(client, "周报") and not await client.skill_corrections()
+    assert not await learned_queries(client, "周报") and not (await client.corrections()).total
     assert await trimmed()
     await client.forget_learned("default")
     await eventually(forgotten)
@@ -185,4 +184,4 @@ async def test_a_correction_waits_for_an_encoder_that_is_loading(client, service
     await asyncio.wait([correcting], timeout=0.5)
     may_load.set()
     await asyncio.gather(loading, correcting)
-    assert [each.name for each in (await client.corrections()).corrections] == ["slow-query"]
+    assert [each.skill for each in (await client.corrections()).corrections] == ["slow-query"]

@@ -15,7 +15,7 @@ from turnstream.contract.limits import check_id
 from turnstream.corrections.held import Held, unknown_correction
 from turnstream.corrections.listing import rows_of
 from turnstream.corrections.shelf import Shelf
-from turnstream.intent.document import INTENTS_DOCUMENT, intents_in
+from turnstream.intent.document import intents_in_force
 from turnstream.skills.catalog.entries import merge
 from turnstream.skills.catalog.storage import Storage
 from turnstream.skills.state.forgetting import forget_learned
@@ -78,13 +78,15 @@ class CorrectionsClient(BaseClient):
 
     async def _withdraw_skill(self, row: Correction, catalog: str) -> None:
         await self.request(
-            WithdrawSkillCorrection(correction_id=row.id, session_id=row.session_id, catalog=catalog)
+            WithdrawSkillCorrection(
+                correction_id=row.id, session_id=row.session_id, catalog=catalog
+            )
         )
 
     async def _corrections(self) -> list[Correction]:
         counters, storage = self.log.counters, Storage(self.log)
         stored = [*await Held(counters, Shelf()).refresh()]
-        intents = intents_in(await self.log.shared.get(INTENTS_DOCUMENT))
+        intents = (await intents_in_force(self.log)).intents
         names: dict[str | None, Container[str]] = {None: intents}
         for catalog in await storage.versions():
             if held := await Held(counters, Shelf(catalog)).refresh():

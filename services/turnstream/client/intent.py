@@ -14,7 +14,7 @@ from msgspec import UNSET, Struct, structs
 from turnstream.client.base import BaseClient
 from turnstream.client.loops import per_loop
 from turnstream.client.routes import route
-from turnstream.contract.codec import decode, encode
+from turnstream.contract.codec import as_received, decode, encode
 from turnstream.contract.errors import InboxFull, InvalidInput, TurnstreamError
 from turnstream.contract.intent import (
     Explanation,
@@ -35,7 +35,7 @@ from turnstream.intent.document import (
     DEFAULTS_VERSION,
     INTENTS_DOCUMENT,
     document_of,
-    intents_in,
+    intents_in_force,
 )
 from turnstream.intent.fallback import Fallback
 from turnstream.intent.file import count_examples, default_intents, read_intents, with_defaults
@@ -64,10 +64,10 @@ def check_body(body: Struct) -> None:
         raise InvalidInput(str(error)) from None
 
 
-def _request_of(body: IntentBody, seconds: float) -> IntentRequest:
+def _request_of(body: IntentBody, seconds: float, encoding: bytes | None = None) -> IntentRequest:
     fields = structs.asdict(body)
     fields["timeout_ms"] = max(1, ceil(seconds * 1000))
-    return IntentRequest(**fields)
+    return IntentRequest(**fields, encoding=encoding)
 
 
 class IntentClient(BaseClient):
@@ -108,13 +108,16 @@ class IntentClient(BaseClient):
     @route("POST /v1/intent")
     async def classify(self, body: IntentBody) -> IntentRouted:
         """Classify a text. The rules answer even when Redis or every worker is down."""
+        return await self._classify(as_received(body))
+
+    async def _classify(self, body: IntentBody, encoding: bytes | None = None) -> IntentRouted:
         body = structs.replace(body, event_id=new_id()) if body.event_id is None else body
         started, fallback = time.monotonic(), self._fallback
         seconds = body.timeout_ms / 1000 if body.timeout_ms else self.settings.intent_timeout
         if await fallback.finds_workers(seconds):
             if body.timeout_ms is None:
                 seconds += max(policy.llm_wait(body.path) for policy in fallback.policies)
-            request = _request_of(body, seconds - (time.monotonic() - started))
+            request = _request_of(body, seconds - (time.monotonic() - started), encoding)
             if routed := await self._ask_worker(request):
                 return routed
         return await self._intent_alone(body, await fallback.rulebook())
@@ -122,9 +125,7 @@ class IntentClient(BaseClient):
     @route("GET /v1/intents")
     async def intents(self) -> IntentSet:
         """The set in force."""
-        document = await self.log.shared.get(INTENTS_DOCUMENT)
-        version = document.version if document else DEFAULTS_VERSION
-        return IntentSet(dict(intents_in(document)), version=version)
+        return await intents_in_force(self.log)
 
     async def sync_intents(
         self, source: str | PathLike[str] | Mapping[str, Intent] | IntentSet | None
@@ -144,15 +145,15 @@ class IntentClient(BaseClient):
         wanted = with_defaults(given.intents) if given.extends else given.intents
         data, intents = await asyncio.to_thread(document_of, wanted)
         version = str(await self.log.shared.put(INTENTS_DOCUMENT, data))
-        self._fallback.remember(await asyncio.to_thread(Rulebook, intents, version))
+        self._fallback.remember(IntentSet(dict(intents), version=version))
         return IntentsSynced(version, len(intents), count_examples(intents))
 
     @route("DELETE /v1/intents")
     async def _reset_intents(self) -> IntentsSynced:
         """Go back to the default intents."""
         await self.log.shared.delete(INTENTS_DOCUMENT)
-        self._fallback.remember(None)
-        intents = default_intents()
+        intents = dict(default_intents())
+        self._fallback.remember(IntentSet(intents, version=DEFAULTS_VERSION))
         return IntentsSynced(DEFAULTS_VERSION, len(intents), count_examples(intents))
 
     @route("GET /v1/intent/gates")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Unpack
 
+from turnstream.client.corrections import CorrectionsClient
 from turnstream.client.routes import route
-from turnstream.client.skill_corrections import SkillCorrectionsClient
 from turnstream.contract.agents import Acknowledge, FetchListing, FetchPlan, Mounted, Plan
 from turnstream.contract.catalog import DEFAULT_CATALOG, Mode, Routing
 from turnstream.contract.log import Accepted, Metadata, Turn
@@ -23,7 +23,7 @@ from turnstream.skills.catalog.routing import read_routing, write_routing
 _TIMEOUT = 10.0
 
 
-class SkillsClient(SkillCorrectionsClient):
+class SkillsClient(CorrectionsClient):
     """A `timeout` is in seconds. Past it the request is dropped, and `NoAnswer` is raised."""
 
     async def search(

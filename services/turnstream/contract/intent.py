@@ -94,6 +94,8 @@ class IntentRequest(Request, frozen=True, kw_only=True, tag="intent"):
     """Let the session's earlier intents count."""
     explain: bool = False
     """Reply with the rules that matched."""
+    encoding: bytes | None = None
+    """From the skills worker, which has encoded the same message. It only saves time."""
 
     def __post_init__(self) -> None:
         check_text("text", self.text)

@@ -18,6 +18,7 @@ from turnstream.contract.corrections import (
 )
 from turnstream.contract.intent import IntentCorrected, IntentCorrection, IntentCorrectionWithdrawn
 from turnstream.log.counters import Counters
+from turnstream.log.ownership import owned
 from turnstream.log.service import Count
 
 Corrected = IntentCorrected | SkillCorrected
@@ -81,11 +82,11 @@ class Shelf(NamedTuple):
         return f"skills:corrections:{shard:02x}:{self.catalog}"
 
     async def marks(self, counters: Counters) -> Counter[int]:
-        """For each shard that holds a correction, a number that changes whenever the shard does."""
+        """For each shard, a number that changes whenever the shard does. It starts at 0."""
         marks: Counter[int] = Counter()
         for field, mark in (await counters.read(self.index)).items():
             marks[int(field.split()[0], 10 if self.catalog is None else 16)] += mark
-        return +marks
+        return marks
 
     async def read(self, counters: Counters, shards: Sequence[int]) -> list[list[Stored]]:
         shape = (
@@ -103,9 +104,9 @@ def counts(record: Corrected | Withdrawn) -> Iterator[Count]:
     stored, by = Stored.of(record), 1 if isinstance(record, Corrected) else -1
     shelf, shard = Shelf(record.correction.catalog), shard_of(record.correction.id)
     field = msgpack.encode(stored if shelf.catalog else stored[:2])
-    yield Count(shelf.table(shard), field, by)
     if shelf.catalog:
-        yield Count(shelf.index, f"{shard:02x}", by * (1 + crc32(field) % 2**20))
+        mark = Count(shelf.index, f"{shard:02x}", by * (1 + crc32(field) % 2**20))
     else:
+        mark = Count(shelf.index, f"{shard} checksum", by * (crc32(field) >> 4))
         yield Count(shelf.index, f"{shard} size", by)
-        yield Count(shelf.index, f"{shard} checksum", by * (crc32(field) >> 4))
+    yield from owned(record.user_id, Count(shelf.table(shard), field, by), mark)

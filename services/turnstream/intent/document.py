@@ -10,6 +10,7 @@ from turnstream.contract.intent import Intent, IntentSet
 from turnstream.contract.log import VERSION
 from turnstream.intent.file import check_intents, default_intents
 from turnstream.intent.local import Rulebook
+from turnstream.log import Log
 from turnstream.log.shared import Document
 
 INTENTS_DOCUMENT = "intent/intents"
@@ -31,13 +32,18 @@ def document_of(intents: Mapping[str, Intent]) -> tuple[bytes, Mapping[str, Inte
     return data, stored
 
 
-def intents_in(document: Document | None) -> Mapping[str, Intent]:
-    if document is None:
-        return default_intents()
-    if decode(document.data, _Versioned).v > VERSION:
-        raise InvalidInput("the intents were synced by a newer release; upgrade, or sync again")
-    return decode(document.data, IntentSet).intents
+async def intents_in_force(log: Log) -> IntentSet:
+    return _intents_in(await log.shared.get(INTENTS_DOCUMENT))
 
 
 def rulebook_of(document: Document | None) -> Rulebook:
-    return Rulebook(intents_in(document), document.version if document else DEFAULTS_VERSION)
+    found = _intents_in(document)
+    return Rulebook(found.intents, str(found.version))
+
+
+def _intents_in(document: Document | None) -> IntentSet:
+    if document is None:
+        return IntentSet(dict(default_intents()), version=DEFAULTS_VERSION)
+    if decode(document.data, _Versioned).v > VERSION:
+        raise InvalidInput("the intents were synced by a newer release; upgrade, or sync again")
+    return IntentSet(decode(document.data, IntentSet).intents, version=document.version)

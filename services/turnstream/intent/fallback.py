@@ -1,12 +1,15 @@
 """What a client knows of the intent workers and their rules, for when it must answer alone."""
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import suppress
 from math import inf
 from time import monotonic
 
 from turnstream.contract.errors import InvalidInput, TurnstreamError
-from turnstream.intent.document import INTENTS_DOCUMENT, rulebook_of
+from turnstream.contract.intent import Intent, IntentSet
+from turnstream.intent.document import DEFAULTS_VERSION, INTENTS_DOCUMENT, intents_in_force
+from turnstream.intent.file import default_intents
 from turnstream.intent.local import Rulebook
 from turnstream.intent.policy import Policy, report_of
 from turnstream.log import Log
@@ -15,38 +18,40 @@ _FRESH_SECONDS = 0.5
 _PATIENCE_IN_OUTAGE = 0.1
 
 
-class Fallback:
+class LastRules:
+    """The last intents fetched, or else the defaults. Their rules answer in an outage."""
+
+    def __init__(self) -> None:
+        self.version = DEFAULTS_VERSION
+        self._intents: Mapping[str, Intent] | None = None
+        self._book: Rulebook | None = None
+
+    def remember(self, fetched: IntentSet) -> None:
+        self.version, self._intents = str(fetched.version), fetched.intents
+
+    async def rulebook(self) -> Rulebook:
+        if self._book is None or self._book.version != self.version:
+            intents = self._intents or default_intents()
+            self._book = await asyncio.to_thread(Rulebook, intents, self.version)
+        return self._book
+
+
+class Fallback(LastRules):
     def __init__(self, log: Log) -> None:
+        super().__init__()
         self.policies: list[Policy] = []
         """One for each worker that was serving at the last look."""
         self._log = log
-        self._follower = log.shared.follow(INTENTS_DOCUMENT)
-        self._following = asyncio.Lock()
-        self._book: Rulebook | None = None
         self._seen_at = -inf
         self._look: asyncio.Task[None] | None = None
         self._outage = False
 
-    async def rulebook(self) -> Rulebook:
-        """The last rules fetched, or else the defaults."""
-        if self._book is None:
-            defaults = await asyncio.to_thread(rulebook_of, None)
-            self._book = self._book or defaults
-        return self._book
-
     async def current(self) -> Rulebook:
         """The rules in force now."""
-        async with self._following:
-            for document in (await self._follower.changes()).values():
-                with suppress(InvalidInput):  # Those of a newer release: the last ones stay.
-                    self._book = await asyncio.to_thread(rulebook_of, document)
+        if self.version != (await self._log.shared.version(INTENTS_DOCUMENT) or DEFAULTS_VERSION):
+            with suppress(InvalidInput):  # Those of a newer release: the last ones stay.
+                self.remember(await intents_in_force(self._log))
         return await self.rulebook()
-
-    def remember(self, book: Rulebook | None) -> None:
-        """Rules that this process has just synced; None for the defaults."""
-        self._book = book
-        # If another process undid this sync before the next look, the old follower would not tell.
-        self._follower = self._log.shared.follow(INTENTS_DOCUMENT)
 
     def recheck_workers(self) -> None:
         self._seen_at = -inf

@@ -69,6 +69,7 @@ def spec(settings: Settings) -> Spec:
         session=Fold(version=1, initial=SessionIntents(), step=fold),
         counts=counts,
         marks=marks,
+        known_everywhere=True,
     )
 
 

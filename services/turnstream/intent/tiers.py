@@ -41,6 +41,8 @@ class Tiers:
         self._loading = threading.Lock()
         self._waiting_for: str | None = "loading the intents"
         self._corrections = Corrections()
+        self.failing = False
+        """What it waits for is a fault, and no work under way."""
         # Its own threads, so that a request never queues behind a fit.
         self.pool = Pool(settings.threads or usable_cpus(), "intent")
 
@@ -71,12 +73,12 @@ class Tiers:
         return Classifier(self.book, self._examples, self._vectors, self._corrections)
 
     async def evidence(
-        self, classifier: Classifier, reading: Reading, deadline: float
+        self, classifier: Classifier, reading: Reading, encoding: bytes | None, deadline: float
     ) -> Evidence | None:
         """None if the encoder is too busy to give it in time."""
         with suppress(TimeoutError):
             async with asyncio.timeout_at(deadline):
-                return await self.pool.run(classifier.evidence, reading)
+                return await self.pool.run(classifier.evidence, reading, encoding)
         return None
 
     def vectors(self) -> Vectors:
@@ -94,6 +96,7 @@ class Tiers:
                     await asyncio.to_thread(self.vectors)
                 except TurnstreamError as error:
                     logger.warning("corrections wait for the encoder: %s", error)
+                    self.failing = True
                     await asyncio.sleep(_RETRY_SECONDS)
             await asyncio.sleep(_CORRECTIONS_SECONDS)
 
@@ -116,6 +119,7 @@ class Tiers:
             finally:
                 timer.cancel()
         self.book, self._examples, self._waiting_for = book, examples, None
+        self.failing = False
 
     def _use_rules_alone(self, book: Rulebook) -> None:
         self.book, self._examples = book, None
@@ -139,4 +143,4 @@ class Tiers:
     def _wait_for(self, cause: str) -> None:
         if cause != self._waiting_for:
             logger.warning("%s", cause)
-        self._waiting_for = cause
+        self._waiting_for, self.failing = cause, True

@@ -128,6 +128,7 @@ class IntentService(Service):
             versions={} if waiting_for else {INTENTS_DOCUMENT: self._tiers.book.version},
             details=to_builtins(Report(self._policy, fault)),
             note=waiting_for,
+            loading=waiting_for is not None and not self._tiers.failing,
         )
 
     async def _classify(
@@ -144,7 +145,7 @@ class IntentService(Service):
             evidence = (
                 None
                 if moment.hurried
-                else await self._tiers.evidence(classifier, reading, deadline)
+                else await self._tiers.evidence(classifier, reading, request.encoding, deadline)
             )
         now = request.occurred if request.past and request.occurred else moment.now_ms
         topic = None if reading.closing else topic_of(recent, now)

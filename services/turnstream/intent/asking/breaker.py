@@ -1,15 +1,20 @@
 """The circuit breaker that all replicas share, timed by Redis's clock."""
 
-from importlib.resources import files
 from typing import Literal, cast
 
 from turnstream.contract.intent import BreakerState
-from turnstream.log.script import Script
+from turnstream.log.script import Key, script
 from turnstream.log.store import Store
 
 Ending = Literal["succeeded", "failed", "abandoned"]
 
-_BREAKER = Script((files(__package__) / "breaker.lua").read_text("utf-8"))
+
+@script
+def _breaker(*, key: Key, action: str, call: str, duration: int) -> bytes:
+    """Returns the state that the caller should act on.
+
+    `duration` is in milliseconds: how long an admitted probe may take, or else the pause.
+    """
 
 
 class Breaker:
@@ -33,5 +38,7 @@ class Breaker:
     async def _run(self, action: str, call: str, seconds: float) -> BreakerState:
         await self._store.connect()
         key = self._store.keys.shared("intent:breaker")
-        state = await self._store.run(_BREAKER, [key], action, call, int(seconds * 1000))
+        state = await self._store.eval(
+            _breaker(key=key, action=action, call=call, duration=int(seconds * 1000))
+        )
         return cast(BreakerState, state.decode())

@@ -27,18 +27,18 @@ class Classifier(NamedTuple):
         asks_examples = self.examples is not None and not reading.matches.sure
         return self.vectors is not None and (asks_examples or bool(self.corrections.stored))
 
-    def evidence(self, reading: Reading) -> Evidence:
+    def evidence(self, reading: Reading, encoding: bytes | None = None) -> Evidence:
         """It runs the encoder: call it off the event loop."""
         if self.vectors is None or not self.needs_encoder(reading):
             return Evidence(reading)
-        vector = self.vectors.of(reading.request) if self.corrections.stored else None
+        vector = self.vectors.of(reading.request, encoding)
         evidence = Evidence(reading)
         if self.examples and not reading.matches.sure:
             evidence = Evidence(reading, self.examples.confidences(reading.request, vector))
             if reading.pasted and reading.in_paste and not reading.in_paste.sure:
                 both = f"{reading.request[:_REQUEST_BESIDE_PASTE]}\n{reading.pasted}"
                 evidence = evidence._replace(with_paste=self.examples.confidences(both))
-        if vector is None:
+        if not self.corrections.stored:
             return evidence
         return evidence._replace(correction=self._correction(vector, reading))
 

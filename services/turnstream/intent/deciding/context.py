@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from turnstream.contract.intent import Engine, RecentIntent
-from turnstream.intent.leaning import leaning
-from turnstream.message import gives_thanks
+from turnstream.message import gives_thanks, leaning
 
 # What is left of a topic after a follow-up, an aside, and a message that had no intent.
 _AFTER_FOLLOW_UP, _AFTER_ASIDE, _AFTER_NOTHING = 0.95, 0.9, 0.8

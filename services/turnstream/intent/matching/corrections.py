@@ -33,7 +33,7 @@ class Corrections:
         likeness = np.vecdot(self._vectors, vector.reshape(-1) / 2).round(3)
         close = [
             (stored.correction.time, Nearest(name, min(round(likeness.item(row), 3), 1.0)))
-            for row in np.flatnonzero(likeness >= CLOSE)
+            for row in np.flatnonzero(likeness >= CLOSE).tolist()
             for stored in [self.stored[row]]
             for _, name in stored.parts
             if name is None or name in intents

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from turnstream.contract.intent import Intent
-from turnstream.intent.matching.typos import WORD, Speller, is_likely_slip
 from turnstream.intent.matching.wording import Wording
 from turnstream.message.text import mainland_wording
+from turnstream.message.typos import WORD, Speller, is_likely_slip
 from turnstream.models.encoder import Encoder
 
 Floats = NDArray[np.float32]
@@ -35,7 +35,6 @@ _SIZE_PENALTY = 0.27
 _FEW, _USUAL, _MANY = 3, 11, 100  # examples of one intent
 
 _SHARD = 2500  # the most examples solved at once, so that time grows in step with their number
-_MAX_TOKENS = 64
 _MAX_CHARACTERS = 512
 
 
@@ -47,16 +46,12 @@ class Vectors:
     """Encodes texts, and remembers those of the last fit: an edit re-encodes only what changed."""
 
     def __init__(self, encoder: Encoder) -> None:
-        self._encoder = encoder
+        self._encoder, self.is_word = encoder, encoder.is_word
         self._known: dict[str, Floats] = {}
 
-    def of(self, text: str) -> Floats:
+    def of(self, text: str, shared: bytes | None = None) -> Floats:
         """Two unit rows: meaning and phrasing."""
-        return self._encoder.encode_with_middle(_plain(text), _MAX_TOKENS)
-
-    def is_word(self, word: str) -> bool:
-        """Whether the encoder's vocabulary has it whole, as it has most everyday words."""
-        return len(self._encoder.tokenize(word)) == len(self._encoder.tokenize("a"))
+        return self._encoder.encode_with_middle(_plain(text), shared=shared)
 
     def of_examples(self, texts: Sequence[str], unwanted: Event) -> Floats:
         known = self._known

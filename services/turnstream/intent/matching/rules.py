@@ -16,8 +16,8 @@ from turnstream.intent.matching.compiling import (
     rules_by_phrase,
     spellings,
 )
-from turnstream.intent.matching.typos import WORD, Speller, is_likely_slip
 from turnstream.message.negation import blanked, may_refuse, refused_spans
+from turnstream.message.typos import WORD, Speller, is_likely_slip
 
 # What one keyword earns unopposed is above this; hints alone, or a close contest, are below.
 SURE = 0.7

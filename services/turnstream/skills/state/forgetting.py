@@ -1,9 +1,9 @@
 """Which counter tables to empty when a catalogue or an agent is removed."""
 
 from turnstream.contract.catalog import Funnel
+from turnstream.corrections.shelf import Shelf
 from turnstream.log.counters import Counters
 from turnstream.skills.state import counters as tables
-from turnstream.corrections.shelf import Shelf
 
 
 async def forget_learned(counters: Counters, catalog: str, *, sessionless_only: bool) -> None:

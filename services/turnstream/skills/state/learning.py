@@ -8,16 +8,20 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 
-from turnstream.contract.corrections import SkillCorrected, SkillCorrection, SkillCorrectionWithdrawn
+from turnstream.contract.corrections import (
+    SkillCorrected,
+    SkillCorrection,
+    SkillCorrectionWithdrawn,
+)
 from turnstream.contract.skills import Loaded, Used
+from turnstream.corrections.held import Held
+from turnstream.corrections.shelf import Shelf
 from turnstream.log.counters import Counters
 from turnstream.log.shared import batches
 from turnstream.models.encoder import ENCODER_REVISION
 from turnstream.skills.ranking import Index, LearnedQueries
 from turnstream.skills.ranking.corrections import Corrected, Corrections
 from turnstream.skills.ranking.learned import surplus, wants_query
-from turnstream.corrections.held import Held
-from turnstream.corrections.shelf import Shelf
 from turnstream.skills.state.counters import learned_marks_table, learned_table
 
 

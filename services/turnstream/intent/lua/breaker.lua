@@ -1,14 +1,11 @@
 #!lua flags=allow-oom
--- KEYS: the breaker. ARGV: an action, the call's token, milliseconds (how long an `admit`ted probe
--- may take, or the pause after a failure or a `hold`). Returns the state that the caller should act on.
-local action, token, duration = ARGV[1], ARGV[2], tonumber(ARGV[3])
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
-local stored = redis.call('HMGET', KEYS[1], 'until', 'probe')
-local shut_until, probing = tonumber(stored[1]), stored[2] == token
+local stored = redis.call('HMGET', key, 'until', 'probe')
+local shut_until, probing = tonumber(stored[1]), stored[2] == call
 
 local function shut(until_ms, probe)
-  redis.call('HSET', KEYS[1], 'until', until_ms, 'probe', probe)
+  redis.call('HSET', key, 'until', until_ms, 'probe', probe)
   return 'open'
 end
 
@@ -20,9 +17,9 @@ end
 -- While it is open, only the probe's outcome counts: other calls began before it opened.
 if not shut_until or probing then
   if action == 'succeeded' then
-    redis.call('DEL', KEYS[1])
+    redis.call('DEL', key)
     return 'closed'
-  elseif action == 'failed' and redis.call('HINCRBY', KEYS[1], 'failures', 1) >= 3 then
+  elseif action == 'failed' and redis.call('HINCRBY', key, 'failures', 1) >= 3 then
     return shut(now + duration, '')
   elseif action == 'abandoned' and probing then
     return shut(now, '')
@@ -31,5 +28,5 @@ end
 if not shut_until then return 'closed' end
 if now < shut_until then return 'open' end
 -- A probe whose replica dies holds the breaker no longer than the call could have taken.
-if action == 'admit' then shut(now + duration, token) end
+if action == 'admit' then shut(now + duration, call) end
 return 'half_open'
