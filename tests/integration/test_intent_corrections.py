@@ -1,12 +1,14 @@
-"""Corrections of intents."""
+"""Corrections of intents, and the list that they share with those of skills."""
 
 import asyncio
+import shutil
 from dataclasses import replace
 
 import pytest
 
 from tests.support.intents import SHOP_EXAMPLES, SHOP_RULES, advised
 from tests.support.llm import Say
+from tests.support.router import router
 from tests.support.running import eventually, gateway, working
 from turnstream import Client
 from turnstream.contract.errors import Conflict, NotFound
@@ -91,6 +93,41 @@ async def test_a_later_correction_replaces_an_earlier_and_their_number_is_bounde
     assert (routed.intent, routed.llm_skipped, llm.requests) == ("delivery", "corrected", [])
     assert sum(isinstance(each, NotFound) for each in outcomes) == 1
     assert (await client.corrections()).total == 0
+
+
+async def test_a_feedback_is_one_row_with_its_true_state_and_a_repeat_counts_once(
+    client, settings, tmp_path
+):
+    async def states():
+        return {each.id: each.state for each in (await client.corrections()).corrections}
+
+    for name in ("track", "repay"):
+        (tmp_path / "skills" / name).mkdir(parents=True)
+        (tmp_path / "skills" / name / "SKILL.md").write_text(f"---\ndescription: {name}\n---\n")
+    await client.sync_catalog(tmp_path / "skills")
+    await client.sync_intents(SHOP_RULES)
+    async with working(IntentService, settings), router(settings):
+        for event_id in ("first", "both", "both"):
+            both = {"intent": "delivery", "skill": "track", "not_skill": "repay"}
+            await client.feedback(WRONG, event_id=event_id, session_id="a", **both)
+        (row,) = (await client.corrections(catalog="default")).corrections
+        assert (row.id, row.intent, row.skill, row.not_skill) == ("both", *both.values())
+
+        await client.feedback(WRONG, event_id="skill", session_id="b", skill="repay")
+        assert await states() == {"both": "in_force", "skill": "in_force"}
+        await client.feedback(WRONG, event_id="intent", session_id="b", intent="refund")
+        assert (await states())["both"] == "replaced"
+
+        shutil.rmtree(tmp_path / "skills" / "repay")
+        await client.sync_catalog(tmp_path / "skills")
+        await client.sync_intents({"delivery": SHOP_RULES["delivery"]})
+        assert await states() == {"both": "in_force", "skill": "obsolete", "intent": "obsolete"}
+        page = await client.corrections(offset=1, limit=1)
+        assert ([each.id for each in page.corrections], page.total) == (["skill"], 3)
+
+        assert (await client.withdraw("both", "skill", "intent")).total == 3
+    assert await states() == {}
+    assert (await client.rebuild(verify=True)).differences == []
 
 
 async def test_feedback_that_cannot_teach_is_refused_with_its_cause(client, settings):

@@ -7,6 +7,8 @@ from prometheus_client import REGISTRY
 from tests.support.intents import advised, with_llm
 from tests.support.llm import Drop, Fail, Garbage, Hang, Say
 from tests.support.running import eventually, working
+from turnstream.contract.intent import IntentRequest
+from turnstream.contract.log import Stream
 from turnstream.intent.asking.breaker import Breaker
 from turnstream.intent.worker import IntentService
 
@@ -154,3 +156,24 @@ async def test_shadow_mode_compares_after_answering_and_leaves_the_session_alone
     assert (stream.path, stream.requests, stream.share) == ("stream", 3, 0.75)
     assert stream.shadow.disagreement == 0.5 and stream.shadow.added_latency_ms >= 25
     assert len((await client.records("s")).records) == 4
+
+
+async def test_past_requests_get_their_intent_in_context_and_cost_no_call_and_no_count(client):
+    hour, start = 3_600_000, 1_700_000_000_000
+    said = [("my parcel", 0), ("try again", 1000), ("try again", 5 * hour)]
+    async with advised(client, Say('{"intent": "refund"}'), intent_shadow_rate=1.0) as llm:
+        for number, (text, later) in enumerate(said):
+            path = "stream" if number else "chat"
+            past = {"past": True, "occurred": start + later, "timeout_ms": 1}
+            await client.publish(
+                IntentRequest(text=text, session_id="old", path=path, context=True, **past)
+            )
+
+        async def answered():
+            return len(await client.log.streams.latest(Stream("session", "old"), 9)) == len(said)
+
+        await eventually(answered)
+        gates = await client.intent_gates()
+    recent = (await client.session("old")).intent.recent
+    assert [each.intent for each in recent] == ["delivery", "delivery", None]
+    assert llm.requests == [] and not any(gate.requests for gate in gates.paths)

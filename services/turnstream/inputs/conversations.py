@@ -1,6 +1,5 @@
 """A labelled file read as conversations. A lone request is one of a single turn."""
 
-from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,11 +35,12 @@ def read_turns(path: Path, columns: Columns) -> list[list[Turn]]:
 
     A conversation is a row's `earlier`, the rows that share a `conversation`, or a `turns` list.
     """
-    together: dict[object, list[Turn]] = defaultdict(list)
+    together: dict[object, list[Turn]] = {}
     for number, row in enumerate(read_labelled(path, _row_shape(columns))):
         earlier = [Turn(each) if isinstance(each, str) else each for each in row.earlier]
         turns = row.turns or [*earlier, Turn(row.text, row.role, row.label, row.opens)]
         key = number if row.conversation is None else fold_text(str(row.conversation))
+        together[key] = together.pop(key, [])  # Conversations come in the order in which they end.
         together[key] += [turn for turn in turns if _is_users(turn.role) and turn.text.strip()]
     if all(turn.label is UNSET for turns in together.values() for turn in turns):
         raise InvalidInput(f"{path} has no rows; each needs `{columns.text}` and `{columns.label}`")
