@@ -3,18 +3,23 @@
 import asyncio
 from collections import Counter, defaultdict
 from contextlib import suppress
+from unittest.mock import patch
 
 import msgspec
 
+from tests.chaos.traffic import CHATS
 from turnstream.admin.rebuilding.tally import tally_of
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.log import Stream
+from turnstream.insight import summary
 from turnstream.insight.counting import REPORT_TABLES
 from turnstream.insight.directory import Directory
 from turnstream.log.streams import pages
 
 ERASED = "erased/"
 """Sessions whose ids start with this must leave no trace."""
+LATE = "late/"
+"""Those with this get some events that occurred before earlier ones."""
 
 
 class History:
@@ -31,7 +36,8 @@ class History:
         self.event_ids = defaultdict(list)
         """By session and service."""
         self.states = {}
-        self.tally, self.troubles = Counter(), Counter()
+        self.summaries = defaultdict(lambda: summary.EMPTY)
+        self.tally, self.turns, self.misannounced = Counter(), 0, set()
         self.records = defaultdict(list)
         """By session: each record's id, and when it occurred."""
         self.to_deliver = set()
@@ -44,10 +50,11 @@ class History:
                 if await self.read() == 1000:
                     continue
             await asyncio.sleep(0.2)
-        self.turns = 0
 
     async def read(self):
-        page = await self._client.feed(self._cursor, limit=1000)
+        # Some counters are made of the vectors, which the feed shows to nobody.
+        with patch("turnstream.log.feed.without_vectors", dict):
+            page = await self._client.feed(self._cursor, limit=1000)
         self._cursor, counts = page.next, []
         for shown in page.records:
             session_id = shown["session_id"]
@@ -55,7 +62,9 @@ class History:
                 continue
             spec, kind = self._specs[shown["type"]]
             record, place = msgspec.convert(shown, kind), (session_id, spec.name)
-            self.event_ids[place].append(record.event_id)
+            # A conversation's event ids are not the sender's.
+            is_chat = session_id.startswith(CHATS)
+            self.event_ids[place].append(shown.get("length", "") if is_chat else record.event_id)
             self.unseen.pop((*place, record.event_id), None)
             self.states[place] = spec.session.step(
                 self.states.get(place, spec.session.initial), record
@@ -63,11 +72,19 @@ class History:
             counts += spec.counts(record)
             self.records[session_id].append((shown["id"], record.occurred))
             self.turns += shown["type"] == "turn_scored"
-            self.troubles[session_id] += "trouble" in shown
-            if shown["type"] in self._delivered_types:
+            before, marks = self.summaries[session_id], spec.marks(record, self.states[place])
+            after = summary.fold(before, record, marks, self._client.settings)
+            self.summaries[session_id] = after
+            if ("trouble" in shown) != (after.trouble.troubled > before.trouble.troubled):
+                self.misannounced.add(session_id)
+            if shown["type"] in self._delivered_types and not record.past:
                 self.to_deliver.add((session_id, shown["id"]))
         self.tally.update(tally_of(counts))
         return len(page.records)
+
+    @property
+    def troubled(self):
+        return sum(each.trouble.troubled for each in self.summaries.values())
 
 
 async def check(client, accepted, history, cutoff):
@@ -96,18 +113,20 @@ async def _stored(client, history, session_id, cutoff):
     log, stream, shown = client.log, Stream("session", session_id), history.records[session_id]
     key = log.store.partition_for(session_id).records(stream)
     kept = [id_.decode() async for page in pages(log.store, key) for id_, _ in page]
-    first = next((n for n, (_, occurred) in enumerate(shown) if occurred >= cutoff), len(shown))
-    if kept != [record_id for record_id, _ in shown[first:]]:
+    if session_id in history.misannounced:
+        yield "the feed did not say exactly when it became troubled"
+    if kept != [record_id for record_id, occurred in shown if occurred >= cutoff]:
         yield "its records are not those of the feed that are newer than the cutoff"
     if not kept:
         return
-    for spec in client.specs:
+    # Retention folds a late record before those that it arrived after.
+    for spec in () if session_id.startswith(LATE) else client.specs:
         folded = history.states.get((session_id, spec.name), spec.session.initial)
         if folded != await log.projections.state(spec, stream):
             yield f"the projection of {spec.name} is not the fold"
-    summary = await Directory(log.store).summary(session_id)
-    if history.troubles[session_id] != summary.trouble.troubled:
-        yield "the feed did not say exactly once that it became troubled"
+    stored = await Directory(log.store).summary(session_id)
+    if stored.trouble.troubled != history.summaries[session_id].trouble.troubled:
+        yield "its trouble is not the fold"
 
 
 async def _counted(client, history):
@@ -117,14 +136,14 @@ async def _counted(client, history):
         right[table][field] = count
     for table in right.keys() | set(await client.log.counters.tables()):
         stored = await client.log.counters.read(table)
-        if not table.startswith(REPORT_TABLES) and stored != Counter(right[table]):
+        if not table.startswith((REPORT_TABLES, "retired:")) and stored != Counter(right[table]):
             yield f"the table {table} is not what the feed adds up to"
     report = await client.report(120)
     if report.totals.turns != history.turns:
         yield "the report does not count each turn once"
     if sum(day.sessions for day in report.days) != len(history.records):
         yield "the report does not count each session once"
-    if sum(day.troubled for day in report.days) != history.troubles.total():
+    if sum(day.troubled for day in report.days) != history.troubled:
         yield "the report does not count each troubled session once"
 
 

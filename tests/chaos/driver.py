@@ -16,7 +16,7 @@ from typing import NamedTuple
 import uvloop
 
 from tests.chaos import traffic
-from tests.chaos.checker import History, check
+from tests.chaos.checker import LATE, History, check
 from tests.chaos.faults import TO_PROCESSES, Faults
 from tests.support.maintenance import NotesClient, days_ago
 from tests.support.receiver import Receiver
@@ -35,7 +35,7 @@ SKILLS = Path(__file__).parents[2] / "examples" / "skills"
 SENDERS, PARTITIONS = 40, 6
 DAYS = 90
 """The events' `occurred` times are spread over this many days, so that retention has work."""
-DELIVERED = ("searched", "skill_corrected")
+DELIVERED = ("searched", "skill_corrected", "rated")
 
 
 class Pipeline(NamedTuple):
@@ -144,22 +144,34 @@ class Chaos:
             while number >= self.allowed:
                 await self.let_out.wait()
             # Most sessions never end. The others do, and retention then removes them whole.
-            session_id = f"s/{sender}:{{会话}}/{0 if sender % 4 else 8 * number // self.each}"
+            start = LATE if sender % 8 == 1 else "s/"
+            session_id = f"{start}{sender}:{{会话}}/{0 if sender % 4 else 8 * number // self.each}"
+            late = start == LATE and number > self.each // 5 and choices.random() < 0.2
             heavy = choices.random() < self.model_share
             kind = choices.choice(self.pipeline.heavy if heavy else self.pipeline.light)
             ids = {
                 "session_id": session_id,
                 "event_id": str(number),
-                "occurred": self.occurred(number),
+                "occurred": self.occurred(number - late * self.each // 10),
             }
             for service in kind.services:
                 self.history.unseen[session_id, service, str(number)] = number
                 self.accepted[session_id, service].append(str(number))
             text = choices.choice(traffic.TEXTS)
+            if kind is traffic.CONVERSATION:
+                text, ids = self.next_exchange(f"{traffic.CHATS}{sender}")
             # Some are delivered twice, as a host that missed the answer would.
             for _ in range(2 if choices.random() < 0.05 else 1):
                 await self.until_accepted(kind, text, ids)
             self.progress[sender] += 1
+
+    def next_exchange(self, session_id):
+        """The whole conversation so far, which adds two turns and one intent."""
+        intents = self.accepted[session_id, "intent"]
+        messages = [each for n in range(len(intents) + 1) for each in traffic.exchange(n)]
+        intents.append("")
+        self.accepted[session_id, "emotion"] += [len(messages[n]["content"]) for n in (-4, -1)]
+        return messages, {"session_id": session_id}
 
     async def until_accepted(self, kind, text, ids):
         while True:
@@ -198,13 +210,16 @@ class Chaos:
         return True
 
     async def undelivered(self):
+        def taken():
+            return [request.data for request in self.receiver.taken]
+
         def missing():
-            taken = (request.data for request in self.receiver.taken)
-            return self.history.to_deliver - {(data["session_id"], data["id"]) for data in taken}
+            return self.history.to_deliver - {(data["session_id"], data["id"]) for data in taken()}
 
         with suppress(AssertionError):
             await eventually(lambda: not missing(), pause=0.5)
-        return [f"the relay never delivered {len(missing())} records"] if missing() else []
+        problems = [f"the relay never delivered {len(missing())} records"] if missing() else []
+        return problems + ["history fired a webhook"] * any(data.get("past") for data in taken())
 
 
 def main():

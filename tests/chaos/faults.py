@@ -10,6 +10,7 @@ from tests.chaos.checker import ERASED
 from tests.support.running import COMMAND, environment, eventually
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import Unavailable
+from turnstream.log.erasures import Target
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.lock import locked
 
@@ -101,18 +102,21 @@ class Faults:
         keys = store.partition_for(session_id)
         turns = (partial(client.publish_turn, session_id, "", event_id=str(n)) for n in range(150))
         await asyncio.gather(*map(eventually, turns))
+        await eventually(lambda: client.rate(session_id, "bad", event_id="rating"))
         malformed = encode({"session_id": session_id})
-        await eventually(lambda: _done(client.log.publisher.add("turns", session_id, malformed)))
-        await eventually(client.dead_letters, 600)
+        await eventually(lambda: client.log.publisher.add("turns", session_id, malformed))
 
-        erasing = self.spawn([*COMMAND, "session", "erase", session_id])
+        async def is_dead():
+            return session_id in [letter.session_id for letter in await client.dead_letters()]
+
+        async def has_begun():
+            requests = await store.call("SMEMBERS", admin_keys.erase_requests(keys))
+            return encode(Target("session", session_id)) in requests
+
+        await eventually(is_dead, 600)
         # Held up by the lock, it is caught however fast it would have been.
         async with locked(store, keys):
-            await eventually(lambda: store.call("EXISTS", admin_keys.erase_requests(keys)), 600)
+            erasing = self.spawn([*COMMAND, "session", "erase", session_id])
+            await eventually(has_begun, 600)
         await asyncio.sleep(self.random.uniform(0, 0.04))
         erasing.kill()
-
-
-async def _done(work):
-    await work
-    return True

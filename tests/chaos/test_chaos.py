@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.chaos.driver import NOTES, PRODUCT, Chaos
+from tests.chaos.traffic import CHATS
 from tests.support.receiver import Receiver
 
 
@@ -18,7 +19,8 @@ async def test_the_services_retention_and_the_relay_come_through_every_fault(tmp
     chaos = Chaos(tmp_path, PRODUCT, seed=2, replicas=2)
     assert await chaos.run(events=1200, rounds=1) == []
     assert {service for _, service in chaos.accepted} == {"emotion", "skills", "intent"}
-    assert chaos.history.to_deliver and chaos.history.troubles.total()
+    assert chaos.history.to_deliver and chaos.history.troubled
+    assert any(session_id.startswith(CHATS) for session_id in chaos.history.records)
 
 
 async def test_the_checker_fails_when_the_commit_has_lost_its_checks(tmp_path):

@@ -5,10 +5,14 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
-from tests.support.notes import NotesService, drained, note, noted
+from tests.support.maintenance import NotesClient
+from tests.support.notes import Note, NotesService, drained, note, noted
+from tests.support.receiver import Receiver, relaying
 from tests.support.redis_server import RedisServer
 from tests.support.running import eventually, gateway, process, working
 from turnstream import Client
@@ -70,6 +74,47 @@ async def test_a_killed_redis_loses_no_accepted_turn(settings, own_redis):
         async with working(NotesService, settings):
             await eventually(lambda: drained(client))
         assert await noted(client, "s") == list(range(50))
+
+
+async def test_everything_recovers_from_a_failover_that_closes_no_connection(settings, tmp_path):
+    """A link to a socket stands for the name that a provider points at the new master."""
+    with TemporaryDirectory() as folder:
+        name, sockets = Path(folder, "master"), [Path(folder, each) for each in "ab"]
+        name.symlink_to(sockets[0])
+        settings = replace(settings, redis_url=f"unix://{name}")
+        with (
+            RedisServer(
+                tmp_path, "--unixsocket", sockets[0], "--repl-diskless-sync-delay", "0"
+            ) as old,
+            RedisServer(folder, "--unixsocket", sockets[1]) as new,
+            Receiver() as receiver,
+        ):
+            async with (
+                NotesClient(settings=settings) as client,
+                NotesClient(settings=settings) as reader,
+                working(NotesService, settings),
+                relaying(settings, receiver.webhook()),
+            ):
+                await client.request(Note(session_id="s", number=1))
+                assert await noted(reader, "s") == [1]
+                new.redis.replicaof("127.0.0.1", old.port)
+                await eventually(lambda: new.redis.info().get("master_link_status") == "up")
+                new.redis.replicaof("NO", "ONE")
+                name.unlink()
+                name.symlink_to(sockets[1])
+                # It cannot sign in there, so that nothing reaches its readers any more.
+                old.redis.config_set("masterauth", "wrong")
+                old.redis.config_set("masteruser", "nobody")
+                old.redis.replicaof("127.0.0.1", new.port)
+
+                second = Note(session_id="s", number=2, event_id="second")
+                await eventually(lambda: client.request(second))
+
+                async def seen():
+                    return await noted(reader, "s") == [1, 2]
+
+                await eventually(seen)
+                await eventually(lambda: 2 in [each.data["number"] for each in receiver.taken])
 
 
 async def test_with_redis_out_of_memory_publishers_are_told_and_workers_drain(settings, own_redis):

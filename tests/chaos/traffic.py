@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tests.support.notes import Note
+from turnstream.contract.calls import Call
 from turnstream.contract.emotion import TurnStopped
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.intent import IntentRequest
+from turnstream.contract.ratings import Rate
 from turnstream.contract.skills import Search, Use
 
 TEXTS = [
@@ -18,6 +20,14 @@ TEXTS = [
 ]
 # Requests get their longest duration, so that none is rightly dropped.
 PATIENT = {"timeout_ms": 600_000}
+CALLS = (
+    Call("Read"),
+    Call("Bash", "error", "a"),
+    Call("Bash", "error", "a"),
+    Call("Edit", "rejected"),
+)
+CHATS = "chat/"
+"""Sessions whose ids start with this are sent as whole lists of messages."""
 
 
 class Sender(NamedTuple):
@@ -39,12 +49,39 @@ def _feedback(client, text, **ids):
     return client.feedback(text, skill="slow-query", **ids)
 
 
+def _rating(text, **ids):
+    by = "reviewer" if text.isascii() else "user"
+    return Rate(rating="good" if TEXTS.index(text) < 2 else "bad", by=by, **ids)
+
+
+def exchange(number):
+    """A conversation's next messages. The checker knows each turn by its length."""
+    call = {"id": f"c{number}", "function": {"name": "Bash", "arguments": "{}"}}
+    return [
+        {"role": "user", "content": "again"},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": f"c{number}", "content": "Error: no"},
+        {"role": "assistant", "content": "Done" + "." * number},
+    ]
+
+
+def _conversation(client, messages, session_id):
+    return client.publish_conversation(session_id, messages)
+
+
+CONVERSATION = Sender((), _conversation)
+
 NOTES = [_published("notes", lambda text, **ids: Note(text=text, number=len(text), **ids))]
 
 WITHOUT_A_MODEL = [
     _published("emotion", lambda _, **ids: TurnStopped(text="", **ids)),
     _published("skills", lambda _, **ids: Use(name="slow-query", **ids)),
     _published("intent", lambda _, **ids: IntentRequest(text="fix this bug", **ids, **PATIENT)),
+    _published("emotion", lambda _, **ids: TurnStopped(text="", calls=CALLS, **ids)),
+    _published("emotion", lambda _, **ids: TurnStopped(text="", interrupted=True, **ids)),
+    _published("emotion", _rating),
+    _published("emotion", lambda text, **ids: _rating(text, past=True, **ids)),
+    _published("skills", lambda _, **ids: Use(name="slow-query", past=True, user_id="ann", **ids)),
 ]
 WITH_A_MODEL = [
     *2 * [_published("emotion", lambda text, **ids: TurnStopped(text=text, **ids))],
@@ -52,4 +89,9 @@ WITH_A_MODEL = [
     *2 * [_published("intent", lambda text, **ids: IntentRequest(text=text, **ids, **PATIENT))],
     *3 * [Sender(("emotion", "skills", "intent"), _prompt)],
     Sender(("skills",), _feedback),
+    _published(
+        "emotion", lambda text, **ids: TurnStopped(text=text, role="user", past=True, **ids)
+    ),
+    _published("skills", lambda text, **ids: Search(query=text, past=True, **ids, **PATIENT)),
+    CONVERSATION,
 ]

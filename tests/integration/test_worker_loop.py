@@ -167,9 +167,11 @@ async def test_a_request_is_dropped_past_its_duration_and_other_events_never(set
         await client.log.publisher.request("turns", Question(session_id="s", timeout_ms=20))
     with pytest.raises(NoAnswer, match="kept"):
         await client.log.publisher.request("turns", Note(session_id="s", number=2), 0.05)
+    history = Question(session_id="s", number=3, timeout_ms=1, past=True)
+    await client.log.publisher.publish("turns", history)
     async with working(NotesService, settings) as service:
         await eventually(lambda: drained(client))
-    assert (service.handled, await client.dead_letters()) == ([2], [])
+    assert (service.handled, await client.dead_letters()) == ([2, 3], [])
 
 
 async def test_a_refused_request_gets_the_error_and_is_no_dead_letter(settings, client):

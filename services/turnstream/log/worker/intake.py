@@ -85,7 +85,8 @@ def receive(
             arrival.problem = problem.with_traceback(None)
         return arrival
     arrival.event, arrival.stream = event, stream
-    if isinstance(event, Request):
+    # Nobody waits for history, so it must not be dropped behind a backlog.
+    if isinstance(event, Request) and not event.past:
         arrival.deadline_ms = time_of(entry_id) + event.timeout_ms
     return arrival
 
