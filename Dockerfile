@@ -2,10 +2,12 @@ FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md ./
 COPY services services
+# For Parquet files, add `parquet` beside `otel`.
 RUN python -m venv /opt/turnstream \
     && /opt/turnstream/bin/pip install --no-cache-dir --constraint constraints.txt '.[otel]'
 # A mirror of the model hub, for a network that cannot reach it. An empty one means none.
 ARG HF_ENDPOINT
+# To build another emotion model in, add its name to `model prepare`.
 RUN if [ -z "$HF_ENDPOINT" ]; then unset HF_ENDPOINT; fi \
     && /opt/turnstream/bin/turnstream model prepare --slim --model-dir /var/lib/turnstream/models
 

@@ -1,4 +1,12 @@
 # docs/deployment.md explains this file. Secrets come from .env, and settings from settings.env.
+#
+# .env may also set:
+#   GATEWAY_PORTS    8400; a range, such as 8400-8403, lets `--scale gateway=N` work
+#   GATEWAY_ADDRESS  127.0.0.1; where the gateway is published
+#   GATEWAY_NAMES    further host names that it answers to, separated by commas
+#   REDIS_MAXMEMORY  1gb; past it, new events are refused
+#   RETENTION_DAYS   30; older records are deleted, while totals and what was learned stay
+#   HF_ENDPOINT      a mirror of the model hub, for the build and for later downloads
 name: turnstream
 
 x-turnstream: &turnstream
@@ -30,7 +38,6 @@ services:
   gateway:
     <<: *turnstream
     command: [gateway]
-    # Several gateways need a range, such as GATEWAY_PORTS=8400-8403.
     ports: ["${GATEWAY_ADDRESS:-127.0.0.1}:${GATEWAY_PORTS:-8400}:8400"]
 
   emotion:

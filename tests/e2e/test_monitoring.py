@@ -21,7 +21,7 @@ from tests.support.receiver import SECRET, Receiver
 from tests.support.running import PATIENCE, eventually, up
 from turnstream.settings import Settings
 
-MANUAL = (DEPLOY.parent / "docs" / "monitoring.md").read_text()
+MANUAL = (DEPLOY.parent / "docs" / "deployment.md").read_text()
 DASHBOARDS = [json.loads(file.read_text()) for file in (DEPLOY / "grafana/dashboards").iterdir()]
 RULES = yaml.safe_load((DEPLOY / "prometheus" / "alerts.yml").read_text())["groups"][0]["rules"]
 USERS_OWN = "own-"
@@ -119,7 +119,9 @@ async def test_the_manual_and_the_alerts_name_the_metrics_that_exist(stack, urls
     await eventually(lambda: any(f.samples for f in scrape(urls) if f.name.endswith("shadow")))
     own = [f for f in scrape(urls) if re.fullmatch(r"turnstream_\w+(?<!_created)", f.name)]
     served = {family.name + ("_total" if family.type == "counter" else "") for family in own}
-    assert served == set(re.findall(r"^\| `(turnstream_\w+)`", MANUAL, re.MULTILINE))
+    lists = MANUAL.partition("- Gateways read these")[2].partition("## Alerts")[0]
+    listed = set(re.findall(r"`(\w+)`", lists)) - {"max", "sum"}
+    assert served == {f"turnstream_{name}" for name in listed}
     assert set(re.findall(r"turnstream_\w+", " ".join(rule["expr"] for rule in RULES))) <= served
 
 
@@ -148,8 +150,8 @@ def test_every_alert_has_a_test_and_a_runbook_entry():
     tests = (DEPLOY / "prometheus" / "alerts.test.yml").read_text()
     for rule in RULES:
         assert f"alertname: {rule['alert']}\n" in tests
-        assert f"### {rule['alert']}\n" in MANUAL
-        assert rule["annotations"]["runbook"].endswith(f"#{rule['alert'].lower()}")
+        assert f"**{rule['alert'].removeprefix('Turnstream')}**" in MANUAL
+        assert rule["annotations"]["runbook"] == "docs/deployment.md#alerts"
 
 
 @pytest.mark.parametrize("dashboard", DASHBOARDS, ids=lambda dashboard: dashboard["uid"])

@@ -142,10 +142,11 @@ class Gateway:
         raise error_from(problem, status)
 
     def _open(self) -> httpx2.AsyncClient:
+        on_loopback = is_loopback(urlsplit(self._url).hostname or "")
         self._http = httpx2.AsyncClient(
             headers={"Content-Type": "application/json"},
-            # A proxy from the environment has its own loopback, not ours.
-            trust_env=not is_loopback(urlsplit(self._url).hostname or ""),
+            # A proxy from the environment has its own loopback, and must not see a lent token.
+            trust_env=not (on_loopback or running_at(self._home, self._url)),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
         )
         return self._http

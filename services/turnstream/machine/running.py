@@ -14,7 +14,7 @@ from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.log import VERSION
 from turnstream.machine.network import is_loopback
-from turnstream.settings import CONFIG_VARIABLE, PREFIX, Settings
+from turnstream.settings import CONFIG_VARIABLE, PREFIX, Settings, parse_setting
 
 DEFAULT_NAMESPACE = "ts"
 
@@ -70,9 +70,9 @@ def kept_token(home: Path) -> str:
     """Made at the first `up` and then kept, so that whoever was given it stays signed in."""
     file = home / "token"
     token = file.read_text().strip() if file.exists() else ""
-    token = token or secrets.token_hex(24)
+    token = parse_setting("token", token or secrets.token_hex(24), str(file))
     write_private(file, f"{token}\n".encode())
-    return token
+    return str(token)
 
 
 def announce(home: Path, running: Running) -> None:
