@@ -17,7 +17,7 @@ tests:
           - exp_labels: {severity: critical, inbox: turns}
             exp_annotations:
               summary: An event has waited in turns for 4m 0s
-              runbook: docs/monitoring.md#turnstreaminboxstalled
+              runbook: docs/deployment.md#alerts
 
   - name: refusals alert while they go on
     interval: 1m
@@ -32,7 +32,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: A full inbox is refusing events
-              runbook: docs/monitoring.md#turnstreaminboxrefusing
+              runbook: docs/deployment.md#alerts
 
   - name: unowned partitions alert, and a handover does not
     interval: 1m
@@ -47,7 +47,7 @@ tests:
           - exp_labels: {severity: critical, service: emotion}
             exp_annotations:
               summary: No worker serves 8 of the emotion partitions
-              runbook: docs/monitoring.md#turnstreampartitionunowned
+              runbook: docs/deployment.md#alerts
 
   - name: dead letters alert until they are retried or dropped
     interval: 1m
@@ -63,7 +63,7 @@ tests:
           - exp_labels: {severity: warning, inbox: turns}
             exp_annotations:
               summary: 2 of the events in turns could not be handled
-              runbook: docs/monitoring.md#turnstreamdeadletters
+              runbook: docs/deployment.md#alerts
 
   - name: a breaker that stays open alerts
     interval: 1m
@@ -78,7 +78,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: The intent LLM keeps failing, so rules and examples answer alone
-              runbook: docs/monitoring.md#turnstreambreakeropen
+              runbook: docs/deployment.md#alerts
 
   - name: one replica that falls back is enough
     interval: 1m
@@ -93,7 +93,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: The selected emotion model cannot be loaded, so builtin stands in
-              runbook: docs/monitoring.md#turnstreammodelfallback
+              runbook: docs/deployment.md#alerts
 
   - name: ranking by words alone alerts once a download would have finished
     interval: 1m
@@ -107,7 +107,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: A skills worker has no encoder, and ranks by words alone
-              runbook: docs/monitoring.md#turnstreamencodermissing
+              runbook: docs/deployment.md#alerts
 
   - name: a nearly full Redis alerts, and one with room or with no limit does not
     interval: 1m
@@ -126,7 +126,7 @@ tests:
           - exp_labels: {severity: warning, node: full}
             exp_annotations:
               summary: Redis at full uses 90% of its maxmemory
-              runbook: docs/monitoring.md#turnstreamredisnearlyfull
+              runbook: docs/deployment.md#alerts
 
   - name: one gateway without Redis is enough
     interval: 1m
@@ -141,7 +141,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: A gateway gets no answer from Redis
-              runbook: docs/monitoring.md#turnstreamredisdown
+              runbook: docs/deployment.md#alerts
 
   - name: silence alerts too
     interval: 1m
@@ -155,7 +155,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: No gateway is scraped, so the alerts about the log cannot fire
-              runbook: docs/monitoring.md#turnstreamgatewaymissing
+              runbook: docs/deployment.md#alerts
 
   - name: degraded answers alert when they last, and a burst of refusals does not
     interval: 1m
@@ -170,7 +170,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: Requests are being refused, or answered by words or rules alone
-              runbook: docs/monitoring.md#turnstreamoverloaded
+              runbook: docs/deployment.md#alerts
 
   - name: pushback is taken over all workers, and alerts once its share is high
     interval: 1m
@@ -186,7 +186,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: 30% of the last hour's requests drew pushback
-              runbook: docs/monitoring.md#turnstreampushback
+              runbook: docs/deployment.md#alerts
 
   - name: a few requests do not alert, even if all draw pushback
     interval: 1m
@@ -210,7 +210,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: 30% of the last hour's sessions became troubled
-              runbook: docs/monitoring.md#turnstreamsessionstroubled
+              runbook: docs/deployment.md#alerts
 
   - name: a handful of sessions does not alert, even if all are troubled
     interval: 1m
@@ -233,7 +233,7 @@ tests:
           - exp_labels: {severity: warning, receiver: pager}
             exp_annotations:
               summary: The receiver pager is 20m 0s behind the feed
-              runbook: docs/monitoring.md#turnstreamreceiverbehind
+              runbook: docs/deployment.md#alerts
 
   - name: memory that will last under a week alerts with its days, unlike flat or unlimited memory
     interval: 5m
@@ -255,4 +255,4 @@ tests:
           - exp_labels: {severity: warning, node: growing}
             exp_annotations:
               summary: Redis at growing will be full in 5.0 days at this rate
-              runbook: docs/monitoring.md#turnstreamredisfillingup
+              runbook: docs/deployment.md#alerts

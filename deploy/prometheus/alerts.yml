@@ -8,14 +8,14 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: An event has waited in {{ $labels.inbox }} for {{ $value | humanizeDuration }}
-          runbook: docs/monitoring.md#turnstreaminboxstalled
+          runbook: docs/deployment.md#alerts
 
       - alert: TurnstreamInboxRefusing
         expr: sum(increase(turnstream_inbox_refusals_total[5m])) > 0
         labels: {severity: critical}
         annotations:
           summary: A full inbox is refusing events
-          runbook: docs/monitoring.md#turnstreaminboxrefusing
+          runbook: docs/deployment.md#alerts
 
       - alert: TurnstreamOverloaded
         expr: >-
@@ -25,7 +25,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Requests are being refused, or answered by words or rules alone
-          runbook: docs/monitoring.md#turnstreamoverloaded
+          runbook: docs/deployment.md#alerts
 
       - alert: TurnstreamPartitionUnowned
         expr: max by (service) (turnstream_partitions_unowned) > 0
@@ -33,14 +33,14 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No worker serves {{ $value }} of the {{ $labels.service }} partitions
-          runbook: docs/monitoring.md#turnstreampartitionunowned
+          runbook: docs/deployment.md#alerts
 
       - alert: TurnstreamDeadLetters
         expr: max by (inbox) (turnstream_dead_letters_stored) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} of the events in {{ $labels.inbox }} could not be handled"
-          runbook: docs/monitoring.md#turnstreamdeadletters
+          runbook: docs/deployment.md#alerts
 
       # About one request in seven draws pushback from the users of coding agents.
       - alert: TurnstreamPushback
@@ -51,7 +51,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value | humanizePercentage }} of the last hour's requests drew pushback"
-          runbook: docs/monitoring.md#turnstreampushback
+          runbook: docs/deployment.md#alerts
 
       # A few sessions say nothing of a share, so there must be 20.
       - alert: TurnstreamSessionsTroubled
@@ -62,7 +62,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value | humanizePercentage }} of the last hour's sessions became troubled"
-          runbook: docs/monitoring.md#turnstreamsessionstroubled
+          runbook: docs/deployment.md#alerts
 
       - alert: TurnstreamReceiverBehind
         expr: max by (receiver) (turnstream_relay_behind_seconds) > 600
@@ -70,7 +70,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The receiver {{ $labels.receiver }} is {{ $value | humanizeDuration }} behind the feed
-          runbook: docs/monitoring.md#turnstreamreceiverbehind
+          runbook: docs/deployment.md#alerts
 
       - alert: TurnstreamBreakerOpen
         expr: max(turnstream_intent_breaker_open) == 1
@@ -78,7 +78,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The intent LLM keeps failing, so rules and examples answer alone
-          runbook: docs/monitoring.md#turnstreambreakeropen
+          runbook: docs/deployment.md#alerts
 
       - alert: TurnstreamModelFallback
         expr: max(turnstream_emotion_fallback) == 1
@@ -86,7 +86,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The selected emotion model cannot be loaded, so builtin stands in
-          runbook: docs/monitoring.md#turnstreammodelfallback
+          runbook: docs/deployment.md#alerts
 
       - alert: TurnstreamEncoderMissing
         expr: max(turnstream_skills_words_only) == 1
@@ -94,7 +94,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A skills worker has no encoder, and ranks by words alone
-          runbook: docs/monitoring.md#turnstreamencodermissing
+          runbook: docs/deployment.md#alerts
 
       - alert: TurnstreamRedisNearlyFull
         expr: >-
@@ -104,7 +104,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Redis at {{ $labels.node }} uses {{ $value | humanizePercentage }} of its maxmemory
-          runbook: docs/monitoring.md#turnstreamredisnearlyfull
+          runbook: docs/deployment.md#alerts
 
       # The growth of a whole day, so that a busy hour is not taken for the trend.
       - alert: TurnstreamRedisFillingUp
@@ -116,7 +116,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Redis at {{ $labels.node }} will be full in {{ $value | printf "%.1f" }} days at this rate
-          runbook: docs/monitoring.md#turnstreamredisfillingup
+          runbook: docs/deployment.md#alerts
 
       - alert: TurnstreamRedisDown
         expr: min(turnstream_redis_up) == 0
@@ -124,7 +124,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A gateway gets no answer from Redis
-          runbook: docs/monitoring.md#turnstreamredisdown
+          runbook: docs/deployment.md#alerts
 
       - alert: TurnstreamGatewayMissing
         expr: absent(turnstream_redis_up)
@@ -132,4 +132,4 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No gateway is scraped, so the alerts about the log cannot fire
-          runbook: docs/monitoring.md#turnstreamgatewaymissing
+          runbook: docs/deployment.md#alerts

@@ -94,7 +94,9 @@ async def test_whatever_has_a_route_works_through_a_gateway(stack, session_id):
         ids = [(await remote.feedback(text, **said)).event_id for text in ("tides", "moons")]
         assert {each.id for each in (await remote.withdraw(*ids)).corrections} == set(ids)
 
-        await remote.score_turn(session_id, "Done.", event_id="last", user_id=session_id)
+        did = {"calls": [{"tool": "Bash", "outcome": "error"}], "interrupted": True}
+        scored = await remote.score_turn(session_id, "", event_id="last", user_id=session_id, **did)
+        assert (scored.tools["Bash"].errors, scored.interrupted) == (1, True)
         async with aclosing(remote.follow(session_id, last=1)) as updates:
             told = {each.kind: each.data for each in [await anext(updates) for _ in range(3)]}
         assert told["record"]["event_id"] == "last"

@@ -23,7 +23,7 @@ class BaseClient:
 
         `overrides` are settings by name, such as the gateway's `token`.
         """
-        self.settings = settings or load_settings(redis_url=redis_url, **overrides)
+        self.settings = load_settings(settings, redis_url=redis_url, **overrides)
         self._loops = Loops()
 
     @per_loop

@@ -31,7 +31,7 @@ from turnstream.contract.session import SessionView
 from turnstream.contract.skills import Listing
 from turnstream.log.publish import WAIT_SECONDS, identified, new_id
 from turnstream.log.replies import Answer
-from turnstream.settings import Settings, load_settings
+from turnstream.settings import Settings
 from turnstream.skills.catalog.sources import read_path
 from turnstream.skills.catalog.sources.pushes import push_of
 from turnstream.skills.catalog.sources.reading import OnItem
@@ -58,8 +58,8 @@ class GatewayClient(Client):
     def __init__(
         self, redis_url: str | None = None, *, settings: Settings | None = None, **overrides: Any
     ) -> None:
-        super().__init__(settings=settings or load_settings(**overrides))
-        self._url, self._token = str(redis_url), overrides.get("token") or self.settings.token
+        super().__init__(settings=settings, **overrides)
+        self._url = str(redis_url)
         self._rules = RemoteRules()
         check_url(self._url)
         if overrides.get("namespace"):
@@ -71,7 +71,7 @@ class GatewayClient(Client):
 
     @per_loop
     def _gateway(self) -> Gateway:
-        return Gateway(self._url, self._token, self.settings.home)
+        return Gateway(self._url, self.settings.token, self.settings.home)
 
     async def _send(self, call: Route, arguments: dict[str, Any]) -> Any:
         """`arguments` are those that the caller gave; the gateway has the same defaults."""

@@ -1,8 +1,10 @@
 """Publishing finished turns."""
 
-from typing import Unpack
+from collections.abc import Iterable, Mapping
+from typing import Unpack, cast
 
 from turnstream.client.base import BaseClient
+from turnstream.contract.calls import Call, Calls
 from turnstream.contract.emotion import Role, TurnScored, TurnStopped
 from turnstream.contract.log import Metadata
 from turnstream.contract.ratings import Rate, Rater, Rating
@@ -19,9 +21,14 @@ class TurnsClient(BaseClient):
         turn: int | str | None = None,
         role: Role = "assistant",
         agent_id: str | None = None,
+        calls: Iterable[Call | Mapping[str, str]] = (),
+        interrupted: bool = False,
         **metadata: Unpack[Metadata],
     ) -> str:
-        """Returns the event's id once Redis has it. A repeated `event_id` counts once."""
+        """Returns the event's id once Redis has it. A repeated `event_id` counts once.
+
+        Each of `calls` has a `tool` and an `outcome`: ok, error or rejected.
+        """
         event = TurnStopped(
             session_id=session_id,
             text=text,
@@ -29,6 +36,8 @@ class TurnsClient(BaseClient):
             turn=turn,
             role=role,
             agent_id=agent_id,
+            calls=cast(Calls, tuple(calls)),
+            interrupted=interrupted,
             **metadata,
         )
         return await self.publish(event)
@@ -43,6 +52,8 @@ class TurnsClient(BaseClient):
         role: Role = "assistant",
         timeout: float = WAIT_SECONDS,
         agent_id: str | None = None,
+        calls: Iterable[Call | Mapping[str, str]] = (),
+        interrupted: bool = False,
         **metadata: Unpack[Metadata],
     ) -> TurnScored:
         """Publish, and wait for the record. After a timeout the turn is still scored."""
@@ -53,6 +64,8 @@ class TurnsClient(BaseClient):
             turn=turn,
             role=role,
             agent_id=agent_id,
+            calls=cast(Calls, tuple(calls)),
+            interrupted=interrupted,
             **metadata,
         )
         return (await self.request(event, timeout)).record_as(TurnScored)

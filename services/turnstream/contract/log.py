@@ -113,21 +113,6 @@ class FeedPage(Struct, frozen=True):
     next: str
 
 
-class SessionSummary(Struct, frozen=True):
-    session_id: str
-    records: int
-    last_time: int
-    trouble: float = 0.0
-    reasons: tuple[str, ...] = ()
-    resolved: bool = False
-    emotion: str | None = None
-    """The assistant's dominant mood; null until it has had a turn."""
-    user_emotion: str | None = None
-    user_id: str | None = None
-    agent_id: str | None = None
-    tags: tuple[str, ...] = ()
-
-
 class DeadLetter(Struct, frozen=True):
     """An event that could not be handled. Its text stays in Redis and is not reported."""
 

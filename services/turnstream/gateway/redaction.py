@@ -8,8 +8,8 @@ from litestar.datastructures import MutableScopeHeaders
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 
 from turnstream.contract.codec import encode
+from turnstream.contract.privacy import shareable
 
-_REVEALING = re.compile(r"(.*_)?(hash|hashes|vector|vectors)")
 _EVENT_DATA = re.compile(rb"(?<=^data: ).*", re.MULTILINE)
 
 
@@ -47,8 +47,5 @@ def _redact(value: Any, *, in_record: bool) -> Any:
     if not isinstance(value, dict):
         return value
     in_record = in_record or isinstance(value.get("event_id"), str)
-    return {
-        name: _redact(each, in_record=in_record)
-        for name, each in value.items()
-        if not (in_record and _REVEALING.fullmatch(name))
-    }
+    kept = shareable(value) if in_record else value
+    return {name: _redact(each, in_record=in_record) for name, each in kept.items()}

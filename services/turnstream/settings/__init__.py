@@ -3,7 +3,7 @@
 import difflib
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -44,19 +44,24 @@ class Settings(
 SETTING_TYPES: Mapping[str, Any] = get_type_hints(Settings, include_extras=True)
 
 
-def load_settings(**given: Any) -> Settings:
-    """`given` wins over TURNSTREAM_* variables, which win over the file."""
+def load_settings(base: Settings | None = None, /, **given: Any) -> Settings:
+    """`given` wins over `base`, or else over TURNSTREAM_* variables, which win over the file."""
+    found = [] if base else _configured()
+    found += [(name, value, f"`{name}`") for name, value in given.items() if value is not None]
+    values = {name: parse_setting(name, value, origin) for name, value, origin in found}
+    return replace(base or Settings(), **values)
+
+
+def _configured() -> list[tuple[str, Any, str]]:
+    """Each name and value, and where it is written."""
     named = os.environ.get(CONFIG_VARIABLE)
     file = Path(named or "turnstream.toml")
     in_file = read_toml(file) if named or file.exists() else {}
-    found = [(name, value, f"`{name}` in {file}") for name, value in in_file.items()]
-    found += [
+    return [(name, value, f"`{name}` in {file}") for name, value in in_file.items()] + [
         (variable.removeprefix(PREFIX).lower(), value, variable)
         for variable, value in os.environ.items()
         if variable.startswith(PREFIX) and variable != CONFIG_VARIABLE and value
     ]
-    found += [(name, value, f"`{name}`") for name, value in given.items() if value is not None]
-    return Settings(**{name: parse_setting(name, value, origin) for name, value, origin in found})
 
 
 def parse_setting(name: str, value: Any, origin: str) -> Any:
