@@ -4,7 +4,7 @@ import inspect
 import os
 import threading
 import weakref
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from concurrent.futures import CancelledError, Future
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
@@ -41,7 +41,7 @@ class _Portal:
         self._lock = threading.Lock()
         self._by_process: dict[int, tuple[BlockingPortal, threading.Thread]] = {}
 
-    def run(self, work: Callable[[], Awaitable[T] | T]) -> T:
+    def run(self, work: Callable[[], Any]) -> Any:
         with self._lock:
             if os.getpid() not in self._by_process:
                 self._by_process[os.getpid()] = _start_portal()
