@@ -141,7 +141,7 @@ class SessionsClient(BaseClient):
             catalog and f"catalog:{catalog}",
         ]
         days = parse_period(period) if period else None
-        wanted = Filter(list(filter(None, labels)), containing or "", since, until, days, order)
+        wanted = Filter([x for x in labels if x], containing or "", since, until, days, order)
         return await Directory(self.log.store).find(wanted, after, limit)
 
     @route("GET /v1/report")

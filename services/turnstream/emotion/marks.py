@@ -12,7 +12,7 @@ _MOST_TIMES = 8
 def marks(record: TurnScored | Rated, moods: Moods) -> Marks:
     if isinstance(record, Rated):
         return Marks({record.by: float(record.rating == "bad")}, part="rating")
-    facts = {"host": record.host} if record.host else {}
+    facts: dict[str, str] = {"host": record.host} if record.host else {}
     if record.role == "assistant":
         facts |= {"assistant": moods.assistant.dominant}
         return Marks(_conduct(record), facts=facts, part="reply", tools=record.tools)

@@ -144,7 +144,7 @@ def _breakdowns(table: Table) -> dict[str, Any]:
             for name, row in sorted(found.items(), key=_worst_first)
         ]
 
-    def calls(tool: str) -> dict[str, int]:
+    def calls(tool: str) -> dict[str, Any]:
         return {each: table[f"{each} tool:{tool}"] for each in ("calls", "errors", "rejected")}
 
     reasons = [ReasonRow(name, row["sessions"], row["troubled"]) for name, row in rows("reason")]
