@@ -64,6 +64,7 @@ def folded(records, start=summary.EMPTY, copy=False, **settings):
         (spec,) = (spec for spec in SPECS if isinstance(record, spec.records))
         before, marks = after, spec.marks(record, spec.session.initial)
         after, settled = counting.fold(before, record, marks, settings, copy=copy)
-        for name, field, by in (*settled, *counting.share_moves(before, after)):
+        after, moves = counting.advanced(before, after)
+        for name, field, by in (*settled, *moves):
             table[field] += by * (name.count(":") == 1)
     return after, Counter({field: count for field, count in table.items() if count})

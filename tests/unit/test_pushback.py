@@ -1,5 +1,7 @@
 """Which request is blamed, and what it is counted under."""
 
+from random import Random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +11,7 @@ from tests.support.given_scores import scored
 from tests.support.stories import SPECS, folded, replied, routed, searched, timed
 from turnstream.contract.ratings import Rated
 from turnstream.contract.skills import Used
-from turnstream.insight import chance, counting, summary
+from turnstream.insight import chance, counting, requests, summary
 
 
 def asks(turn, text, intent=None, *suggested, aside=False, **fields):
@@ -124,8 +126,25 @@ def test_a_long_sessions_summary_stays_small_and_loses_no_count(turns):
         patch.setattr(summary, "MOST_NOTES", 30)
         short, same = folded(records)
     assert len(short.notes) <= 30 and same == table
-    assert (short.request_count, short.pushback) == (len(turns), whole.pushback)
+    assert short.counts == whole.counts and short.counts.requests == len(turns)
     assert short.trouble == whole.trouble
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_looking_only_at_the_last_notes_counts_as_looking_at_all_does(seed, monkeypatch):
+    monkeypatch.setattr(requests, "_CONTEXT_NOTES", 2)
+    random, records = Random(seed), []
+    for number in range(120):
+        text = random.choice(["plain", "complaint", "thanks"])
+        kinds = [*asks(None, text, "a", "k", aside=text == "thanks"), replied(calls=["t"])]
+        kinds += [Rated(rating=random.choice(["good", "bad"]))] * (random.random() < 0.1)
+        named = random.random() < (0, 0.5, 1, 1)[seed % 4]
+        turn = number // 4 - random.choice([0] * 9 + [1, 5]) if named else None
+        records.append(replace(random.choice(kinds), turn=turn))
+    late = sorted(timed(records), key=lambda record: record.occurred + random.randrange(4))
+    after, table = folded(late)
+    assert after == after.recounted()
+    assert table == {field: by for _, field, by in counting.share(after)}
 
 
 def test_a_fork_shows_its_parents_trouble_and_counts_only_its_own():

@@ -6,8 +6,9 @@ label for its number of sessions.
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 from zlib import crc32
+
+from msgspec.structs import replace
 
 from turnstream.contract.log import Record
 from turnstream.contract.trouble import MAX_REPORT_DAYS
@@ -15,12 +16,10 @@ from turnstream.insight import summary as summaries
 from turnstream.insight.days import UTC, day_of
 from turnstream.insight.marks import Marks
 from turnstream.insight.notes import Note
-from turnstream.insight.requests import Request
+from turnstream.insight.requests import Request, clean_cut
 from turnstream.insight.summary import NO_INTENT, Summary
 from turnstream.log.service import Count
 from turnstream.settings import Settings
-
-T = TypeVar("T")
 
 REPORT_TABLES = "report:"
 ALL, TURNS = "sessions", "turns"
@@ -61,39 +60,62 @@ def fold(
 
 
 def share(summary: Summary) -> list[Count]:
-    return share_moves(summaries.EMPTY, summary)
+    return _counts(share_by_day(summary))
 
 
 def share_moves(before: Summary, after: Summary) -> list[Count]:
-    """`share(after)` less `share(before)`, at a cost that follows how much they differ."""
-    notes: tuple[Sequence[Note], Sequence[Note]] = before.notes, after.notes
-    requests: tuple[Sequence[Request], Sequence[Request]] = before.requests, after.requests
-    if before.zone == after.zone and before.labels == after.labels[: len(before.labels)]:
-        notes, requests = _differing(*notes), _differing(*requests)
-    moves = _activity(after, notes[1], requests[1])
-    moves.subtract(_activity(before, notes[0], requests[0]))
-    if _standing(before) != _standing(after):
-        moves.update(_session(after))
-        moves.subtract(_session(before))
+    """`share(after)` less `share(before)`."""
+    moves = share_by_day(after)
+    moves.subtract(share_by_day(before))
     return _counts(moves)
 
 
+def advanced(before: Summary, after: Summary) -> tuple[Summary, list[Count]]:
+    """`after.recounted()` and the `share_moves`, where `after` was folded from `before`.
+
+    It looks only at what the new records can have changed.
+    """
+    start = _shared_start(before.notes, after.notes)
+    old, new = _changed_requests(before, after, start)
+    counts = before.counts.moved(old, new)
+    after = replace(after, counts=counts) if before.settled == after.settled else after.recounted()
+    moves = _activity(after, after.notes[start:], new)
+    moves.subtract(_activity(before, before.notes[start:], old))
+    if _standing(before) != _standing(after):
+        moves.update(_session(after))
+        moves.subtract(_session(before))
+    return after, _counts(moves)
+
+
+def _changed_requests(
+    before: Summary, after: Summary, start: int
+) -> tuple[list[Request], list[Request]]:
+    alike = before.settled == after.settled and before.facts.keys() == after.facts.keys()
+    cut = clean_cut(after.notes, start) if alike else 0
+    old, new = before.requests(cut), after.requests(cut)
+    # Unless the first stays as it is and can take the blame, that may pass to one before the cut.
+    if cut and not (old and new and old[0].asked == new[0].asked and not old[0].only_thanks):
+        old, new = before.requests(), after.requests()
+    same = _shared_start(old, new)
+    return old[same:], new[same:]
+
+
 def share_by_day(summary: Summary) -> Share:
-    return _activity(summary, summary.notes, summary.requests) + _session(summary)
+    return _activity(summary, summary.notes, summary.requests()) + _session(summary)
 
 
 def _standing(summary: Summary) -> tuple[object, ...]:
     """All that `_session` depends on."""
     state, day = summary.trouble, summary.began and (day_of(summary.began, summary.zone),)
     trouble = None if state.inherited else (state.troubled, state.view().reasons)
-    return day, summary.labels, summary.lacks_an_intent, trouble
+    return day, summary.labels, summary.counts.without_intent > 0, trouble
 
 
 def _session(summary: Summary) -> Share:
     if not summary.began:
         return Share()
     labels = {ALL, *(label for label in summary.labels if label.startswith(ROWS))}
-    if summary.lacks_an_intent:
+    if summary.counts.without_intent:
         labels.add(NO_INTENT)
     if not (state := summary.trouble).inherited:
         labels.update(f"reason:{reason}" for reason in state.view().reasons)
@@ -140,11 +162,6 @@ def _counts(moves: Share) -> list[Count]:
     return counts + [Count(table, CHECKSUM, by) for table, by in checksums.items() if by]
 
 
-def _differing(old: Sequence[T], new: Sequence[T]) -> tuple[Sequence[T], Sequence[T]]:
-    """Without what both begin with, and what both end with."""
-    start, end, most = 0, 0, min(len(old), len(new))
-    while start < most and old[start] == new[start]:
-        start += 1
-    while end < most - start and old[-1 - end] == new[-1 - end]:
-        end += 1
-    return old[start : len(old) - end], new[start : len(new) - end]
+def _shared_start(old: Sequence[object], new: Sequence[object]) -> int:
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((n for n, (a, b) in pairs if a is not b and a != b), min(len(old), len(new)))

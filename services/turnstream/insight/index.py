@@ -37,8 +37,8 @@ def labels_of(summary: Summary) -> set[str]:
     days = {day_of(time, summary.zone) for time in (summary.began or summary.time, summary.time)}
     derived = {
         TROUBLED: summary.trouble.troubled,
-        PUSHBACK: summary.pushback,
-        NO_INTENT: summary.lacks_an_intent,
+        PUSHBACK: summary.counts.pushback,
+        NO_INTENT: summary.counts.without_intent,
         SEVERAL_DAYS: len(days) > 1,
     }
     return {*summary.labels, *reasons, *(label for label, holds in derived.items() if holds)}

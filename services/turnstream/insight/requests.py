@@ -12,6 +12,8 @@ from turnstream.insight.trouble import ASIDE, THANKS, rating_of
 _ASKING = ("message", "intent", "search")
 # Bounds the work for a host that gives every message the same turn.
 _LATEST_OF_A_TURN = 8
+# Nearly always enough to hold the request that a new complaint is about.
+_CONTEXT_NOTES = 12
 
 
 class Request(Struct):
@@ -62,6 +64,8 @@ class Request(Struct):
 
 
 def requests_in(notes: Sequence[Note]) -> list[Request]:
+    if not any(note.part in _ASKING for note in notes):
+        return []
     requests: list[Request] = []
     turns: dict[int, list[int]] = {}
     others: list[tuple[Note, int]] = []
@@ -95,6 +99,26 @@ def requests_in(notes: Sequence[Note]) -> list[Request]:
                 turns.setdefault(note.turn, [place])
     _blame(requests, [(bad, turn in turns) for (_, turn), bad in rated.items() if bad is not None])
     return requests
+
+
+def clean_cut(notes: Sequence[Note], before: int) -> int:
+    """A place a little before `before`, or else 0, across which no note belongs with another.
+
+    It lets a commit group a long session's last notes, and leave the rest alone.
+    """
+    for place in range(before - _CONTEXT_NOTES, max(before - 8 * _CONTEXT_NOTES, 0), -1):
+        last, first = notes[place - 1], notes[place]
+        repeated = last.part == first.part and not last.turn
+        if first.part not in _ASKING or first.copy or last.copy:
+            continue
+        if last.part == "reply" or repeated or (first.turn and last.turn not in (0, first.turn)):
+            earlier, later = {note.turn for note in notes[:place]}, notes[place:]
+            # With no reply between, a note may join a request that has no turn.
+            apart = last.part == "reply" or repeated or 0 not in earlier
+            earlier.discard(0)
+            tied = any(note.turn in earlier or note.part == "rating" for note in later)
+            return place if apart and not tied else 0
+    return 0
 
 
 def _begun(

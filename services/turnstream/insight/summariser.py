@@ -46,7 +46,8 @@ class Summariser:
                 counts += settled
             if after.trouble.troubled and not troubled:
                 notices[place] = ("trouble", encode(after.trouble.view()))
-        counts += counting.share_moves(before, after)
+        after, moves = counting.advanced(before, after)
+        counts += moves
         old, new = members(before, session_id), members(after, session_id)
         past = any(record.past for marked in events for record, _ in marked)
         news = Counter() if past else _figures(after) - _figures(before)
@@ -61,6 +62,6 @@ def _figures(summary: Summary) -> Counter[str]:
     return Counter(
         sessions=bool(summary.began),
         troubled=summary.trouble.troubled and not summary.trouble.inherited,
-        requests=summary.request_count,
-        pushback=summary.pushback,
+        requests=summary.counts.requests,
+        pushback=summary.counts.pushback,
     )

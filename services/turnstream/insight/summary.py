@@ -5,9 +5,10 @@ so those three always agree. Everything here is pure.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable
-from functools import cached_property, reduce
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from operator import attrgetter
+from typing import NamedTuple
 from zlib import crc32
 
 import msgspec
@@ -33,16 +34,29 @@ MORE_USERS = "user:"
 NO_INTENT = "intent:"
 
 
+class RequestCounts(NamedTuple):
+    requests: int = 0
+    pushback: int = 0
+    without_intent: int = 0
+
+    def moved(self, gone: Sequence[Request], new: Sequence[Request]) -> "RequestCounts":
+        signed = [*((-1, request) for request in gone), *((1, request) for request in new)]
+        return RequestCounts(
+            self.requests + len(new) - len(gone),
+            self.pushback + sum(by * request.pushback for by, request in signed),
+            self.without_intent + sum(by * request.lacks_intent for by, request in signed),
+        )
+
+
 class Settled(Struct, frozen=True, array_like=True, omit_defaults=True):
     """What is left of the notes that a summary had no room for."""
 
     trouble: TroubleState = TroubleState()
     time: int = 0
-    requests: int = 0
-    pushback: int = 0
+    counts: RequestCounts = RequestCounts()
 
 
-class Summary(Struct, frozen=True, array_like=True, omit_defaults=True, dict=True):
+class Summary(Struct, frozen=True, array_like=True, omit_defaults=True):
     """Release 6b29e71 stored the first four fields, so add fields only at the end."""
 
     time: int = 0
@@ -58,31 +72,23 @@ class Summary(Struct, frozen=True, array_like=True, omit_defaults=True, dict=Tru
     notes: tuple[Note, ...] = ()
     """By time, and then by arrival."""
     settled: Settled = Settled()
+    counts: RequestCounts = RequestCounts()
+    """Of all its requests. `fold` leaves them behind, since they are best counted once a batch."""
 
     def named(self, kind: str) -> list[str]:
         start = f"{kind}:"
         names = (label.removeprefix(start) for label in self.labels if label.startswith(start))
         return list(filter(None, names))
 
-    @cached_property
-    def requests(self) -> list[Request]:
-        found = requests_in(self.notes)
+    def requests(self, start: int = 0) -> list[Request]:
+        found = requests_in(self.notes[start:])
         if self.settled.time and "user" in self.facts:
             # The rest of such a request was settled without it, or will be, and counts there.
             return [r for r in found if "message" in r.asked or r.time > self.settled.time]
         return found
 
-    @property
-    def request_count(self) -> int:
-        return self.settled.requests + len(self.requests)
-
-    @cached_property
-    def pushback(self) -> int:
-        return self.settled.pushback + sum(request.pushback for request in self.requests)
-
-    @cached_property
-    def lacks_an_intent(self) -> bool:
-        return NO_INTENT in self.labels or any(request.lacks_intent for request in self.requests)
+    def recounted(self) -> "Summary":
+        return replace(self, counts=self.settled.counts.moved((), self.requests()))
 
 
 EMPTY = Summary(began=0)
@@ -107,7 +113,7 @@ def copied(packed: bytes) -> bytes:
     notes = tuple(replace(note, copy=True) for note in summary.notes)
     settled = Settled(replace(summary.settled.trouble, inherited=True))
     state = replace(summary.trouble, inherited=True)
-    return pack(replace(summary, trouble=state, began=0, notes=notes, settled=settled))
+    return pack(replace(summary, trouble=state, began=0, notes=notes, settled=settled).recounted())
 
 
 def fold(
@@ -132,14 +138,9 @@ def without_oldest_notes(summary: Summary, settings: Settings) -> tuple[Summary,
     settled = replace(summary.settled, time=max(summary.settled.time, old[-1].time))
     before = replace(summary, settled=settled)
     after = replace(before, notes=kept)
-    settled = Settled(
-        _trouble_after(settled.trouble, old, settings),
-        settled.time,
-        settled.requests + len(before.requests) - len(after.requests),
-        settled.pushback + before.pushback - after.pushback,
-    )
-    lost = (NO_INTENT,) if before.lacks_an_intent and NO_INTENT not in summary.labels else ()
-    return before, replace(after, labels=summary.labels + lost, settled=settled)
+    state = _trouble_after(settled.trouble, old, settings)
+    counts = settled.counts.moved(after.requests(), before.requests())
+    return before, replace(after, settled=Settled(state, settled.time, counts))
 
 
 class _Labels:

@@ -81,7 +81,9 @@ async def commit(
     log: Log, partition: PartitionKeys, spec: Spec, steps: Sequence[Step]
 ) -> list[Result]:
     await log.summariser.prepare()
-    batch = _Batch(log, partition, spec)
+    ids = [step.stream.id for step in steps if step.records and step.stream.kind == "session"]
+    stored = await log.store.call("MGET", *map(partition.summary, ids)) if ids else []
+    batch = _Batch(log, partition, spec, dict(zip(ids, stored, strict=True)))
     call = _commit(
         steps=list(map(batch.for_lua, steps)),
         keys=batch.keys,
@@ -96,15 +98,16 @@ async def commit(
     for place, (step, reply) in enumerate(zip(steps, replies, strict=True)):
         verdict, _, rest = reply.partition(b":")
         if verdict == b"outdated":
-            # Another service has added to the session, so only its summary is folded again.
-            again[place] = replace(step, summary=rest)
+            # Another service has just added to the session, so only its summary is folded again.
+            again[place] = step
         elif verdict == b"split":
             # One of its events is a repeat, so those after that one saw a state that never was.
             again[place] = replace(step, then=())
         if verdict == b"appended":
-            results.append(Result("appended", rest, batch.appended(step), 1 + len(step.then)))
+            batch.appended(step)
+            results.append(Result("appended", rest, events=1 + len(step.then)))
         else:
-            results.append(Result(cast(Verdict, verdict.decode()), b"", step.summary))
+            results.append(Result(cast(Verdict, verdict.decode())))
     if again:
         retried = await commit(log, partition, spec, list(again.values()))
         for place, result in zip(again, retried, strict=True):
@@ -115,9 +118,11 @@ async def commit(
 class _Batch:
     """Steps as the script reads them. `key`, and the first member of a count, index its KEYS."""
 
-    def __init__(self, log: Log, partition: PartitionKeys, spec: Spec) -> None:
+    def __init__(
+        self, log: Log, partition: PartitionKeys, spec: Spec, summaries: dict[str, bytes | None]
+    ) -> None:
         self._settings, self._summariser = log.settings, log.summariser
-        self._partition, self._spec = partition, spec
+        self._partition, self._spec, self._summaries = partition, spec, summaries
         self._revisions: dict[bytes, Revision] = {}
         self.keys = KeyList(*partition.of_every_commit(spec.inbox))
 
@@ -135,11 +140,9 @@ class _Batch:
             self._add_records(steps, fields)
         return fields
 
-    def appended(self, step: Step) -> bytes:
-        """The session's summary, now that the step is committed."""
+    def appended(self, step: Step) -> None:
         if revision := self._revisions.get(step.id):
             self._summariser.committed(revision)
-        return revision.summary if revision else b""
 
     def _add_records(self, steps: Sequence[Step], fields: dict[str, Any]) -> None:
         keys, partition, first = self.keys, self._partition, steps[0]
@@ -174,7 +177,8 @@ class _Batch:
 
     def _add_summary(self, steps: Sequence[Step], fields: dict[str, Any]) -> Sequence[Count]:
         """Returns the counters that move with it."""
-        session_id, stored = steps[0].stream.id, steps[0].summary
+        session_id = steps[0].stream.id
+        stored = self._summaries[session_id] or b""
         new = self._summariser.revise(session_id, stored, [step.marked for step in steps])
         self._revisions[steps[0].id] = new
         fields["session"] = (session_id, lua_string(stored), lua_string(new.summary), new.time)

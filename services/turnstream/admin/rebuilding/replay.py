@@ -74,7 +74,7 @@ class Replay:
         self._moves: list[Move] = [(base.cut, *count) for count in base.counts]
         self.states: dict[str, Any] = {}
         zone = zone or readable_summary(stored.summary).zone or stored.zone
-        self.summary = replace(_base_summary(base), zone=zone)
+        self._summary = replace(_base_summary(base), zone=zone)
         self.oldest: int | None = None
         """The earliest `age_from` of the records."""
         self.heads = {name.encode(): base.cut + b" 0 0" for name in base.states}
@@ -83,6 +83,10 @@ class Replay:
         """Services with records that this process cannot fold."""
         self.complete = True
         """False once a record could neither be read, nor told its own counts."""
+
+    @property
+    def summary(self) -> Summary:
+        return self._summary.recounted()
 
     def read(self, entry: Entry) -> Record | None:
         spec = self._specs.get(entry[1].get(b"service", b"").decode())
@@ -127,12 +131,12 @@ class Replay:
             return []
         if forked_at and not self.length and not summary.unpack(self._stored.base.summary).zone:
             # Release 6b29e71 did not mark a fork's base as a copy.
-            self.summary = summary.unpack(summary.copied(summary.pack(self.summary)))
-        self.summary, settled = counting.fold(
-            self.summary, record, marks, self._log.settings, copy=bool(forked_at)
+            self._summary = summary.unpack(summary.copied(summary.pack(self._summary)))
+        self._summary, settled = counting.fold(
+            self._summary, record, marks, self._log.settings, copy=bool(forked_at)
         )
-        if forked_at > self.summary.time:
-            self.summary = replace(self.summary, time=forked_at)
+        if forked_at > self._summary.time:
+            self._summary = replace(self._summary, time=forked_at)
         return settled
 
     async def catch_up(self, stored: Stored) -> None:

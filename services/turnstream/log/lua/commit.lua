@@ -60,9 +60,7 @@ local function judge(step)
   if step.events[2] and any_repeated(step) then return 'split' end
   step.first = first
   if first then return 'repeated' end
-  if step.session and (summary or '') ~= step.session[2] then
-    return 'outdated:' .. (summary or '')
-  end
+  if step.session and (summary or '') ~= step.session[2] then return 'outdated' end
   return 'appended'
 end
 
