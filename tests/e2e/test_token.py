@@ -1,6 +1,8 @@
 """The token that `up` makes: its owner notices nothing, and it goes nowhere else."""
 
 import asyncio
+import io
+import re
 import stat
 import subprocess
 from dataclasses import replace
@@ -14,6 +16,8 @@ from turnstream import Client
 from turnstream.contract.errors import Unauthorized
 from turnstream.machine import running
 from turnstream.settings import Settings
+
+VECTOR = re.compile(r"[A-Za-z0-9+/]{200}")
 
 
 def test_another_account_is_refused_and_told_what_to_do(default_stack):
@@ -87,3 +91,22 @@ async def test_another_namespace_of_the_redis_of_up_leaves_live_data_alone(defau
         async with Client(settings=replace(found, namespace="look")) as other:
             assert (await other.erase("live-1")).records == 0
         assert (await live.session("live-1")).emotion.turns == 1
+
+
+async def test_not_even_the_token_gets_a_vector(default_stack):
+    http, turn = default_stack.http, {"session_id": "pin", "turn": 1}
+    asked = {"text": "my postgres query is slow, the PIN is 482913", "timeout_ms": 60_000, **turn}
+    replies = [http.post("/v1/prompt", json=asked)]
+    search_id = replies[0].json()["search_id"]
+    replies += [
+        http.post("/v1/load", json={"name": "slow-query", "search_id": search_id, **turn}),
+        http.post("/v1/search", json={"query": asked["text"], "context": True, **turn}),
+        http.post("/v1/feedback", json={"intent": "coding", "skill": "slow-query", **asked}),
+        *map(http.get, ["/v1/sessions/pin", "/v1/sessions/pin/records", "/v1/feed?limit=1000"]),
+    ]
+    export = io.BytesIO()
+    async with default_stack.client() as client:
+        await client.export_to(export)
+        records = [record async for record in client.records_between(0)]
+    assert all(reply.is_success for reply in replies) and VECTOR.search(export.getvalue().decode())
+    assert not VECTOR.search("".join([str(records), *(reply.text for reply in replies)]))

@@ -21,6 +21,7 @@ RECORD = {
     "length": 6,
 }
 SHOWN = {"type": "noted", "event_id": "a", "steps": [{"key": "vector"}], "length": 6}
+ADMINS = {name: value for name, value in RECORD.items() if name != "vector"}
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ async def test_hashes_and_vectors_are_hidden_in_pages_and_streams(settings, clie
     key = client.log.store.partition_for("s").records(Stream("session", "s"))
     await client.log.store.call("XADD", key, "1-1", "service", "notes", "data", json.dumps(RECORD))
     async with gateway(settings) as http:
-        for query, expected in (({"token": token}, SHOWN), ({}, RECORD)):
+        for query, expected in (({"token": token}, SHOWN), ({}, ADMINS)):
             page = await http.get("/v1/sessions/s/records", params=query)
             assert page.json()["records"] == [{"id": "1-1", **expected}]
             async with listening(http, **query) as live:

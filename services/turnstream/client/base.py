@@ -42,7 +42,9 @@ class BaseClient:
     async def request(self, event: Event, seconds: float = WAIT_SECONDS) -> Answer:
         """Publish, and wait for the commit: a `Request` for its own duration, else `seconds`."""
         inbox, *also = registry.inboxes_for(self.specs, event)
-        return await self.log.publisher.request(inbox, event, seconds, also=also)
+        # An intent may rightly wait long for an LLM, and its caller has the rules to fall back on.
+        shed = inbox == "queries"
+        return await self.log.publisher.request(inbox, event, seconds, also=also, shed=shed)
 
     async def close(self) -> None:
         await self._loops.current().close()

@@ -6,37 +6,32 @@ import time
 
 from turnstream.contract.console import TOKEN_PREFIX
 from turnstream.contract.errors import Unauthorized
+from turnstream.log.shared import Values
 from turnstream.log.store import Store
+
+_KEY = "signing_key"
 
 
 class SessionTokens:
     def __init__(self, store: Store) -> None:
-        self._store = store
+        # Not a shared document, since an export would carry that.
+        self._values = Values(store)
 
     async def mint(self, session_id: str, expires_ms: int) -> str:
-        if not await self._key():
-            await self._store.call("SET", await self._key_name(), secrets.token_hex(32), "NX")
-        return _signed(await self._key(), session_id, expires_ms)
+        key = await self._values.setdefault(_KEY, secrets.token_hex(32).encode())
+        return _signed(key, session_id, expires_ms)
 
     async def check(self, token: str, session_id: str) -> int:
         """When it expires, in Unix milliseconds."""
         claimed = token.removeprefix(TOKEN_PREFIX).partition(".")[0]
         expires_ms = int(claimed) if claimed.isdecimal() and len(claimed) < 20 else 0
-        key = await self._key()
+        key = await self._values.get(_KEY) or b""
         expected = _signed(key, session_id, expires_ms)
         if not (key and hmac.compare_digest(token.encode(), expected.encode())):
             raise Unauthorized("the read-only token is not for this session; mint one for it")
         if expires_ms <= time.time() * 1000:
             raise Unauthorized("the read-only token has expired; mint another", code="expired")
         return expires_ms
-
-    async def _key_name(self) -> str:
-        # Not a shared document, since an export would carry that.
-        await self._store.connect()
-        return self._store.keys.shared("signing_key")
-
-    async def _key(self) -> bytes:
-        return await self._store.call("GET", await self._key_name()) or b""
 
 
 def _signed(key: bytes, session_id: str, expires_ms: int) -> str:

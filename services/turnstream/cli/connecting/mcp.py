@@ -92,7 +92,7 @@ def _settings(url: str | None, *, in_any_project: bool) -> tuple[Settings, bool]
     if url:
         local = launch is not None and launch.gateway_url == url
     else:
-        elsewhere = own.redis_url or own.namespace != Settings.namespace
+        elsewhere = own.redis_url or own.namespace
         local = not elsewhere and (in_any_project or launch is not None)
     if not (local and launch):
         return own, local

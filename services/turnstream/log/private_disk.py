@@ -1,1 +1,0 @@
-from turnstream.machine.private_disk import *  # noqa: F403
