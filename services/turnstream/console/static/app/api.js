@@ -23,6 +23,14 @@ export function signOut({ refused = false } = {}) {
   location.reload();
 }
 
+// Back can bring a page out of the browser's cache as it was, token and all.
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted || token === remembered("token", "sessionStorage")) return;
+  token = null;
+  document.body.replaceChildren();
+  location.reload();
+});
+
 /** An error has `outage` when nothing was wrong with the request itself. */
 export async function call(method, path, body, patience = WRITE_MS) {
   const headers = { "Content-Type": "application/json" };

@@ -9,7 +9,7 @@ export function howToConnect() {
   const text = say("It still does not work.", "还是不行。");
   const lines = [
     `curl ${gateway}v1/prompt`,
-    token && `-H "Authorization: Bearer $TURNSTREAM_TOKEN"`,
+    token && `-H "Authorization: Bearer $(turnstream token)"`,
     `--json '{"session_id": "demo", "text": "${text}"}'`,
   ];
   return h(

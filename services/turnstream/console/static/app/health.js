@@ -3,7 +3,7 @@
 import { h } from "../common/dom.js";
 import { poll } from "../common/timing.js";
 import { get } from "./api.js";
-import { refill } from "./live.js";
+import { refill, released } from "./redraw.js";
 import { counted, number, say } from "./words.js";
 
 const PAUSE_MS = 3000;
@@ -16,6 +16,7 @@ export function healthLine() {
   let wasReady = true;
   poll(new AbortController().signal, PAUSE_MS, async () => {
     const health = await get("v1/status", {}, PATIENCE_MS).then(describe, down);
+    await released();
     const { ready, tone, verdict, facts, reasons } = health;
     element.dataset.tone = tone;
     refill(

@@ -3,27 +3,22 @@
 import { fill, h } from "../common/dom.js";
 import { poll } from "../common/timing.js";
 import { change } from "./address.js";
+import { refill, released } from "./redraw.js";
 
 const TYPING_MS = 200;
-const drawn = new WeakMap();
 
-/** Like `fill`, for what is polled: unchanged content, the focus and open details stay. */
-export function refill(element, ...children) {
-  const fresh = h("div", children);
-  if (drawn.get(element)?.isEqualNode(fresh)) return;
-  drawn.set(element, fresh.cloneNode(true));
-  const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
-  const unfolded = [...element.querySelectorAll("details[open]")].map((each) => each.dataset.key);
-  fill(element, [...fresh.childNodes]);
-  for (const key of unfolded) keyed(element, key)?.toggleAttribute("open", true);
-  if (focused) keyed(element, focused)?.focus({ preventScroll: true });
+// A double click is one wish. Its second half would repeat it, or hit the row that has moved up.
+function ignoreSecondClick(event) {
+  if (event.detail < 2 || !event.target.closest("main button:not(.pager *)")) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
+addEventListener("click", ignoreSecondClick, { capture: true });
 
-export function keyed(element, key) {
-  return [...element.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
-}
-
-/** A place for an error. `during(work)` shows the one that `work` throws, or clears the last. */
+/**
+ * A place for an error. `during(work)` shows the one that `work` throws, or clears the last.
+ * `action(work)` gives a handler that does the same, and nothing while `work` is under way.
+ */
 export function errorLine() {
   const element = h("p.notice.bad", { role: "alert" });
   function show(error) {
@@ -31,7 +26,15 @@ export function errorLine() {
     refill(element, error?.message);
   }
   const during = (work) => work().then(() => show(null), show);
-  return { element, show, during };
+  let busy = false;
+  const action = (work) => async (event) => {
+    event.preventDefault();
+    if (busy) return;
+    busy = true;
+    await during(work);
+    busy = false;
+  };
+  return { element, show, during, action };
 }
 
 // An error that an outage caused ends with the outage.
@@ -50,6 +53,7 @@ export function polled({ signal, pause, body, load, draw }) {
   async function refresh() {
     const mine = ++latest;
     const [answer, failure] = await load(question).then((a) => [a], (f) => [null, f]);
+    await released();
     if (mine !== latest || signal.aborted) return;
     error.show(failure);
     body.hidden = Boolean(failure) && (body.hidden || body.ariaBusy === "true");

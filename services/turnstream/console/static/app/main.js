@@ -3,13 +3,15 @@
 import { fill, h } from "../common/dom.js";
 import { remember, remembered } from "../common/memory.js";
 import { moodStyle } from "../common/moods.js";
-import { readAddress } from "./address.js";
+import { changed, readAddress } from "./address.js";
 import { signOut, token } from "./api.js";
 import { catalogPage } from "./catalog/page.js";
+import { correctionsPage } from "./corrections.js";
 import { healthLine } from "./health.js";
 import { intentsPage } from "./intents/page.js";
 import { modelsPage } from "./models.js";
 import { overviewPage } from "./overview/page.js";
+import { travel } from "./place.js";
 import { listPage } from "./sessions/list.js";
 import { sessionPage } from "./sessions/session.js";
 import { settingsPage } from "./settings.js";
@@ -22,6 +24,7 @@ const PAGES = new Map([
   ["sessions", [say("Sessions", "会话"), listPage]],
   ["catalog", [say("Catalogue", "目录"), catalogPage]],
   ["intents", [say("Intents", "意图"), intentsPage]],
+  ["corrections", [say("Corrections", "纠正"), correctionsPage]],
   ["models", [say("Models", "模型"), modelsPage]],
   ["settings", [say("Settings", "设置"), settingsPage]],
 ]);
@@ -37,6 +40,7 @@ function route() {
     const [title, create] = PAGES.get(name);
     const [leaving, hadFocus] = [new AbortController(), main.contains(document.activeElement)];
     current?.leaving.abort();
+    if (current) travel(main, current.address, changed({}), leaving.signal);
     current = {
       name,
       session,
@@ -49,6 +53,7 @@ function route() {
     document.title = `${session ?? title} · turnstream`;
     for (const link of links) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   }
+  current.address = changed({});
   current.open?.(query);
 }
 

@@ -4,8 +4,9 @@ import { h } from "../common/dom.js";
 import { scoreBars } from "../common/moods.js";
 import { poll } from "../common/timing.js";
 import { call, get } from "./api.js";
-import { errorLine, refill, tryBox } from "./live.js";
+import { errorLine, tryBox } from "./live.js";
 import { card, gauge, heading, snippet, tag } from "./parts.js";
+import { refill } from "./redraw.js";
 import { megabytes, milliseconds, say } from "./words.js";
 
 const BASE = "api/emotion-analyzer/v1";

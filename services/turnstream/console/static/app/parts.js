@@ -56,6 +56,8 @@ export function table(headers, rows) {
   const head = labels.map((label, at) => h(`th${kinds[at]}`, label));
   const cell = (content, at) => h(`td${kinds[at]}`, { "data-label": labels[at] }, content);
   const body = rows.map((row) => h("tr", row.map(cell)));
+  // A row is known by its first link or button, so that it moves with what it shows.
+  for (const row of body) row.dataset.key = `row ${row.querySelector("[data-key]")?.dataset.key}`;
   return h("table", h("thead", h("tr", head)), h("tbody", body));
 }
 
@@ -74,7 +76,10 @@ export function select(label, options) {
   );
 }
 
-/** `previous` and `next` are addresses, or null. Turning a page goes back to the top of `list`. */
+/**
+ * `previous` and `next` are addresses, or null. Turning a page goes back to the top of `list`.
+ * Put it before the rows, where Tab soon reaches it; it shows at the foot of the window.
+ */
 export function pager(list, place, previous, next) {
   function turnTo(address) {
     location.hash = address;

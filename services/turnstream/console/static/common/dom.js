@@ -17,7 +17,7 @@ function build(create, selector, rest) {
   if (classes.length) element.classList.add(...classes);
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    if (name.startsWith("on")) element[name] = value;
     else if (name === "style") setStyle(element, value);
     else if (isShown(value)) element.setAttribute(name, value === true ? "" : value);
   }

@@ -7,9 +7,10 @@ const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 8000;
 // The gateway sends a heartbeat every five seconds.
 const SILENCE_MS = 12000;
+const REFUSALS = [400, 401, 403, 404];
 
 /**
- * Calls `on[kind](data)` for each event, `on.lost()` whenever the connection drops, and
+ * Calls `on[kind](data)` for each event, `on.lost(problem)` whenever the connection drops, and
  * `on.refused(problem, status)` once trying again would not help. Runs until `signal` aborts,
  * or until the token has expired.
  */
@@ -24,7 +25,7 @@ export async function follow({ gateway, session, token, last, signal, on }) {
       continue;
     }
     let expired = false;
-    const refusal = await listen(url, headers, signal, ({ event, id, data }) => {
+    const { problem, status } = await listen(url, headers, signal, ({ event, id, data }) => {
       if (signal.aborted) return;
       pause = FIRST_PAUSE_MS;
       expired = event === "expired";
@@ -32,27 +33,25 @@ export async function follow({ gateway, session, token, last, signal, on }) {
       on[event]?.(JSON.parse(data));
     });
     if (signal.aborted || expired) return;
-    if (refusal) return on.refused(refusal.problem, refusal.status);
+    if (REFUSALS.includes(status)) return on.refused(problem, status);
     if (document.hidden) continue;
-    on.lost();
+    on.lost(problem);
     await sleep(pause * (0.75 + Math.random() / 2));
     pause = Math.min(2 * pause, LONGEST_PAUSE_MS);
   }
 }
 
-/** One connection, to its end. Returns the gateway's refusal, if that is what ended it. */
+/** One connection, to its end. Gives the `problem` that ended it, if one is known. */
 async function listen(url, headers, outer, deliver) {
   const connection = new AbortController();
   const signal = AbortSignal.any([outer, connection.signal]);
   const hangUp = () => connection.abort();
   document.addEventListener("visibilitychange", hangUp, { signal });
   let watchdog = setTimeout(hangUp, SILENCE_MS);
+  let response;
   try {
-    const response = await fetch(url, { headers, signal, cache: "no-store" });
-    if ([400, 401, 403, 404].includes(response.status)) {
-      return { problem: (await response.json()).error, status: response.status };
-    }
-    if (!response.ok) return null;
+    response = await fetch(url, { headers, signal, cache: "no-store" });
+    if (!response.ok) return { problem: (await response.json()).error, status: response.status };
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     let unfinished = "";
     for (let chunk; !(chunk = await reader.read()).done && !signal.aborted; ) {
@@ -63,12 +62,13 @@ async function listen(url, headers, outer, deliver) {
       blocks.map(fieldsOf).filter((fields) => fields.event).forEach(deliver);
     }
   } catch {
-    // However the connection failed, the answer is to open another.
+    // A browser does not say whether nobody answered, or the answer was not for this origin.
+    if (!response && !signal.aborted) return { problem: { code: "unreadable" } };
   } finally {
     clearTimeout(watchdog);
     hangUp();
   }
-  return null;
+  return {};
 }
 
 function fieldsOf(block) {

@@ -21,6 +21,13 @@ export function colourOf(dimension) {
   return `light-dark(${MOODS[dimension].colours})`;
 }
 
+/** A mood is named for its strongest feeling, which must not seem to deny a longer neutral bar. */
+export function moodTitle({ dominant, scores }, say) {
+  const name = say(...MOODS[dominant].names);
+  if (scores[dominant] >= scores.neutral || dominant === "neutral") return name;
+  return say(`Mostly neutral, partly ${name.toLowerCase()}`, `大多平静，有些${name}`);
+}
+
 /** A labelled bar from 0 to 1, to go inside `div.scores`. */
 export function scoreBar(label, colour) {
   const value = h("span.score-value");

@@ -4,7 +4,8 @@ const TROUBLED = 0.5;
 const LOOKS = {
   troubled: { face: "🚨", names: ["Troubled", "有问题"], mood: "angry", tone: "bad" },
   resolved: { face: "✅", names: ["Resolved", "已解决"], mood: "anxious", tone: "warn" },
-  fine: { face: "🙂", names: ["Fine", "正常"], mood: "pleasant", tone: "good" },
+  slight: { face: "⚠️", names: ["Slight", "略有问题"], mood: "anxious", tone: "warn" },
+  fine: { face: "🟢", names: ["Fine", "正常"], mood: "pleasant", tone: "good" },
 };
 // A user's signals, then the other reasons for trouble.
 const REASONS = {
@@ -19,9 +20,11 @@ const REASONS = {
 };
 
 export const isTroubled = (score) => score >= TROUBLED;
+export const isBadSignal = (signal) => Boolean(signal) && signal !== "thanks";
 
 export function troubleLook({ score, resolved }) {
-  return LOOKS[isTroubled(score) ? (resolved ? "resolved" : "troubled") : "fine"];
+  if (isTroubled(score)) return resolved ? LOOKS.resolved : LOOKS.troubled;
+  return score > 0 ? LOOKS.slight : LOOKS.fine;
 }
 
 export function reasonName(reason, say) {

@@ -12,6 +12,8 @@ import { createView } from "./view.js";
 
 const OWN_GATEWAY = new URL("../../", import.meta.url);
 const SETTING_PAUSE_MS = 3000;
+const CONNECTING = { offline: false, why: "connecting", view: null };
+const WHY_BY_CODE = { unavailable: "outage", too_many_followers: "crowded" };
 
 class EmotionMonitor extends HTMLElement {
   static observedAttributes = ["session", "token", "gateway", "show", "lang"];
@@ -20,11 +22,12 @@ class EmotionMonitor extends HTMLElement {
   source = follow;
 
   #placement = new Placement(this);
-  #shown = { visible: remembered("widget.visible") ?? true, offline: false, why: null, view: null };
+  #shown = { visible: remembered("widget.visible") ?? true, ...CONNECTING };
   #tokens = new TokenRequests(this, () => this.hasAttribute("token") && this.#goOffline("refused"));
   #view;
   #following;
   #restarting = false;
+  #streaming = false;
 
   constructor() {
     super();
@@ -50,7 +53,7 @@ class EmotionMonitor extends HTMLElement {
     if (name === "lang" || name === "show") return this.#draw();
     if (name !== "token") {
       this.#tokens.stop();
-      this.#show({ offline: false, why: null, view: null });
+      this.#show(CONNECTING);
     }
     this.#restartSoon();
   }
@@ -89,35 +92,56 @@ class EmotionMonitor extends HTMLElement {
       this.getAttribute(name),
     );
     const gateway = given ? new URL(given.replace(/\/*$/, "/"), document.baseURI) : OWN_GATEWAY;
-    if (session && (token || gateway.origin === location.origin)) {
-      this.source({ gateway, session, token, last: 0, signal, on: this.#listeners() });
+    const readSetting = () => this.#readSetting(gateway, signal);
+    this.#streaming = Boolean(session && (token || gateway.origin === location.origin));
+    // The stream brings the setting. Whenever there is none, it has to be asked for.
+    poll(signal, SETTING_PAUSE_MS, () => this.#streaming || readSetting());
+    if (this.#streaming) {
+      const on = this.#listeners(readSetting, gateway.origin !== location.origin);
+      this.source({ gateway, session, token, last: 0, signal, on });
       return;
     }
     this.#show({ offline: false, why: session ? "noToken" : "noSession", view: null });
-    // With no stream to bring the setting, ask for it; a failure leaves it as it was.
-    poll(signal, SETTING_PAUSE_MS, () =>
-      fetch(new URL("widget.json", gateway), { signal })
-        .then(async (response) => response.ok && this.#obey(await response.json()))
-        .catch(() => {}),
-    );
     if (session) this.#tokens.start();
   }
 
-  #listeners() {
-    const connected = (changes) => {
+  /** Any origin may read the setting. Gives whether it came; a failure leaves it as it was. */
+  async #readSetting(gateway, outer) {
+    const signal = AbortSignal.any([outer, AbortSignal.timeout(SETTING_PAUSE_MS)]);
+    const response = await fetch(new URL("widget.json", gateway), { signal }).catch(() => null);
+    const setting = response?.ok && (await response.json().catch(() => null));
+    if (setting) this.#obey(setting);
+    return Boolean(setting);
+  }
+
+  #listeners(readSetting, foreign) {
+    const settle = (streaming, changes) => {
+      this.#streaming = streaming;
       this.#tokens.stop();
       this.#show(changes);
     };
+    const needToken = () => {
+      this.#streaming = false;
+      this.#tokens.start();
+    };
     return {
       widget: (setting) => this.#obey(setting),
-      session: (view) => connected({ offline: false, why: null, view }),
-      outage: () => connected({ offline: true, why: "outage" }),
-      lost: () => connected({ offline: true, why: "lost" }),
-      expired: () => this.#tokens.start(),
+      session: (view) => settle(true, { offline: false, why: null, view }),
+      outage: () => settle(true, { offline: true, why: "outage" }),
+      lost: async ({ code } = {}) => {
+        const suspect = foreign && code === "unreadable";
+        const known = suspect && this.#shown.why === "origin" ? "origin" : WHY_BY_CODE[code];
+        settle(false, { offline: true, why: known ?? "lost" });
+        if (!suspect) return;
+        // Only a gateway that answers everybody else is refusing this origin.
+        const why = (await readSetting()) ? "origin" : "lost";
+        if (!this.#streaming && this.#shown.offline) this.#show({ why });
+      },
+      expired: needToken,
       refused: (_, status) => {
-        if (status !== 401) return connected({ offline: true, why: "refused" });
+        if (status !== 401) return settle(false, { offline: true, why: "refused" });
         if (!this.#shown.view) this.#show({ why: "refused" });
-        this.#tokens.start();
+        needToken();
       },
     };
   }

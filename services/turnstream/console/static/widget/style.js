@@ -39,13 +39,14 @@ export const widgetStyle = styleSheet(`
   .badge:active, header:active { cursor: grabbing; }
 
   .badge {
-    display: grid; place-content: center; justify-items: center; gap: 1px;
+    display: grid; place-content: center; justify-items: center;
     width: 64px; height: 64px; border-radius: 20px;
     border: 1.5px solid color-mix(in srgb, var(--mood) 65%, var(--surface));
     background: var(--wash); box-shadow: var(--shadow);
     transition: background .45s, border-color .45s;
   }
-  .face { font-size: 26px; line-height: 31px; }
+  .face { font-size: 22px; line-height: 26px; }
+  .whose { color: var(--muted); font-size: 10px; line-height: 13px; }
   .badge .name { font-size: 10.5px; font-weight: 600; white-space: nowrap; }
 
   .panel {
@@ -66,7 +67,7 @@ export const widgetStyle = styleSheet(`
   .hint { margin: 0; padding: 12px 16px 0; overflow-wrap: anywhere; }
   .hint:empty { display: none; }
   .body { display: grid; gap: 9px; padding: 14px 16px 18px; }
-  .caption { margin-top: 5px; }
+  .body .caption { margin-top: 5px; }
   .reasons { display: flex; flex-wrap: wrap; gap: 4px; }
   .reasons:empty { display: none; }
   .reasons span { padding: 1px 8px; border-radius: 6px; background: var(--wash); font-size: 12px; }

@@ -4,22 +4,24 @@ import { fill, h } from "../common/dom.js";
 import { MOODS, colourOf, scoreBar, scoreBars } from "../common/moods.js";
 import { reasonName, troubleLook } from "../common/trouble.js";
 
-/** Gives `{label, element, show(view)}`. `show` returns `{look, mood}`; no look means no data. */
+/** Gives `{label, whose, element, show(view)}`. `show` returns `{look, mood}`; no look, no data. */
 export function subjectOf(name, say) {
-  if (name === "trouble") return trouble(say);
-  if (name === "user") return mood(say, say("User's mood", "用户的情绪"), "user_emotion");
-  return mood(say, say("Mood", "情绪"), "emotion");
+  if (name === "trouble") return { ...trouble(say), whose: say("Session", "会话") };
+  if (name === "user")
+    return { ...mood(say, "user_emotion"), label: say("User's mood", "用户的情绪"), whose: say("User", "用户") };
+  const label = say("Assistant's mood", "助手的情绪");
+  return { ...mood(say, "emotion"), label, whose: say("Assistant", "助手") };
 }
 
-function mood(say, label, field) {
+function mood(say, field) {
   const bars = scoreBars(say);
   function show(view) {
     const mood = view?.[field];
     const dominant = mood?.turns ? mood.dominant : null;
     bars.show(mood?.scores, dominant);
-    return { look: dominant && { ...MOODS[dominant], mood: dominant }, mood };
+    return { look: dominant && { ...MOODS[dominant], mood: dominant, ofMood: true }, mood };
   }
-  return { label, element: bars.element, show };
+  return { element: bars.element, show };
 }
 
 function trouble(say) {

@@ -2,7 +2,7 @@
 
 import { fill, h, setStyle } from "../common/dom.js";
 import { speaker } from "../common/language.js";
-import { colourOf, sparkline } from "../common/moods.js";
+import { colourOf, moodTitle, sparkline } from "../common/moods.js";
 import { subjectOf } from "./subjects.js";
 
 const STATES = {
@@ -13,9 +13,15 @@ const HINTS = {
   noSession: ["No session is open.", "还没有打开会话。"],
   noToken: ["This page has not given a read-only token.", "页面尚未提供只读令牌。"],
   noTurns: ["Nothing has been scored yet.", "还没有已评分的对话。"],
-  lost: [
-    "Reconnecting. If this lasts, check that the gateway runs and allows this page's origin.",
-    "正在重连。如果一直如此，请确认网关在运行，并且允许本页面的来源。",
+  connecting: ["Connecting…", "正在连接…"],
+  lost: ["The gateway does not answer. Reconnecting…", "网关没有响应，正在重连…"],
+  origin: [
+    "The gateway does not allow this page's origin. Add it to allowed_origins.",
+    "网关不允许本页面的来源，请把它加入 allowed_origins。",
+  ],
+  crowded: [
+    "Too many pages are following. Close one, and this one goes on.",
+    "同时跟踪的页面太多。关掉一个，这里就会继续。",
   ],
   outage: ["The gateway cannot reach Redis. Nothing will be missed.", "网关连不上 Redis，恢复后会补齐。"],
   refused: ["The gateway refused this session or its token.", "网关拒绝了这个会话或它的令牌。"],
@@ -23,13 +29,15 @@ const HINTS = {
 
 export function createView(language, about, placement) {
   const say = speaker(language);
-  const [faces, names] = ["span.face", "span.name"].map((kind) => [h(kind), h(kind)]);
+  const [faces, name, title] = [[h("span.face"), h("span.face")], h("span.name"), h("span.name")];
   const [detail, hint, trend] = [h("span.detail"), h("p.hint"), h("div.trend")];
   const subject = subjectOf(about, say);
   const moving = say("Drag it, or move it with the arrow keys", "可拖动，或用方向键移动");
-  const badge = h("button.badge", { title: moving, "aria-expanded": "false" }, faces[0], names[0]);
+  const whose = h("span.whose", subject.whose);
+  const badge = h("button.badge", { title: moving, "aria-expanded": "false" }, whose, faces[0], name);
   const fold = h("button.fold", { "aria-label": say("Fold", "收起") }, "—");
-  const header = h("header", { title: moving }, faces[1], h("span.titles", names[1], detail), fold);
+  const titles = h("span.titles", h("span.caption", subject.label), title, detail);
+  const header = h("header", { title: moving }, faces[1], titles, fold);
   const caption = h("span.caption", say("Last 30 turns", "最近 30 轮"));
   const panel = h(
     "section.panel",
@@ -59,9 +67,12 @@ export function createView(language, about, placement) {
     element.dataset.state = state;
     setStyle(element, { "--mood": colourOf(look.mood) });
     for (const face of faces) face.textContent = look.face;
-    for (const name of names) name.textContent = say(...look.names);
+    name.textContent = say(...look.names);
+    title.textContent = state === "live" && look.ofMood ? moodTitle(mood, say) : name.textContent;
     badge.setAttribute("aria-label", subject.label + say(": ", "：") + say(...look.names));
-    detail.textContent = say(`${turns} ${turns === 1 ? "turn" : "turns"}`, `共 ${turns} 轮`);
+    const count = say(`${turns} ${turns === 1 ? "turn" : "turns"}`, `共 ${turns} 轮`);
+    // Until the gateway has spoken, nothing is known of the turns.
+    detail.textContent = view || !why ? count : "";
     hint.textContent = state === "live" ? "" : say(...HINTS[why ?? "noTurns"]);
     fill(trend, sparkline(mood?.trend ?? [], say));
   }

@@ -2,8 +2,9 @@
 
 import { h } from "../../common/dom.js";
 import { changed } from "../address.js";
-import { addressField, refill } from "../live.js";
+import { addressField } from "../live.js";
 import { count, empty, kindTag, segments, select, table } from "../parts.js";
+import { refill } from "../redraw.js";
 import { number, say } from "../words.js";
 import { offsetPager } from "./paging.js";
 

@@ -3,8 +3,9 @@
 import { h } from "../../common/dom.js";
 import { addressOf } from "../address.js";
 import { call, get } from "../api.js";
-import { errorLine, polled, refill, tryBox } from "../live.js";
+import { errorLine, polled, tryBox } from "../live.js";
 import { card, heading, select } from "../parts.js";
+import { refill } from "../redraw.js";
 import { say } from "../words.js";
 import { correctionForm, correctionsOf } from "./corrections.js";
 import { gatesOf, summaryOf } from "./gates.js";

@@ -4,8 +4,9 @@ import { fill, h } from "../../common/dom.js";
 import { addressOf, change, changed } from "../address.js";
 import { get } from "../api.js";
 import { howToConnect } from "../connect.js";
-import { addressField, polled, refill } from "../live.js";
+import { addressField, polled } from "../live.js";
 import { empty, heading, pager, segments } from "../parts.js";
+import { refill } from "../redraw.js";
 import { counted, number, say } from "../words.js";
 import { sessionTable } from "./rows.js";
 

@@ -4,9 +4,9 @@ import { fill, h, setStyle } from "../../common/dom.js";
 import { MOODS, colourOf, scoreBars, sparkline } from "../../common/moods.js";
 import { isTroubled, reasonName, troubleLook } from "../../common/trouble.js";
 import { changed } from "../address.js";
-import { refill } from "../live.js";
 import { figures, tag } from "../parts.js";
 import { followWithWidget } from "../preview.js";
+import { refill } from "../redraw.js";
 import { counted, say } from "../words.js";
 import { timeline } from "./timeline.js";
 

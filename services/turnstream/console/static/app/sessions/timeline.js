@@ -1,8 +1,9 @@
 // A session's turns, newest first. The stream brings new records, and pages bring earlier ones.
 
 import { h } from "../../common/dom.js";
-import { errorLine, refill } from "../live.js";
+import { errorLine } from "../live.js";
 import { card, empty, tag } from "../parts.js";
+import { refill } from "../redraw.js";
 import { clock, moment, number, say } from "../words.js";
 import { correctionDialog } from "./correct.js";
 import { History } from "./history.js";
