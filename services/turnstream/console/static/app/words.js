@@ -7,11 +7,6 @@ export const language = isChinese(remembered("language") ?? navigator.language) 
 export const say = speaker(language);
 
 const AGES = [["day", 86400e3], ["hour", 3600e3], ["minute", 60e3]];
-const shortDate = new Intl.DateTimeFormat(language, {
-  month: say("short", "numeric"),
-  day: "numeric",
-  timeZone: "UTC",
-});
 const relative = new Intl.RelativeTimeFormat(language, { style: "short" });
 
 export const number = (value) => value.toLocaleString(language);
@@ -19,7 +14,6 @@ export const roughly = (value) => value.toLocaleString(language, { notation: "co
 export const milliseconds = (value) => `${value < 10 ? value.toFixed(1) : Math.round(value)} ms`;
 export const megabytes = (bytes) => `${number(Math.ceil(bytes / 1e6))} MB`;
 export const moment = (time) => new Date(time).toLocaleString(language);
-export const date = (time) => shortDate.format(time);
 
 /** With the day, unless that is today. */
 export function clock(time) {
@@ -45,6 +39,10 @@ export function ago(time) {
   const age = Date.now() - time;
   const [unit, length] = AGES.find(([, length]) => age >= length) ?? [];
   return unit ? relative.format(-Math.floor(age / length), unit) : say("just now", "刚刚");
+}
+
+export function turnName(place) {
+  return place === null ? say("Turn", "一轮") : say(`Turn ${number(place)}`, `第 ${number(place)} 轮`);
 }
 
 export function engineName(engine) {

@@ -17,9 +17,13 @@ const REASONS = {
   anger: ["anger", "愤怒"],
   repeated_apologies: ["repeated apologies", "反复道歉"],
   failed_use: ["failed use", "使用失败"],
+  bad_rating: ["bad rating", "差评"],
+  repeated_calls: ["repeated calls", "反复调用"],
+  unrecovered_errors: ["unrecovered errors", "未解决的工具错误"],
+  interruptions: ["interruptions", "被打断"],
 };
 
-export const isTroubled = (score) => score >= TROUBLED;
+const isTroubled = (score) => score >= TROUBLED;
 export const isBadSignal = (signal) => Boolean(signal) && signal !== "thanks";
 
 export function troubleLook({ score, resolved }) {

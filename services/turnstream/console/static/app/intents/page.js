@@ -1,30 +1,23 @@
-// The intents: a text to try and correct, the gates, and the corrections in force.
+// The intents: a text to try and correct, and the gates.
 
 import { h } from "../../common/dom.js";
 import { addressOf } from "../address.js";
 import { call, get } from "../api.js";
-import { errorLine, polled, tryBox } from "../live.js";
+import { polled, tryBox } from "../live.js";
 import { card, heading, select } from "../parts.js";
 import { refill } from "../redraw.js";
 import { say } from "../words.js";
-import { correctionForm, correctionsOf } from "./corrections.js";
+import { correctionForm } from "./correct.js";
 import { gatesOf, summaryOf } from "./gates.js";
 import { verdictOf } from "./verdict.js";
 
-const CORRECTIONS_SHOWN = 20;
-
 export function intentsPage(signal) {
-  const [summary, paths, known, corrected] = [h("div.stack"), h("div"), h("div.tags"), h("div")];
-  const [path, withdrawing] = [select(say("Path", "路径"), []), errorLine()];
+  const [summary, paths, known] = [h("div.stack"), h("div"), h("div.tags")];
+  const path = select(say("Path", "路径"), []);
 
-  const load = () =>
-    Promise.all([
-      get("v1/intent/gates"),
-      get("v1/intents"),
-      get("v1/feedback", { limit: CORRECTIONS_SHOWN }),
-    ]);
+  const load = () => Promise.all([get("v1/intent/gates"), get("v1/intents")]);
 
-  function draw([gates, { intents }, corrections]) {
+  function draw([gates, { intents }]) {
     refill(
       summary,
       summaryOf(gates),
@@ -36,11 +29,6 @@ export function intentsPage(signal) {
     const chip = ([intent, { description }]) =>
       h("a.tag", { href: addressOf("sessions", { intent }), title: description }, intent);
     refill(known, Object.entries(intents).map(chip));
-    refill(corrected, corrections.total > 0 && correctionsOf(corrections, withdraw));
-  }
-
-  function withdraw(id) {
-    withdrawing.during(() => call("DELETE", `v1/feedback/${encodeURIComponent(id)}`).then(refresh));
   }
 
   async function answer(text) {
@@ -51,8 +39,7 @@ export function intentsPage(signal) {
     });
     // The rules answer even while Redis is down; only correcting has to wait for it.
     const inForce = await get("v1/intents").catch(() => null);
-    const form =
-      inForce && correctionForm(text, routed.intent, Object.keys(inForce.intents), refresh);
+    const form = inForce && correctionForm(text, routed.intent, Object.keys(inForce.intents));
     return h("div.stack", verdictOf(routed), form);
   }
 
@@ -79,10 +66,8 @@ export function intentsPage(signal) {
       say("each leads to its sessions", "点击可查看相关会话"),
       known,
     ),
-    withdrawing.element,
-    corrected,
   );
-  const { error, ask, refresh } = polled({ signal, pause: 3000, body, load, draw });
+  const { error, ask } = polled({ signal, pause: 3000, body, load, draw });
   ask();
 
   const lead = say(

@@ -1,154 +1,138 @@
-// The first page: how much happened, how much of it went badly, and with what.
+// The first page: the report. How often requests drew pushback, and what was involved.
 
 import { h } from "../../common/dom.js";
 import { addressOf, changed } from "../address.js";
 import { get } from "../api.js";
 import { howToConnect } from "../connect.js";
 import { addressField, polled } from "../live.js";
-import { card, figures, gauge, heading, segments, select } from "../parts.js";
+import { card, empty, figures, heading, segments, select } from "../parts.js";
+import { addDays, periodFields, periodName } from "../period.js";
 import { refill } from "../redraw.js";
 import { sessionTable } from "../sessions/rows.js";
-import { counted, date, number, percent, say } from "../words.js";
-import { columns, legend } from "./plots.js";
+import { counted, number, say } from "../words.js";
+import { plots } from "./plots.js";
+import { differenceTag, range, rankings, rate } from "./rankings.js";
 
-const DAY_MS = 86400e3;
 const PERIODS = [7, 30, 90];
-const ROWS = 6;
+const WORST_SHOWN = 5;
 
 export function overviewPage(signal) {
   const [body, periods] = [h("div.stack"), h("div")];
   const agent = addressField("agent_id", select(say("Agent", "智能体"), []));
-  const agents = new Set();
+  let shown = {};
+  const dates = periodFields((name, day) => withDay(shown, name, day));
 
-  async function load({ days, agent_id }) {
-    const since = (Math.floor(Date.now() / DAY_MS) - days + 1) * DAY_MS;
-    const [report, troubled, any] = await Promise.all([
-      get("v1/report", { days, agent_id }),
-      get("v1/sessions", { troubled: true, since, agent_id, limit: 5 }),
+  async function load({ agent_id, ...period }) {
+    const report = await get("v1/report", { ...period, agent_id });
+    const worst = { period: `${report.since}/${report.until}`, agent_id, order: "trouble" };
+    const [everybody, troubled, any] = await Promise.all([
+      agent_id ? get("v1/report", period) : report,
+      get("v1/sessions", { ...worst, troubled: true, limit: WORST_SHOWN }),
       get("v1/sessions", { limit: 1 }),
     ]);
-    return { report, troubled: troubled.sessions, used: any.sessions.length > 0, since };
+    const agents = everybody.agents.map((row) => row.agent_id);
+    return { report, agents, troubled: troubled.sessions, used: any.sessions.length > 0 };
   }
 
-  function draw({ report, troubled, used, since }, { agent_id }) {
-    offerAgents([agent_id, ...report.agents.map((row) => row.agent_id)], agent_id);
-    if (!used && !sum(report.days, "sessions")) return refill(body, howToConnect());
-    const sessionsOf = (filters) => addressOf("sessions", { since, agent_id, ...filters });
-    const ranked = (title, rows, field) => ranking(title, rows, field, sessionsOf);
+  function draw({ report, agents, troubled, used }, { agent_id }) {
+    const { since, until, totals } = report;
+    dates.show((shown = { since, until }));
+    offerAgents(agents, agent_id);
+    if (!totals.sessions && !totals.turns && !totals.requests)
+      return refill(body, used ? [whichDays(report), nothingIn(report)] : howToConnect());
+    const sessionsOf = (filters) =>
+      addressOf("sessions", { since, until, agent_id, order: "trouble", ...filters });
     const all = h("a.more", { href: sessionsOf({ troubled: true }) }, say("See all", "查看全部"));
     refill(
       body,
-      totals(report.days),
+      whichDays(report),
+      totalsOf(report),
       h("div.side-by-side", plots(report.days, sessionsOf)),
-      h(
-        "div.side-by-side",
-        ranked(say("Trouble by intent", "各意图的问题"), report.intents, "intent"),
-        ranked(say("Trouble by skill", "各技能的问题"), report.skills, "skill"),
-        !agent_id &&
-          report.agents.length > 0 &&
-          ranked(say("Trouble by agent", "各智能体的问题"), report.agents, "agent_id"),
-      ),
+      h("div.side-by-side.rankings", rankings(report, sessionsOf)),
+      h("p.muted", HOW_TO_READ),
       troubled.length > 0 &&
-        card(say("Latest troubled sessions", "最近有问题的会话"), all, sessionTable(troubled)),
+        card(say("The worst sessions", "问题最严重的会话"), all, sessionTable(troubled)),
     );
   }
 
-  /** One agent's report need not name the others, so those seen before stay on offer. */
   function offerAgents(names, chosen) {
-    for (const name of names.filter(Boolean)) agents.add(name);
-    const options = [...agents].sort().map((name) => h("option", { value: name }, name));
+    const all = [...new Set([chosen, ...names])].filter(Boolean).sort();
+    const options = all.map((name) => h("option", { value: name, "data-key": name }, name));
     refill(agent.element, h("option", { value: "" }, say("All agents", "全部智能体")), options);
     agent.element.value = chosen ?? "";
-    agent.element.hidden = !agents.size;
+    agent.element.hidden = !all.length;
   }
 
   offerAgents([]);
   const { error, ask } = polled({ signal, pause: 5000, body, load, draw });
 
   function open(query) {
-    const days = Number(query.get("days")) || PERIODS[0];
-    const period = (each) => [counted(each, "day", "天"), changed({ days: each }), each === days];
+    const { since, until, agent_id } = Object.fromEntries(query);
+    const days = since ? null : Number(query.get("days")) || PERIODS[0];
+    const link = (each) => changed({ days: each, since: null, until: null });
+    const period = (each) => [counted(each, "day", "天"), link(each), each === days && !until];
     refill(periods, segments(say("Period", "时间范围"), PERIODS.map(period)));
-    ask({ days, agent_id: query.get("agent_id") });
+    ask({ days, since, until, agent_id });
   }
 
   const lead = say(
-    "Where conversations went badly, and what was involved.",
-    "哪些对话进行得不顺利，以及与什么有关。",
+    "Pushback is the share of requests that drew a complaint, a correction or a bad rating next.",
+    "不满率：紧接着引来抱怨、纠正或差评的请求所占的比例。",
   );
-  const top = heading(say("Overview", "概览"), lead, h("div.tags.controls", agent.element, periods));
-  return { element: h("div.stack", top, error, body), open };
+  const controls = h("div.period", periods, dates.elements, agent.element);
+  return { element: h("div.stack", heading(say("Overview", "概览"), lead), controls, error, body), open };
 }
 
-function sum(rows, field) {
-  return rows.reduce((total, row) => total + row[field], 0);
+const HOW_TO_READ = say(
+  "The band around a rate is its 95% interval. “Higher” and “lower” mark what chance cannot explain. " +
+    "A name opens all of its sessions, and its counts open the bad ones.",
+  "比例两侧的色带是 95% 区间。“偏高”和“偏低”表示差异无法用偶然解释。点名称可查看它的全部会话，点数字可查看其中不好的会话。",
+);
+
+/** The period with one end moved. It takes the other end along rather than pass it. */
+function withDay(period, name, day) {
+  if (!day) return {};
+  const { since, until } = { ...period, [name]: day };
+  if (since < until) return { days: null, since, until };
+  const first = name === "since" ? day : addDays(day, -1);
+  return { days: null, since: first, until: addDays(first, 1) };
 }
 
-function totals(days) {
-  const [sessions, troubled] = [sum(days, "sessions"), sum(days, "troubled")];
+function whichDays({ timezone, totals, previous }) {
+  const before = periodName(previous);
+  return h(
+    "p.days",
+    h("strong", periodName(totals)),
+    h("span.muted", say(`in ${timezone}, beside ${before}`, `时区 ${timezone}，对比 ${before}`)),
+  );
+}
+
+function totalsOf({ totals, previous }) {
+  const before = (value) => say(`${value} before`, `上一期 ${value}`);
+  const figure = (label, name) => [label, totals[name], before(number(previous[name]))];
+  const known = (each) => (each.requests ? `${rate(each)} (${range(each)})` : rate(each));
+  const interval = totals.requests > 0 && h("small.muted", range(totals));
   return figures(
-    [say("Sessions", "会话"), sessions],
-    [say("User turns and replies", "用户发言与回复"), sum(days, "turns")],
-    [say("Troubled sessions", "有问题的会话"), troubled, null, troubled > 0 && "bad"],
-    [say("Share troubled", "问题占比"), sessions ? percent(troubled / sessions) : "–"],
+    [
+      say("Pushback", "不满率"),
+      h("span.tags", rate(totals), interval, differenceTag(totals)),
+      before(known(previous)),
+    ],
+    figure(say("Requests", "请求"), "requests"),
+    figure(say("Sessions", "会话"), "sessions"),
+    figure(say("Troubled sessions", "有问题的会话"), "troubled"),
   );
 }
 
-function plots(days, sessionsOf) {
-  function plot(label, note, scale, column) {
-    const drawn = days.map((row) => {
-      const since = Date.parse(row.day);
-      const { filters, ...heights } = column(row);
-      const text = say(
-        `${date(since)}: ${counted(row.sessions, "session")}, ${number(row.troubled)} troubled`,
-        `${date(since)}：${number(row.sessions)} 个会话，${number(row.troubled)} 个有问题`,
-      );
-      const href = sessionsOf({ since, until: since + DAY_MS, ...filters });
-      return { time: since, href, text, ...heights };
-    });
-    return card(label, note, columns({ label, days: drawn, ...scale }));
-  }
-  const kinds = legend([say("troubled", "有问题"), "bad"], [say("others", "其他"), "soft"]);
-  return [
-    plot(say("Sessions by day", "每日会话"), kinds, { format: number, unit: 2 }, (row) => ({
-      value: row.sessions,
-      part: row.troubled,
-    })),
-    plot(
-      say("Share troubled by day", "每日问题占比"),
-      say("days are in UTC", "按 UTC 日期"),
-      { format: percent, unit: 0.1 },
-      ({ sessions, troubled }) => {
-        const share = sessions && troubled / sessions;
-        return { value: share, part: share, filters: { troubled: true } };
-      },
-    ),
+function nothingIn({ earlier }) {
+  const title = say("No sessions in these days", "这段时间没有会话");
+  if (!earlier) return h("section.card", empty(title, say("Choose other days.", "请选择其他日期。")));
+  const until = addDays(earlier, 1);
+  const day = periodName({ since: earlier, until });
+  const href = changed({ days: null, since: addDays(until, -30), until });
+  const advice = [
+    say(`There are older ones, up to ${day}. `, `更早的会话截至 ${day}。`),
+    h("a.more", { href }, say("Show their last 30 days", "查看它们最后的 30 天")),
   ];
-}
-
-/** By the number of troubled sessions, since one bad session of one is no finding. */
-function ranking(title, rows, field, sessionsOf) {
-  const worst = rows.toSorted((a, b) => b.troubled - a.troubled || a.sessions - b.sessions);
-  const row = ({ [field]: name, sessions, troubled }) => {
-    const href = sessionsOf({ [field]: name, troubled: troubled > 0 });
-    return h(
-      "a",
-      { href, title: name, "data-key": href },
-      h("bdi", name),
-      h("small.muted", `${number(troubled)} / ${number(sessions)}`),
-      gauge(troubled / (sessions || 1), "bad"),
-      h("strong", percent(troubled / (sessions || 1))),
-    );
-  };
-  const list = (some) => h("div.ranking", some.map(row));
-  const rest = worst.slice(ROWS).filter(({ troubled }) => troubled);
-  const more = h("summary", say(`${number(rest.length)} more`, `另外 ${number(rest.length)} 项`));
-  return card(
-    title,
-    say("troubled / all sessions", "有问题 / 全部会话"),
-    rows.length
-      ? list(worst.slice(0, ROWS))
-      : h("p.muted", say("None in these days.", "这段时间内没有。")),
-    rest.length > 0 && h("details", { "data-key": field }, more, list(rest)),
-  );
+  return h("section.card", empty(title, advice));
 }

@@ -4,23 +4,36 @@ import { fill, h } from "../../common/dom.js";
 import { call, get } from "../api.js";
 import { errorLine } from "../live.js";
 import { dialog, select } from "../parts.js";
-import { say } from "../words.js";
+import { say, turnName } from "../words.js";
 
 const OFFERED = 20;
 
 export function correctionDialog(session) {
   const { element, body } = dialog(".small", say("Correct the skill", "纠正技能"));
-  function open(turn, title) {
-    fill(body, h("h2", title), formFor(session, turn, () => element.close()));
+
+  /** `request` is the turn that was routed, and `pressed` the same one or a reaction to it. */
+  function open(request, pressed) {
+    const own = say(`Correct ${turnName(pressed.number)} itself`, `改为纠正${turnName(pressed.number)}本身`);
+    const earlier = h(
+      "p.notice",
+      say(
+        `${turnName(pressed.number)} reacts to this request, which is where the skill came from. `,
+        `${turnName(pressed.number)}是对这条请求的反应，技能来自这条请求。`,
+      ),
+      h("button.link", { onclick: () => open(pressed, pressed) }, own),
+    );
+    const form = formFor(session, request, pressed, () => element.close());
+    fill(body, h("h2", turnName(request.number)), request.key !== pressed.key && earlier, form);
     element.showModal();
     body.querySelector("input").focus();
   }
   return { element, open };
 }
 
-function formFor(session, { id: turn, records }, close) {
-  const { catalog } = records.find((record) => record.catalog);
-  const keys = [...new Set(records.flatMap((r) => r.key ?? r.matches?.map(([key]) => key) ?? []))];
+function formFor(session, { id: turn, records }, pressed, close) {
+  const both = [...records, ...pressed.records];
+  const { catalog } = both.find((record) => record.catalog);
+  const keys = [...new Set(both.flatMap((r) => r.key ?? r.matches?.map(([key]) => key) ?? []))];
   const [right, names] = [h("input", { list: "skill-names", autocomplete: "off" }), h("datalist")];
   const wrong = select(null, [["", say("none", "无")], ...keys.map((key) => [key, key])]);
   const [text, error] = [h("input"), errorLine()];
@@ -47,19 +60,18 @@ function formFor(session, { id: turn, records }, close) {
     }
     const about = { session_id: session, turn, catalog, text: text.value.trim() || null };
     await call("POST", "v1/feedback", { ...about, ...verdict }).catch((failure) => {
-      if (failure.code === "not_found") needText(true);
+      if (failure.code === "text_needed") needText(true);
       throw failure;
     });
     close();
   }
-  const onsubmit = (event) => (event.preventDefault(), error.during(send));
   const advice = say(
     "The router learns this for the request and its close rewordings. It keeps no text.",
     "路由器会为这条请求及其相近说法记住这次纠正，不保存任何文本。",
   );
   return h(
     "form.stack",
-    { onsubmit },
+    { onsubmit: error.action(send) },
     h("p.muted", advice),
     field(say("The right skill or tool", "正确的技能或工具"), right),
     names,

@@ -2,10 +2,11 @@
 
 import { h } from "../../common/dom.js";
 import { MOODS, colourOf } from "../../common/moods.js";
-import { reasonName } from "../../common/trouble.js";
+import { isBadSignal, reasonName } from "../../common/trouble.js";
 import { addressOf, itemAddress } from "../address.js";
+import { STATES, verdictTags } from "../corrections.js";
 import { linkTag, tag } from "../parts.js";
-import { counted, engineName, milliseconds, percent, say, skipReason } from "../words.js";
+import { counted, engineName, milliseconds, number, percent, say, skipReason } from "../words.js";
 
 const NOTABLE = 0.2;
 const PARTS = {
@@ -18,16 +19,17 @@ const NONE = say("none", "无");
 
 // For each type of record: its icon, its title, what it found, and the small print.
 const LINES = {
-  turn_scored: ({ role, scores, dominant, length, signal, apology }) => [
-    MOODS[dominant].face,
+  turn_scored: ({ role, scores, dominant, length, signal, apology, interrupted }) => [
+    isBadSignal(signal) ? "🚩" : MOODS[dominant].face,
     role === "user" ? say("User", "用户") : say("Reply", "回复"),
     [
       signal &&
         h(
           "span.tag.signal",
-          { "data-tone": signal === "thanks" ? "good" : "bad" },
+          { "data-tone": isBadSignal(signal) ? "bad" : "good" },
           reasonName(signal, say),
         ),
+      interrupted && tag(say("interrupted", "被打断"), "bad"),
       apology && tag(say("apology", "道歉"), "warn"),
       Object.keys(MOODS)
         .filter((name) => name === dominant || (name !== "neutral" && scores[name] >= NOTABLE))
@@ -85,17 +87,25 @@ const LINES = {
       ok ? tag(say("worked", "成功"), "good") : tag(say("failed", "失败"), "bad"),
     ],
   ],
-  skill_corrected: (record) => corrected(record, false),
-  skill_correction_withdrawn: (record) => corrected(record, true),
-  intent_corrected: (record) => corrected(record, false),
-  intent_correction_withdrawn: (record) => corrected(record, true),
+  rated: (record) => [record.rating === "good" ? "👍" : "👎", say("Rating", "评价"), ratingTag(record)],
+  skill_corrected: corrected,
+  intent_corrected: corrected,
 };
 
-export function lineOf(record) {
-  const [icon, title, found, details = []] = LINES[record.type]?.(record) ?? ["•", record.type];
+/** `standing(correction)` gives its `{state, button}`. */
+export function linesOf(record, standing) {
+  const { id, type, tools = {} } = record;
+  const calls = Object.entries(tools).map(callsOf);
+  return [
+    calls.length > 0 && line(`calls ${id}`, "🛠️", say("Calls", "调用"), calls),
+    line(id, ...(LINES[type]?.(record, standing) ?? ["•", type])),
+  ];
+}
+
+function line(key, icon, title, found, details = []) {
   return h(
     "li",
-    { "data-id": record.id },
+    { "data-key": key },
     h("span.face", { "aria-hidden": "true" }, icon),
     h("strong", title),
     h("span.tags", found),
@@ -103,19 +113,32 @@ export function lineOf(record) {
   );
 }
 
+function callsOf([tool, { calls, errors, rejected }]) {
+  const text = [
+    `${tool} × ${number(calls)}`,
+    errors && say(`${number(errors)} failed`, `${number(errors)} 次出错`),
+    rejected && say(`${number(rejected)} refused`, `${number(rejected)} 次被拒绝`),
+  ];
+  const tone = errors ? "bad" : rejected ? "warn" : null;
+  return linkTag(text.filter(Boolean).join(say(", ", "，")), addressOf("sessions", { tool }), tone);
+}
+
+export function ratingTag({ rating, by }) {
+  const [who, good] = [by === "reviewer" ? say("a reviewer", "审核者") : say("the user", "用户"), rating === "good"];
+  return tag(say(`rated ${rating} by ${who}`, `${who}给了${good ? "好评" : "差评"}`), good ? "good" : "bad");
+}
+
 function howAnswered({ follow_up: followUp, degraded }) {
   return [followUp && say("follow-up", "承接上文"), degraded && say("degraded", "降级应答")];
 }
 
-function corrected({ correction: { intent, skill, not_skill: wrong } }, withdrawn) {
-  const right = intent === null ? NONE : (intent ?? skill);
+function corrected({ correction }, standing) {
+  const { state, button } = standing(correction);
+  const current = state === "in_force";
   return [
     "✏️",
-    withdrawn ? say("Withdrawn", "已撤回") : say("Corrected", "已纠正"),
-    [
-      right && tag(say(`right: ${right}`, `正确：${right}`), "good"),
-      wrong && tag(say(`wrong: ${wrong}`, `错误：${wrong}`), "bad"),
-    ],
+    current ? say("Corrected", "已纠正") : say("Correction", "纠正"),
+    [!current && tag(...STATES[state]), verdictTags(correction, current), button],
   ];
 }
 

@@ -3,28 +3,30 @@
 import { h } from "../../common/dom.js";
 import { errorLine } from "../live.js";
 import { card, empty, tag } from "../parts.js";
-import { refill } from "../redraw.js";
-import { clock, moment, number, say } from "../words.js";
+import { refill, released } from "../redraw.js";
+import { clock, moment, say, turnName } from "../words.js";
 import { correctionDialog } from "./correct.js";
 import { History } from "./history.js";
-import { lineOf } from "./lines.js";
+import { linesOf } from "./lines.js";
 import { ownerTags } from "./rows.js";
-import { turnsOf } from "./turns.js";
+import { standings } from "./standings.js";
+import { isReaction, requestOf, turnsOf } from "./turns.js";
 
 const PAGE = 200;
 const LARGEST_PAGE = 1000;
 const MOST_TAGS = 10;
 
-export function timeline(session, owners) {
+export function timeline(session, owners, signal) {
   const [list, nothing, error] = [h("ol.timeline"), h("div"), errorLine()];
   const more = { hidden: true, onclick: () => loadEarlier(PAGE) };
   const earlier = h("button", more, say("Load earlier turns", "加载更早的轮次"));
   const correction = correctionDialog(session);
+  const corrections = standings(session, signal, error, draw);
   let [view, history] = [null, new History(session)];
 
   /** The oldest turn is left out while part of it may be on the page before. */
   function turns() {
-    const all = turnsOf(history.all(), view, history.complete);
+    const all = turnsOf(history.all().filter(belongsToATurn), view, history.complete);
     return history.complete || all.length < 2 ? all : all.slice(1);
   }
 
@@ -37,9 +39,10 @@ export function timeline(session, owners) {
   function draw() {
     const failed = error.element.hasChildNodes();
     const shown = view && history.started ? turns().reverse() : [];
+    const standing = corrections.of(history.all());
     refill(
       list,
-      shown.map((turn) => turnOf(turn, isWorst(turn), correction.open)),
+      shown.map((turn) => turnOf(turn, isWorst(turn), correct, standing)),
     );
     earlier.hidden = !view || history.complete || !(history.started || failed);
     refill(nothing, !view && nothingYet());
@@ -51,7 +54,14 @@ export function timeline(session, owners) {
       do await history.loadEarlier(limit);
       while (view && !history.complete && list.isConnected && !until());
     });
+    await released();
     draw();
+  }
+
+  async function correct(turn) {
+    const request = () => requestOf(turn, turns());
+    if (!request()) await loadEarlier(LARGEST_PAGE, request);
+    correction.open(request() ?? turn, turn);
   }
 
   async function jumpToWorst() {
@@ -83,6 +93,11 @@ export function timeline(session, owners) {
   };
 }
 
+/** A rating of the whole session shows above the turns, and a withdrawal on its correction. */
+function belongsToATurn({ type, turn = null }) {
+  return !type.endsWith("_correction_withdrawn") && !(type === "rated" && turn === null);
+}
+
 function ownersIn(records) {
   const latest = (field) => records.findLast((record) => record[field])?.[field];
   const tags = new Set(records.flatMap((record) => record.tags ?? []));
@@ -93,13 +108,13 @@ function ownersIn(records) {
   };
 }
 
-function turnOf(turn, worst, correct) {
-  const { number: place, id, time, records } = turn;
-  const key = records[0].id;
-  const title =
-    place === null ? say("Turn", "一轮") : say(`Turn ${number(place)}`, `第 ${number(place)} 轮`);
+function turnOf(turn, worst, correct, standing) {
+  const { id, key, time, records } = turn;
+  const title = turnName(turn.number);
   const routed = records.some(({ type }) => type === "searched" || type === "loaded");
-  const button = { onclick: () => correct(turn, title), "data-key": `correct ${key}` };
+  const action = isReaction(turn)
+    ? say("Correct the skill of its request", "纠正原请求的技能")
+    : say("Correct the skill", "纠正技能");
   return h(
     "li.turn",
     { tabindex: -1, "data-key": key, "data-worst": worst, "aria-label": title },
@@ -108,9 +123,9 @@ function turnOf(turn, worst, correct) {
       h("h3", { title: id }, title),
       h("time.muted", { title: moment(time) }, clock(time)),
       worst && tag(say("worst turn", "最糟的一轮"), "bad"),
-      routed && h("button.quiet", button, say("Correct the skill", "纠正技能")),
+      routed && h("button.quiet", { onclick: () => correct(turn) }, action),
     ),
-    h("ol.lines", records.map(lineOf)),
+    h("ol.lines", records.map((record) => linesOf(record, standing))),
   );
 }
 

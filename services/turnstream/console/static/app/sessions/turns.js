@@ -1,5 +1,7 @@
 // Grouping a session's records into numbered turns.
 
+import { isBadSignal } from "../../common/trouble.js";
+
 // A turn reads in this order, whichever worker finished first.
 const ORDER = ["user", "intent_routed", "intent_shadowed", "searched", "work", "assistant"];
 const OPENING = ["user", "intent_routed", "searched"];
@@ -16,18 +18,33 @@ function placeOf(record) {
   return ORDER.includes(kind) ? ORDER.indexOf(kind) : ORDER.length;
 }
 
-/** `[{id, number, time, records}]`, oldest first. `id` is the host's `turn`, or null. */
+/** `[{id, key, number, time, records}]`, oldest first. `id` is the host's `turn`, or null. */
 export function turnsOf(records, view, complete) {
   const [turns, byId] = [[], new Map()];
   for (const record of records.toSorted((a, b) => timeOf(a) - timeOf(b))) {
     const id = record.turn ?? null;
     let turn = id === null ? continued(turns.at(-1), record) : byId.get(String(id));
-    if (!turn) turns.push((turn = { id, time: timeOf(record), records: [] }));
+    const key = `turn ${id ?? record.id}`;
+    if (!turn) turns.push((turn = { id, key, time: timeOf(record), records: [] }));
     if (id !== null) byId.set(String(id), turn);
     turn.records.push(record);
   }
   for (const turn of turns) turn.records.sort((a, b) => placeOf(a) - placeOf(b));
   return numbered(turns, view, complete);
+}
+
+/** A complaint or a follow-up asks for nothing of its own: its skills are an earlier request's. */
+export function isReaction({ records }) {
+  return records.some(
+    ({ type, signal, follow_up: followUp }) => isBadSignal(signal) || (type === "searched" && followUp),
+  );
+}
+
+/** The request that `turn` reacts to, or else `turn`. Undefined if that is not among `turns`. */
+export function requestOf(turn, turns) {
+  const upToIt = turns.slice(0, turns.findIndex(({ key }) => key === turn.key) + 1);
+  const asks = (each) => !isReaction(each) && each.records.some((r) => OPENING.includes(kindOf(r)));
+  return isReaction(turn) ? upToIt.findLast(asks) : turn;
 }
 
 /** A record with no `turn` joins the latest turn, unless it plainly starts another. */

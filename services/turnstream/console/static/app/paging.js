@@ -1,10 +1,13 @@
 // Paging a list whose length is known.
 
-import { changed } from "../address.js";
-import { pager } from "../parts.js";
-import { number } from "../words.js";
+import { changed } from "./address.js";
+import { pager } from "./parts.js";
+import { number } from "./words.js";
 
 export const PAGE = 50;
+
+export const offsetOf = (query) => Math.max(parseInt(query.get("offset")) || 0, 0);
+export const lastPage = (total) => PAGE * Math.floor(Math.max(total - 1, 0) / PAGE);
 
 export function offsetPager(list, offset, total) {
   if (total <= PAGE && !offset) return null;
