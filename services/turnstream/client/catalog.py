@@ -17,12 +17,13 @@ from turnstream.contract.catalog import (
     CatalogPage,
     Confusions,
     ItemDetail,
+    PairKind,
     Push,
     SyncReport,
 )
-from turnstream.contract.errors import InboxFull, InvalidInput, NoAnswer, Unavailable
+from turnstream.contract.errors import InboxFull, NoAnswer, Unavailable
 from turnstream.contract.limits import MAX_PUSH_BYTES
-from turnstream.contract.skills import Alike, AlikePair, FetchAlike
+from turnstream.contract.skills import Alike, FetchAlike
 from turnstream.skills.catalog import reports, sync
 from turnstream.skills.catalog.savings import with_savings
 from turnstream.skills.catalog.sources.reading import OnItem
@@ -32,6 +33,7 @@ from turnstream.skills.state.counters import saved_table
 AnyPath = str | PathLike[str]
 
 _MOST_PAIRS, _PAIRS_OF_AN_ITEM = 1000, 5
+_MOST_CORRECTIONS = 10_000
 _LIKENESS_MS = 3000
 
 
@@ -102,19 +104,28 @@ class CatalogClient(SkillsClient):
 
     @route("GET /v1/catalog/confusions")
     async def catalog_confusions(
-        self, catalog: str = DEFAULT_CATALOG, *, key: str | None = None, limit: int = 50
+        self,
+        catalog: str = DEFAULT_CATALOG,
+        *,
+        key: str | None = None,
+        kind: PairKind | None = None,
+        offset: int = 0,
+        limit: int = 50,
     ) -> Confusions:
         """The items that are taken for each other, or for `key`, the worst pairs first."""
-        from turnstream.skills.catalog.details import confusions
+        from turnstream.skills.catalog.confusions import read_confusions
+        from turnstream.skills.catalog.pages import check_page, within
 
-        if not 1 <= limit <= _MOST_PAIRS:
-            raise InvalidInput(f"`limit` is 1 to {_MOST_PAIRS:,}")
-        alike: tuple[AlikePair, ...] = ()
-        # Only a worker knows likeness. What was loaded instead is worth showing without it.
+        check_page(offset, limit, _MOST_PAIRS)
+        alike = Alike(())
+        # Only a worker knows likeness. What people and models did is worth showing without it.
         with suppress(NoAnswer, Unavailable, InboxFull):
-            asked = FetchAlike(catalog=catalog, name=key, limit=limit, timeout_ms=_LIKENESS_MS)
-            alike = (await self.request(asked)).reply_as(Alike).pairs
-        return Confusions(await confusions(self.log, catalog, key, alike, limit))
+            asked = FetchAlike(catalog=catalog, name=key, timeout_ms=_LIKENESS_MS)
+            alike = (await self.request(asked)).reply_as(Alike)
+        taught = (await self.corrections(catalog=catalog, limit=_MOST_CORRECTIONS)).corrections
+        found = await read_confusions(self.log, catalog, key, kind, alike, taught)
+        offset = within(offset, limit, found.total)
+        return structs.replace(found, pairs=found.pairs[offset : offset + limit], offset=offset)
 
     @route("GET /v1/catalog/check")
     async def check_catalog(self, catalog: str = DEFAULT_CATALOG) -> CatalogCheck:

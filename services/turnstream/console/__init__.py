@@ -1,5 +1,5 @@
 """The console, the widget, and the live stream that both follow."""
 
-from turnstream.console import events, pages, widget
+from turnstream.console import events, pages, sign_in
 
-ROUTES = [*events.ROUTES, *widget.ROUTES, *pages.ROUTES]
+ROUTES = [*events.ROUTES, *pages.ROUTES, *sign_in.ROUTES]

@@ -7,7 +7,8 @@ from typing import Any
 
 from litestar import Request, Response, get
 
-from turnstream.console import sign_in
+from turnstream.client import Client
+from turnstream.contract.console import Widget
 from turnstream.contract.errors import NotFound
 
 _FOLDER = Path(__file__).parent / "static"
@@ -57,4 +58,10 @@ async def console_file(request: Request[Any, Any, Any], name: str) -> Response[b
     return _serve(request, name.removeprefix("/"))
 
 
-ROUTES = [console, widget_script, console_file, *sign_in.ROUTES]
+@get("/widget.json", include_in_schema=False, response_headers={"Cache-Control": "no-store"})
+async def widget_setting(client: Client) -> Widget:
+    """For a widget that has no stream to bring it."""
+    return await client.widget()
+
+
+ROUTES = [console, widget_script, console_file, widget_setting]

@@ -9,6 +9,7 @@ from turnstream.contract.limits import Id
 DEFAULT_CATALOG = "default"
 
 Kind = Literal["skill", "mcp"]
+PairKind = Literal["skill", "mcp", "mixed"]
 Mode = Literal["routed", "native"]
 SourceName = Annotated[str, Meta(min_length=1, max_length=4096)]
 
@@ -149,6 +150,9 @@ class CatalogItem(Struct, frozen=True):
     origin: str
     funnel: Funnel
     key: str = ""
+    warning: str = ""
+    broken: str = ""
+    """Why its file or server can no longer be read. The item is as it last was."""
 
 
 class CatalogPage(Struct, frozen=True):
@@ -161,7 +165,7 @@ class CatalogPage(Struct, frozen=True):
     offset: int = 0
     """Where this page starts. Asking past the end gives the last page."""
     never_found: int = 0
-    """This and the next two count the whole catalogue, whatever the filter."""
+    """This and the next two count the items that `containing` lets through."""
     never_loaded: int = 0
     failing: int = 0
 
@@ -173,10 +177,16 @@ class Confusion(Struct, frozen=True):
     """From 0 to 1. Null if they are not among the most alike, or no worker could tell."""
     loaded_instead: int
     """The searches in which `key` came first and `other` was loaded."""
+    corrected: int = 0
+    """The corrections in force that say `other` was right where `key` was offered."""
 
 
 class Confusions(Struct, frozen=True):
     pairs: tuple[Confusion, ...]
+    total: int = 0
+    uncompared: int = 0
+    """The items whose likeness to the others is unknown."""
+    offset: int = 0
 
 
 class ItemDetail(Struct, frozen=True, kw_only=True):
@@ -199,6 +209,7 @@ class ItemDetail(Struct, frozen=True, kw_only=True):
     read_only: bool
     destructive: bool
     warning: str
+    broken: str
     funnel: Funnel
     confusions: tuple[Confusion, ...] = ()
 

@@ -1,23 +1,19 @@
-"""One item as its author wants to see it, and the items that are taken for each other."""
+"""One item as its author wants to see it."""
 
 import asyncio
 
 from msgspec import json
 
-from turnstream.contract.catalog import Confusion, ItemDetail
+from turnstream.contract.catalog import ItemDetail
 from turnstream.contract.errors import NotFound
-from turnstream.contract.skills import AlikePair, Load
+from turnstream.contract.skills import Load
 from turnstream.log import Log
-from turnstream.skills.catalog.entries import merge
+from turnstream.skills.catalog.entries import breakage, merge
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.pages import read_funnels
 from turnstream.skills.catalog.storage import Storage
 from turnstream.skills.loading import find_item, load_item
 from turnstream.skills.loading.written_brief import brief_name
-from turnstream.skills.state.counters import confusions_table
-
-# Every item has a nearest one, which need not be like it at all.
-_LEAST_LIKENESS = 0.5
 
 
 async def open_item(log: Log, catalog: str, name: str, brief_model: str | None) -> ItemDetail:
@@ -50,27 +46,6 @@ async def open_item(log: Log, catalog: str, name: str, brief_model: str | None) 
         read_only=item.read_only,
         destructive=item.destructive,
         warning=entry.warning,
+        broken=breakage(entry, sources),
         funnel=(await read_funnels(log, catalog, [name]))[name],
     )
-
-
-async def confusions(
-    log: Log, catalog: str, key: str | None, alike: tuple[AlikePair, ...], limit: int
-) -> tuple[Confusion, ...]:
-    """What users did comes before mere likeness."""
-    sources = (await Storage(log).existing(catalog)).sources
-    keys = {entry.key for source in sources for entry in source.entries}
-    likeness = {frozenset((pair.key, pair.other)): max(pair.likeness, 0) for pair in alike}
-    pairs = []
-    for field, times in (await log.counters.read(confusions_table(catalog))).items():
-        first, loaded = json.decode(field, type=tuple[str, str])
-        if times > 0 and {first, loaded} <= keys and key in (None, first, loaded):
-            pairs.append(Confusion(first, loaded, likeness.get(frozenset((first, loaded))), times))
-    seen = {frozenset((pair.key, pair.other)) for pair in pairs}
-    pairs += [
-        Confusion(pair.key, pair.other, pair.likeness, 0)
-        for pair in alike
-        if pair.likeness >= _LEAST_LIKENESS and frozenset((pair.key, pair.other)) not in seen
-    ]
-    pairs.sort(key=lambda pair: (-pair.loaded_instead, -(pair.likeness or 0), pair.key, pair.other))
-    return tuple(pairs[:limit])

@@ -1,6 +1,7 @@
 """A catalogue as data: sources, their entries, and which entry wins each name. No I/O."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct, structs
@@ -31,6 +32,9 @@ class Entry(Struct, frozen=True, omit_defaults=True):
 
     def blobs(self) -> list[str]:
         return [self.content, *filter(None, self.files.values())]
+
+    def lies_in(self, place: str) -> bool:
+        return self.origin == place or self.origin.startswith(place + os.sep)
 
     def item(self, content: bytes) -> Item:
         stored = decode(content, Item)
@@ -83,6 +87,16 @@ def merge(sources: Iterable[Source]) -> Merged:
                 skipped.append(Skipped(entry.origin, reason, "shadowed"))
     refuse_too_many(len(winners))
     return Merged(winners, tuple(dict.fromkeys(skipped)))
+
+
+def breakage(entry: Entry, sources: Iterable[Source]) -> str:
+    """Why the place that it came from could not be read again, if that is so."""
+    for source in sources:
+        for each in source.skipped:
+            covers = each.origin == source.name or entry.lies_in(each.origin)
+            if each.kind == "unreadable" and covers and entry in source.entries:
+                return each.reason
+    return ""
 
 
 def _same_place(first: Entry, second: Entry) -> bool:

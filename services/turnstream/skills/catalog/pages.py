@@ -13,7 +13,7 @@ from turnstream.contract.limits import MAX_CATALOG_ITEMS
 from turnstream.log import Log
 from turnstream.log.shared import batches
 from turnstream.message.text import fold_text, simplified
-from turnstream.skills.catalog.entries import Entry, merge
+from turnstream.skills.catalog.entries import Entry, breakage, merge
 from turnstream.skills.catalog.storage import Storage
 from turnstream.skills.ranking import summary
 from turnstream.skills.state.counters import funnel_table, totals_table
@@ -28,7 +28,8 @@ _SORTS: dict[str, Callable[[Funnel], tuple[int, ...]]] = {
     "failures": lambda funnel: (-funnel.failures,),
 }
 _FILTERS: dict[str, Callable[[Funnel], bool]] = {
-    "never_found": lambda funnel: not funnel.matches,
+    # An intent, or the model itself, may reach an item that no search has found.
+    "never_found": lambda funnel: funnel == Funnel(),
     "never_loaded": lambda funnel: not funnel.loads,
     "failing": lambda funnel: funnel.failures > 0,
 }
@@ -46,19 +47,18 @@ class _About(Struct):
 async def page(
     log: Log, catalog: str, containing: str, offset: int, limit: int, sort: str, only: str | None
 ) -> CatalogPage:
-    if offset < 0 or not 1 <= limit <= MAX_CATALOG_ITEMS:
-        raise InvalidInput(f"`offset` starts at 0, and `limit` is 1 to {MAX_CATALOG_ITEMS:,}")
+    check_page(offset, limit, MAX_CATALOG_ITEMS)
     rank = _chosen("sort", sort, _SORTS)
     passes = _chosen("only", only, _FILTERS) if only else None
     storage = Storage(log)
-    entries = (await asyncio.to_thread(merge, (await storage.existing(catalog)).sources)).entries
-    funnels = await read_funnels(log, catalog, list(entries))
-    wanted = [entry for key, entry in entries.items() if not passes or passes(funnels[key])]
+    sources = (await storage.existing(catalog)).sources
+    entries = list((await asyncio.to_thread(merge, sources)).entries.values())
     if words := _folded(containing).split():
-        wanted = await _containing(storage, wanted, words)
+        entries = await _containing(storage, entries, words)
+    funnels = await read_funnels(log, catalog, [entry.key for entry in entries])
+    wanted = [entry for entry in entries if not passes or passes(funnels[entry.key])]
     wanted.sort(key=lambda entry: (rank(funnels[entry.key]), entry.key.casefold(), entry.key))
-    if offset >= len(wanted):
-        offset = max(len(wanted) - 1, 0) // limit * limit
+    offset = within(offset, limit, len(wanted))
     items: list[CatalogItem] = []
     for some in batches(wanted[offset : offset + limit], _READ_AT_ONCE):
         contents = await storage.get(entry.content for entry in some)
@@ -66,11 +66,22 @@ async def page(
             if content:
                 item = entry.item(content)
                 about = item.name, item.kind, item.server, summary(item), entry.origin
-                items.append(CatalogItem(*about, funnels[entry.key], entry.key))
+                notes = entry.warning, breakage(entry, sources)
+                items.append(CatalogItem(*about, funnels[entry.key], entry.key, *notes))
     totals = await log.counters.read(totals_table(catalog))
     counted = Totals(*(totals[name.encode()] for name in Totals.__struct_fields__))
     shares = {name: sum(map(holds, funnels.values())) for name, holds in _FILTERS.items()}
     return CatalogPage(catalog, len(wanted), tuple(items), counted, offset, **shares)
+
+
+def check_page(offset: int, limit: int, most: int) -> None:
+    if offset < 0 or not 1 <= limit <= most:
+        raise InvalidInput(f"`offset` starts at 0, and `limit` is 1 to {most:,}")
+
+
+def within(offset: int, limit: int, total: int) -> int:
+    """Asking past the end gives the last page."""
+    return offset if offset < total else max(total - 1, 0) // limit * limit
 
 
 async def read_funnels(log: Log, catalog: str, keys: list[str]) -> dict[str, Funnel]:

@@ -105,7 +105,7 @@ function noticesOf(state, starting) {
 }
 
 function modelOf(model, state, busy, act) {
-  const { id, downloaded, downloading, needsExport, progress } = model;
+  const { id, downloaded, downloading, needsExport, needsProfile, damaged, progress } = model;
   const active = id === state.activeModelId;
   const button = (kind, text, onclick) =>
     h(kind, { "data-key": `${text} ${id}`, "aria-disabled": busy && "true", onclick }, text);
@@ -117,16 +117,19 @@ function modelOf(model, state, busy, act) {
     model.sizeBytes > 0 && megabytes(model.sizeBytes),
     model.mappingProfile,
   ];
+  const usable = downloaded && !damaged && !needsProfile;
+  const download = () => act("POST", "model/download", { id });
   const choose = () => act("POST", "model/select", { id });
   const inForce = active && id === state.selectedModelId;
   const actions = [
     downloading && [gauge(progress.percent / 100), `${Math.floor(progress.percent)}%`],
-    downloaded && !inForce && button("button.primary", say("Use", "使用"), choose),
+    usable && !inForce && button("button.primary", say("Use", "使用"), choose),
     inForce &&
       state.models.some((other) => other.takesOver) &&
       button("button", say("Keep", "保持使用"), choose),
-    !(downloaded || downloading || wantsExport) &&
-      button("button", say("Download", "下载"), () => act("POST", "model/download", { id })),
+    !(downloaded || damaged || downloading || wantsExport) &&
+      button("button", say("Download", "下载"), download),
+    damaged && !downloading && button("button.primary", say("Download again", "重新下载"), download),
     id !== "builtin" &&
       (downloaded || downloading || model.error !== null) &&
       button("button", say("Delete", "删除"), remove),
@@ -146,6 +149,10 @@ function modelOf(model, state, busy, act) {
     wantsExport && [
       h("small.muted", say("It must first be exported to ONNX:", "需要先导出为 ONNX：")),
       snippet(`turnstream model export ${id}`),
+    ],
+    needsProfile && [
+      h("small.muted", say("Its labels first need a profile:", "它的标签需要先有一份映射：")),
+      snippet(`turnstream model use ${id} --profile FILE`),
     ],
     h("div.row.actions", actions),
   );

@@ -1,6 +1,5 @@
 """One source while it is being read: its entries so far, and the content that is new."""
 
-import os
 from collections.abc import Callable
 
 from turnstream.contract.catalog import Savings, Skipped
@@ -59,12 +58,8 @@ class Reading:
     def fail(self, origin: object, reason: str) -> None:
         """Whatever `origin` gave the last time that it could be read stays in the catalogue."""
         place = printable(origin)
-        kept = [
-            entry
-            for entry in self._previous.entries
-            if place in (entry.origin, self._previous.name)
-            or entry.origin.startswith(place + os.sep)
-        ]
+        whole = place == self._previous.name
+        kept = [entry for entry in self._previous.entries if whole or entry.lies_in(place)]
         self._entries += kept
         if kept:
             reason += f" (last good entries kept: {len(kept)})"

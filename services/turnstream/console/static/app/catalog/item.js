@@ -7,6 +7,11 @@ import { dialog, figures, kindTag, snippet, table, tag } from "../parts.js";
 import { say } from "../words.js";
 import { pairTable } from "./confusions.js";
 
+const STALE = say(
+  "Its source can no longer be read, so this is the last good version: ",
+  "它的来源已无法读取，这里是最后一个正常的版本：",
+);
+
 export function itemSheet() {
   let shown = null;
   const closed = () => shown && !element.open && change({ item: null });
@@ -19,7 +24,7 @@ export function itemSheet() {
     if (!wanted) return element.close();
     fill(body, h("h1", key));
     if (!element.open) element.showModal();
-    const content = await get("v1/catalog/item", { catalog, key }).then(itemOf, (error) => [
+    const content = await get("v1/catalog/item", { catalog, key }).then((item) => itemOf(item, catalog), (error) => [
       h("h1", key),
       h("p.notice.bad", { role: "alert" }, error.message),
     ]);
@@ -28,11 +33,11 @@ export function itemSheet() {
   return { element, show };
 }
 
-function itemOf(item) {
+function itemOf(item, catalog) {
   const { key, funnel, files, confusions } = item;
   const part = (title, content) => (content ? h("section.part", h("h2", title), content) : null);
   const sessions = (text, troubled) =>
-    h("a.more", { href: addressOf("sessions", { skill: key, troubled }) }, text);
+    h("a.more", { href: addressOf("sessions", { skill: key, catalog, troubled }) }, text);
   return [
     h(
       "div.tags",
@@ -41,6 +46,7 @@ function itemOf(item) {
       item.read_only && tag(say("only reads", "只读"), "good"),
       item.destructive && tag(say("destructive", "有破坏性"), "warn"),
     ),
+    item.broken ? h("p.notice.bad", STALE + item.broken) : null,
     item.warning ? h("p.notice", item.warning) : null,
     h("p.prose", item.description),
     figures(

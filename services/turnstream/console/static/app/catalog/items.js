@@ -3,10 +3,10 @@
 import { h } from "../../common/dom.js";
 import { changed } from "../address.js";
 import { addressField } from "../live.js";
-import { count, empty, kindTag, segments, select, table } from "../parts.js";
+import { offsetPager } from "../paging.js";
+import { count, empty, kindTag, segments, select, table, tag } from "../parts.js";
 import { refill } from "../redraw.js";
 import { number, say } from "../words.js";
-import { offsetPager } from "./paging.js";
 
 const ORDERS = [
   ["", say("Most used first", "最常用的在前")],
@@ -51,8 +51,16 @@ export function itemControls() {
   return { element, draw, show: (query) => fields.forEach((field) => field.show(query)) };
 }
 
-export function itemLink(key, name = key) {
-  return h("a.item-link", { href: changed({ item: key }), "data-key": `item ${key}` }, name);
+/** An item may stand in several rows, which `beside` tells apart. */
+export function itemLink(key, name = key, beside = "") {
+  return h("a.item-link", { href: changed({ item: key }), "data-key": `item ${key} ${beside}` }, name);
+}
+
+function marksOf({ broken, warning }) {
+  return [
+    broken && tag(say("source broken", "来源已损坏"), "bad"),
+    warning && tag(say("warning", "有警告"), "warn"),
+  ].filter(Boolean);
 }
 
 export function itemsOf({ items, offset, total }, list) {
@@ -63,7 +71,10 @@ export function itemsOf({ items, offset, total }, list) {
     );
   }
   const row = ({ funnel, ...item }) => [
-    [h("div.tags", itemLink(item.key, item.name), kindTag(item)), h("p.muted", item.summary)],
+    [
+      h("div.tags", itemLink(item.key, item.name), kindTag(item), marksOf(item)),
+      h("p.muted", item.summary),
+    ],
     count(funnel.matches),
     count(funnel.loads),
     count(funnel.uses),
@@ -73,5 +84,5 @@ export function itemsOf({ items, offset, total }, list) {
     ["Item", "#Found", "#Loaded", "#Worked", "#Failed"],
     ["条目", "#被找到", "#加载", "#成功", "#失败"],
   );
-  return h("div.stack", table(headers, items.map(row)), offsetPager(list, offset, total));
+  return h("div.stack", offsetPager(list, offset, total), table(headers, items.map(row)));
 }

@@ -5,14 +5,14 @@ import { remember, remembered } from "../../common/memory.js";
 import { addressOf, change, changed } from "../address.js";
 import { get } from "../api.js";
 import { polled } from "../live.js";
+import { PAGE, offsetOf } from "../paging.js";
 import { empty, figures, heading, segments, select } from "../parts.js";
 import { refill } from "../redraw.js";
 import { counted, number, percent, roughly, say } from "../words.js";
 import { confusionsOf } from "./confusions.js";
 import { itemSheet } from "./item.js";
 import { itemControls, itemsOf } from "./items.js";
-import { brokenNotice, leftOutOf } from "./leftout.js";
-import { PAGE } from "./paging.js";
+import { leftOutOf, problemNotice } from "./leftout.js";
 import { searchCard } from "./search.js";
 
 export function catalogPage(signal) {
@@ -29,18 +29,18 @@ export function catalogPage(signal) {
   const content = h("div.stack", { hidden: true }, totals, broken, search.element, listing);
   const body = h("div.stack", nothing, content);
 
-  async function load({ catalog, tab, offset, ...filters }) {
+  async function load({ catalog, tab, kind, offset, ...filters }) {
     const { catalogs } = await get("v1/catalogs");
     if (!catalogs.includes(catalog)) return { catalogs };
     const [page, check, confusions] = await Promise.all([
       get("v1/catalog", { catalog, ...filters, offset: tab ? 0 : offset, limit: PAGE }),
       get("v1/catalog/check", { catalog }),
-      tab === "confused" && get("v1/catalog/confusions", { catalog }),
+      tab === "confused" && get("v1/catalog/confusions", { catalog, kind, offset, limit: PAGE }),
     ]);
     return { catalogs, page, check, confusions };
   }
 
-  function draw({ catalogs, page, check, confusions }, { catalog, tab, offset, only }) {
+  function draw({ catalogs, page, check, confusions }, { catalog, tab, kind, offset, only }) {
     if (!catalog && catalogs.length) return change({ catalog: usual(catalogs) });
     refill(
       picker,
@@ -53,17 +53,17 @@ export function catalogPage(signal) {
     if (!page) return;
     remember("catalog", catalog);
     refill(totals, totalsOf(page.totals, check));
-    refill(broken, tab !== "left" && brokenNotice(check, listing));
+    refill(broken, tab !== "left" && problemNotice(check, listing));
     refill(tabs, tabsOf(tab, check));
     controls.draw(!tab && page, only);
     if (tab === "left") refill(view, leftOutOf(check, offset, listing));
-    else refill(view, confusions ? confusionsOf(confusions.pairs) : itemsOf(page, listing));
+    else refill(view, confusions ? confusionsOf(confusions, kind, listing) : itemsOf(page, listing));
   }
 
   const { error, ask } = polled({ signal, pause: 5000, body, load, draw });
 
   function open(query) {
-    const { catalog, containing, sort, only, item } = Object.fromEntries(query);
+    const { catalog, containing, sort, only, kind, item } = Object.fromEntries(query);
     const tab = ["confused", "left"].find((name) => name === query.get("tab"));
     if (catalog !== chosen) {
       search.clear();
@@ -72,14 +72,7 @@ export function catalogPage(signal) {
     chosen = catalog;
     controls.show(query);
     sheet.show(catalog, item);
-    ask({
-      catalog,
-      tab,
-      containing,
-      sort,
-      only,
-      offset: Math.max(parseInt(query.get("offset")) || 0, 0),
-    });
+    ask({ catalog, tab, containing, sort, only, kind, offset: offsetOf(query) });
   }
 
   const lead = say(
@@ -94,12 +87,12 @@ function usual(catalogs) {
   return [remembered("catalog"), "default", catalogs[0]].find((name) => catalogs.includes(name));
 }
 
-function tabsOf(chosen, { skills, tools, skipped }) {
+function tabsOf(chosen, { skills, tools, skipped, warnings }) {
   const tab = (name, text) => [text, changed({ tab: name, offset: null }), name === chosen];
   return segments(say("View", "视图"), [
     tab(undefined, `${say("Items", "条目")} ${number(skills + tools)}`),
     tab("confused", say("Taken for each other", "容易混淆")),
-    tab("left", `${say("Left out", "未收录")} ${number(skipped.length)}`),
+    tab("left", `${say("Left out and warnings", "未收录与警告")} ${number(skipped.length + warnings.length)}`),
   ]);
 }
 
