@@ -91,3 +91,13 @@ async def test_a_hosts_own_figure_stands_for_what_it_pushed(client):
     assert (checked.prompt_tokens, checked.for_host) == (Savings(900, 400, 500), True)
     await client.sync_catalog(EXAMPLES)
     assert (await client.check_catalog()).prompt_tokens.saved > 500
+
+
+async def test_near_twins_are_all_paired_and_a_page_past_the_end_is_the_last(client, settings):
+    twins = [PushedSkill(f"pdf-{name}", "Merge PDF files into one.") for name in "abcd"]
+    await client.push_catalog(Push(source="twins", skills=(*twins, SKILLS[2])))
+    async with router(settings) as service:
+        await settled(client, service)
+        found = await client.catalog_confusions(offset=9, limit=4)
+        assert (found.total, found.offset, len(found.pairs), found.uncompared) == (6, 4, 2, 0)
+        assert (await client.catalog_confusions(kind="mcp")).total == 0

@@ -17,6 +17,8 @@ from tests.support.redis_server import free_port
 from tests.support.running import PATIENCE, process
 
 HOSTILE = "<img src=x onerror=alert(1)><b>a/b?c#d%2F&amp; 会话</b>"
+SLOW = "my postgres query is slow"
+ANGRY = "This is useless and I am furious. Let me talk to a human!"
 PHONE = {"width": 375, "height": 700}
 
 
@@ -28,7 +30,11 @@ def chromium():
     assert program, "these tests need Chromium on PATH"
     expect.set_options(timeout=PATIENCE * 500)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        yield playwright.chromium.launch(
+            executable_path=program,
+            args=["--disable-gpu"],
+            ignore_default_args=["--disable-back-forward-cache"],
+        )
 
 
 @contextmanager
@@ -124,6 +130,10 @@ def address(gateway, page, **query):
 
 def go(page, name):
     page.get_by_role("navigation").get_by_role("link", name=name).click()
+
+
+def turn(page, number):
+    return page.get_by_role("listitem", name=f"Turn {number}", exact=True)
 
 
 def submit(page, label, text):

@@ -16,6 +16,7 @@ SKILLS = [
         "body": "Begin at the tail.",
         "resources": {"scripts/count.py": "print(1)"},
         "origin": "/skills/zebra/SKILL.md",
+        "warning": "its description is cut",
     },
     {"name": "tune-db", "description": "Speed up a slow PostgreSQL query with an index"},
     {"name": "tune-sql", "description": "Speed up a slow SQL query with an index"},
@@ -86,17 +87,53 @@ def test_items_are_filtered_by_description_sorted_and_grouped(page):
     page.get_by_role("searchbox").fill("postgresql")
     expect(names(page)).to_have_text(["tune-db"])
     page.get_by_role("searchbox").fill("tune")
-    page.get_by_role("link", name="Never loaded 58").click()
+    page.get_by_role("link", name="Never loaded 1").click()
     expect(page).to_have_url(re.compile("containing=tune"))
     expect(names(page)).to_have_text(["tune-db"])
     page.get_by_role("link", name="Never found").click()
     expect(page.get_by_text("No such item")).to_be_visible()
+    page.get_by_role("searchbox").fill("zebra")
+    expect(page.get_by_role("link", name="With failures 1")).to_be_visible()
+    expect(page.get_by_role("link", name="Never found 0")).to_be_visible()
 
 
-def test_it_shows_which_items_are_taken_for_each_other(page):
+def test_the_items_that_are_taken_for_each_other_are_counted_paged_and_filtered(
+    page, stack, catalog
+):
+    post(stack, "feedback", catalog=catalog, text="feed it", skill="feed", not_skill=ZEBRA)
     page.get_by_role("link", name="Taken for each other").click()
     cells = page.locator("tbody tr").first.locator("td")
-    expect(cells).to_have_text(["tune-db", "tune-sql", re.compile(r"\d+%"), "1"])
+    expect(cells).to_have_text(["tune-db", "tune-sql", re.compile(r"\d+%"), "1", "0"])
+    total = stack.http.get("/v1/catalog/confusions", params={"catalog": catalog}).json()["total"]
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator(".pager")).to_contain_text(f"51–100 / {total}")
+    page.get_by_role("link", name="A skill and a tool").click()
+    expect(cells).to_contain_text([ZEBRA, "mcp__zoo__feed", "0", "1"])
+
+
+def test_an_item_shows_its_warning_its_broken_file_and_only_its_own_sessions(
+    open_tab, stack, catalog
+):
+    other, zebra = new_session(), SKILLS[0]
+    post(stack, "catalog", catalog=other, source="test", skills=[zebra])
+    broken = {"origin": zebra["origin"], "reason": "not UTF-8", "kind": "unreadable"}
+    post(stack, "catalog", catalog=other, source="test", skipped=[broken])
+    post(stack, "search", catalog=other, query="stripes", session_id=(own := new_session()))
+    post(stack, "load", catalog=other, name=ZEBRA, session_id=own)
+    post(stack, "load", catalog=catalog, name=ZEBRA, session_id=(foreign := new_session()))
+    try:
+        page = open_tab(address(stack, "catalog", catalog=other))
+        expect(page.get_by_text("1 item came with a warning")).to_be_in_viewport()
+        expect(page.locator("tbody .tag")).to_have_text(["skill", "source broken", "warning"])
+        page.get_by_role("link", name=ZEBRA).click()
+        expect(page.get_by_role("dialog").locator(".notice")).to_contain_text(
+            ["last good version: not UTF-8", "its description is cut"]
+        )
+        page.get_by_role("link", name="Its sessions").click()
+        expect(page.locator(".session-link")).to_have_text([own])
+    finally:
+        stack.http.delete(f"/v1/sessions/{foreign}")
+        stack.http.delete("/v1/catalog", params={"catalog": other})
 
 
 def test_broken_files_are_announced_at_the_top_and_listed_first_and_the_rest_follow(page):
@@ -105,7 +142,7 @@ def test_broken_files_are_announced_at_the_top_and_listed_first_and_the_rest_fol
     expect(page.locator("tbody tr").first).to_have_text("/skills/z/SKILL.mdbrokennot UTF-8")
     expect(page.locator("tbody tr").first).to_be_in_viewport()
     page.get_by_role("button", name="Next").click()
-    expect(page.locator("tbody tr")).to_have_count(11)
+    expect(page.locator("tbody tr")).to_have_count(12)
 
 
 def test_a_search_explains_its_scores_keeps_the_focus_and_belongs_to_its_catalogue(page, totals):

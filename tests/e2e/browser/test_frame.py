@@ -2,7 +2,8 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE, Gateway, address, go, new_session, say, submit
+from tests.support.browser import PHONE, Gateway, address, go, new_session, say, site, submit
+from turnstream.console.sign_in import sign_in_link
 
 ADMIN = "s3cret/+&token"
 
@@ -21,7 +22,7 @@ def test_it_signs_in_resumes_without_a_gap_and_says_when_the_token_has_changed(o
         submit(page, "Token", f" {ADMIN} ")
         expect(lines).to_have_count(1)
         page.reload()
-        expect(page.locator("emotion-monitor .badge")).to_contain_text("Sad")
+        expect(page.locator("emotion-monitor .badge")).to_contain_text("Fine")
         assert ADMIN not in page.locator("emotion-monitor").evaluate("widget => widget.outerHTML")
 
         with gateway.stopped():
@@ -31,7 +32,7 @@ def test_it_signs_in_resumes_without_a_gap_and_says_when_the_token_has_changed(o
         expect(page.get_by_text("Live", exact=True)).to_be_visible()
         records.append(say(stack, session, "我很开心！"))
         expect(lines.first).to_contain_text("Pleasant")
-        shown = lines.evaluate_all("all => all.map(li => li.dataset.id)")
+        shown = lines.evaluate_all("all => all.map(li => li.dataset.key)")
         assert shown[::-1] == [record["id"] for record in records]
 
         with gateway.stopped(token="another"):
@@ -42,6 +43,28 @@ def test_it_signs_in_resumes_without_a_gap_and_says_when_the_token_has_changed(o
         expect(page.get_by_label("Token")).to_be_visible()
         expect(changed).to_have_count(0)
         assert not [url for url in asked if "s3cret" in url]
+
+
+def test_a_link_signs_in_once_and_back_does_not_undo_signing_out(open_tab, stack, tmp_path):
+    with Gateway(stack.settings, token=ADMIN) as gateway, site(tmp_path) as elsewhere:
+        link = sign_in_link(gateway.url, ADMIN)
+        assert "s3cret" not in link
+        page = open_tab(link)
+        expect(page.get_by_role("heading", level=1)).to_have_text("Overview")
+        assert page.url == f"{gateway.url}/"
+        for spent in (link, sign_in_link(gateway.url, "another")):
+            expect(open_tab(spent).get_by_text("That link has been used")).to_be_visible()
+
+        go(page, "Models")
+        page.evaluate("onpageshow = ({persisted}) => sessionStorage.cached = persisted")
+        page.goto(elsewhere)
+        page.goto(address(gateway, "settings"))
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_label("Token")).to_be_visible()
+        page.evaluate("history.go(-2)")
+        page.wait_for_url("**/#models", wait_until="commit")
+        expect(page.get_by_label("Token")).to_be_visible()
+        assert page.evaluate("sessionStorage.cached") == "true"
 
 
 def test_a_failed_first_request_is_retried_and_asks_for_no_token(open_tab, stack):
@@ -73,7 +96,14 @@ def test_every_page_speaks_chinese_and_fits_a_phone(open_tab, stack):
         expect(page.locator(part).first).to_be_visible()
         return page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
-    loaded = {"概览": ".column", "目录": "tbody", "意图": "tbody", "模型": ".model", "设置": "pre"}
+    loaded = {
+        "概览": ".column",
+        "目录": "tbody",
+        "意图": "tbody",
+        "纠正": ".card",
+        "模型": ".model",
+        "设置": "pre",
+    }
     for name, part in {**loaded, "会话": "tbody"}.items():
         go(page, name)
         expect(page).to_have_title(f"{name} · turnstream")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE, Gateway, address, go, paused, say, submit
+from tests.support.browser import ANGRY, PHONE, Gateway, address, go, paused, post, say, submit
 from tests.support.redis_server import RedisServer
 from tests.support.running import process
 from turnstream.log.keys import Keys
@@ -53,6 +53,13 @@ def test_an_empty_deployment_says_what_to_do_next(open_tab, gateway):
         expect(page.get_by_role("main")).to_contain_text(advice)
     submit(page, "Text", "Hello")
     expect(page.get_by_role("alert")).to_contain_text("no emotion worker has a model")
+
+
+def test_with_no_worker_it_does_not_say_that_nothing_is_alike(open_tab, gateway):
+    post(gateway, "catalog", source="test", skills=[{"name": "a"}, {"name": "b"}])
+    page = open_tab(address(gateway, "catalog", catalog="default", tab="confused"))
+    expect(page.get_by_text("Likeness is not known for 2 items")).to_be_visible()
+    expect(page.get_by_text("Nothing is confused")).to_have_count(0)
 
 
 @pytest.mark.parametrize("viewport", [PHONE, {"width": 1280, "height": 800}])
@@ -124,16 +131,16 @@ def test_a_setting_that_could_not_be_saved_goes_back_and_says_so(open_tab, gatew
     expect(page.locator("emotion-monitor .badge")).to_be_hidden()
 
 
-def test_its_own_widget_shows_no_other_sessions_mood_while_redis_stalls(
+def test_its_own_widget_shows_no_other_sessions_trouble_while_redis_stalls(
     open_tab, gateway, settings, redis
 ):
     with process(settings, "worker", "emotion"):
-        say(gateway, "sad", "I am so sad.")
+        say(gateway, "sad", ANGRY, role="user")
         say(gateway, "glad", "我很开心！")
     page = open_tab(address(gateway, "sessions", id="sad"), failing=True)
     badge = page.locator("emotion-monitor .badge")
-    expect(badge).to_contain_text("Sad")
+    expect(badge).to_contain_text("Troubled")
     with paused(redis.process):
         page.goto(address(gateway, "sessions", id="glad"))
         expect(badge).to_contain_text("Offline")
-    expect(badge).to_contain_text("Pleasant")
+    expect(badge).to_contain_text("Fine")

@@ -115,9 +115,10 @@ def test_an_intent_is_corrected_and_the_correction_withdrawn(page, gateway):
     submit(page, "Text", "refund my lost box")
     expect(page.locator(".candidates li").first).to_contain_text("refund")
     page.get_by_label("The right intent").select_option("delivery")
-    page.get_by_role("button", name="Correct").click()
+    page.get_by_role("button", name="Correct").dblclick(delay=150)
     expect(page.locator(".correction")).to_contain_text("Corrected to delivery")
     until(lambda: answer() == "delivery")
-    page.get_by_role("row", name="right intent delivery").get_by_role("button").click()
-    expect(page.get_by_text("Corrections in force")).to_have_count(0)
+    assert gateway.http.get("/v1/feedback").json()["total"] == 1
+    page.get_by_role("button", name="Withdraw").click()
+    expect(page.locator(".correction .tag")).to_have_text("Withdrawn")
     until(lambda: answer() == "refund")

@@ -1,4 +1,4 @@
-"""The overview, the list of sessions, and one session."""
+"""One session's page."""
 
 import re
 import time
@@ -7,86 +7,18 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import HOSTILE, address, new_session, post, say, until
-
-DAY_MS = 86_400_000
-SLOW = "my postgres query is slow"
-ANGRY = "This is useless and I am furious. Let me talk to a human!"
-
-
-@pytest.fixture(scope="module")
-def agent(stack):
-    """It has had 60 calm sessions, and two days ago a bad one."""
-    agent, then = new_session("agent"), int(time.time() * 1000) - 2 * DAY_MS
-    for number in range(60):
-        post(stack, "turns", session_id=f"{agent}-calm-{number}", text="Done.", agent_id=agent)
-    bad = {"session_id": f"{agent}-bad", "agent_id": agent, "user_id": "ana", "occurred": then}
-    post(stack, "intent", text="fix the bug in this python function", **bad)
-    post(stack, "load", name="slow-query", **bad)
-    post(stack, "turns?wait=true", text=ANGRY, role="user", tags=["prod"], **bad)
-    post(stack, "turns?wait=true", text="我很开心！", **bad)
-
-    def all_are_counted():
-        days = stack.http.get("/v1/report", params={"agent_id": agent}).json()["days"]
-        return sum(day["sessions"] for day in days) == 61
-
-    until(all_are_counted)
-    return agent
-
-
-def listed(page):
-    return page.locator(".session-link bdi")
-
-
-def turn(page, number):
-    return page.get_by_role("listitem", name=f"Turn {number}", exact=True)
-
-
-def test_the_overview_comes_first_and_each_finding_leads_to_its_sessions(open_tab, stack, agent):
-    page = open_tab(stack.url)
-    expect(page.get_by_role("heading", level=1)).to_have_text("Overview")
-    for plot, name in (
-        (page.get_by_role("group", name="Sessions by day"), ": 1 session, 1 troubled"),
-        (page.get_by_role("group", name="Share troubled by day"), ": 1 session, 1 troubled"),
-        (page.locator(".ranking"), "coding 1 / 1"),
-        (page.locator(".ranking"), "slow-query 1 / 1"),
-    ):
-        page.goto(address(stack, "overview", agent_id=agent))
-        expect(page.locator(".figure").first).to_have_text("Sessions61")
-        plot.get_by_role("link", name=name).click()
-        expect(page).to_have_title("Sessions · turnstream")
-        expect(listed(page)).to_have_text([f"{agent}-bad"])
-
-
-def test_the_list_pages_and_filters_and_keeps_both_in_the_address(open_tab, stack, agent):
-    page = open_tab(address(stack, "sessions"))
-    page.get_by_label("Agent", exact=True).fill(agent)
-    expect(page).to_have_url(re.compile(f"agent_id={agent}"))
-    expect(page.locator(".pager")).to_contain_text("50 sessions · more follow")
-    page.get_by_role("button", name="Next").click()
-    expect(listed(page)).to_have_count(11)
-    page.reload()
-    expect(listed(page).last).to_have_text(f"{agent}-bad")
-    expect(page.get_by_label("Agent", exact=True)).to_have_value(agent)
-    faces = page.locator("tbody tr").last.get_by_role("img")
-    expect(faces).to_have_text(["😠", "😊"])
-    page.get_by_role("button", name="Previous").click()
-    expect(listed(page)).to_have_count(50)
-
-    for label, part in (("Part of an id", "-ba"), ("User", "ana"), ("Tag", "prod")):
-        page.get_by_label(label, exact=True).fill(part)
-        expect(listed(page)).to_have_text([f"{agent}-bad"])
-        expect(page.get_by_label(label, exact=True)).to_be_focused()
-        page.get_by_label(label, exact=True).clear()
-        expect(listed(page)).to_have_count(50)
-    page.get_by_label("To (UTC)").fill(time.strftime("%F", time.gmtime(time.time() - 86400)))
-    expect(listed(page)).to_have_text([f"{agent}-bad"])
-
-    page.goto(address(stack, "sessions", agent_id=agent))
-    page.get_by_role("link", name="Troubled", exact=True).click()
-    page.get_by_role("link", name=f"{agent}-bad").click()
-    page.get_by_role("link", name="← Sessions").click()
-    expect(listed(page)).to_have_text([f"{agent}-bad"])
+from tests.support.browser import (
+    ANGRY,
+    HOSTILE,
+    PHONE,
+    SLOW,
+    Gateway,
+    address,
+    new_session,
+    post,
+    say,
+    turn,
+)
 
 
 def test_a_session_shows_each_turn_together_as_it_happens(open_tab, stack):
@@ -110,7 +42,9 @@ def test_a_session_shows_each_turn_together_as_it_happens(open_tab, stack):
     expect(turn(page, 2).locator(".signal")).to_have_text("wants a human")
     expect(page.locator(".trouble")).to_contain_text(re.compile("Troubled.*wants a human"))
     expect(page.locator(".figure").last).to_have_text("Failed uses2")
-    expect(page.get_by_label("Assistant's mood").locator(".mood-now")).to_contain_text("Sad")
+    expect(page.get_by_label("Assistant's mood").locator(".mood-now")).to_contain_text(
+        re.compile("sad", re.I)
+    )
     expect(page.get_by_role("heading", level=1)).to_have_text(session)
     expect(page.locator("main img, main b")).to_have_count(0)
 
@@ -150,21 +84,73 @@ def test_earlier_turns_can_be_loaded_and_the_worst_jumped_to(open_tab, stack):
     expect(turn(page, 2)).to_be_in_viewport()
 
 
-@pytest.mark.parametrize("route", ["prompt", "search"])
-def test_a_turns_skill_can_be_corrected(open_tab, stack, route):
-    session, request = new_session(), "tidy the zebra ledger of postgres queries"
-    post(stack, route, session_id=session, **{"text" if route == "prompt" else "query": request})
+def test_new_records_move_neither_the_focus_nor_the_text_being_read(open_tab, stack):
+    session = new_session()
+    for number in range(1, 21):
+        post(stack, "search", session_id=session, query=SLOW, turn=number)
     page = open_tab(address(stack, "sessions", id=session))
-    try:
-        page.get_by_role("button", name="Correct the skill").click()
-        page.get_by_label("The right skill or tool").fill("release-notes")
-        page.get_by_label("The wrong one").select_option("slow-query")
-        if route == "search":
-            page.get_by_label("What the user asked").fill(request)
-        page.get_by_role("button", name="Send the correction").click()
-        expect(turn(page, 1)).to_contain_text("right: release-noteswrong: slow-query")
-        found = post(stack, "search", query=request, trial=True)
-        assert found["matches"][0]["key"] == "release-notes"
-    finally:
-        stack.http.delete(f"/v1/sessions/{session}")
-    until(lambda: "slow-query" in post(stack, "search", query=request, trial=True)["text"])
+    link = turn(page, 10).get_by_role("link", name="slow-query")
+    link.focus()
+    link.evaluate("link => link.scrollIntoView({block: 'center'})")
+    node, place = link.element_handle(), link.bounding_box()["y"]
+    say(stack, session, ANGRY, role="user", turn=21)
+    say(stack, session, "Done.", turn=20)
+    expect(turn(page, 20)).to_contain_text("Reply")
+    assert node.evaluate("link => link === document.activeElement")
+    assert link.bounding_box()["y"] == pytest.approx(place, abs=1)
+
+
+def test_a_click_counts_although_a_record_arrives_during_it(open_tab, stack):
+    post(stack, "search", session_id=(session := new_session()), query=SLOW, turn=1)
+    say(stack, session, "Done.", turn=1)
+    page = open_tab(address(stack, "sessions", id=session))
+    page.clock.install()
+    page.get_by_role("button", name="Correct the skill").hover()
+    page.clock.pause_at(time.time() + 5)
+    page.mouse.down()
+    say(stack, session, ANGRY, role="user", turn=2)
+    expect(page.locator("emotion-monitor .badge")).to_contain_text("Troubled")
+    page.mouse.up()
+    page.clock.resume()
+    expect(page.get_by_role("dialog")).to_contain_text("Turn 1")
+    expect(page.locator(".turn")).to_have_count(2)
+
+
+def test_a_session_that_went_badly_long_ago_neither_smiles_nor_is_live(open_tab, stack):
+    session, then = new_session(), int((time.time() - 326.5 * 86400) * 1000)
+    for number in range(6):
+        say(stack, session, "Open the file.", role="user", turn=number, occurred=then)
+    say(stack, session, ANGRY, role="user", turn=6, occurred=then)
+    say(stack, session, "我很开心！", turn=6, occurred=then)
+    page = open_tab(address(stack, "sessions", id=session), viewport=PHONE)
+    expect(page.locator(".session-head .tag")).to_have_text("Last active 326 days ago")
+    expect(page.locator("emotion-monitor .badge")).to_have_text("Session🚨Troubled")
+    expect(page.locator(".trouble")).to_be_in_viewport()
+    expect(page.locator(".mood-now").first).to_have_text("User's moodMostly neutral, partly angry")
+    tops = [page.locator(part).last.bounding_box()["y"] for part in (".mood", ".timeline")]
+    assert tops == sorted(tops)
+
+
+def test_a_turn_shows_its_calls_interruption_and_rating_and_a_reviewer_rates(open_tab, stack):
+    session = new_session()
+    calls = [{"tool": "Bash", "outcome": each} for each in ("ok", "error", "rejected")]
+    say(stack, session, "", turn=1, calls=calls, interrupted=True)
+    post(stack, "ratings", session_id=session, turn=1, rating="bad")
+    page = open_tab(address(stack, "sessions", id=session))
+    lines = ["CallsBash × 3, 1 failed, 1 refused", "interrupted", "rated bad by the user"]
+    expect(turn(page, 1).get_by_role("listitem")).to_contain_text(lines)
+    page.get_by_role("button", name="Went well").click()
+    expect(page.get_by_role("button", pressed=True)).to_have_text("Went well")
+    ratings = stack.http.get(f"/v1/sessions/{session}").json()["trouble"]["ratings"]
+    assert ratings == {"user": "bad", "reviewer": "good"}
+
+
+def test_a_session_leads_to_the_conversation_itself(open_tab, stack):
+    say(stack, session := new_session(), "Done.", host="claude-code", tags=["project:shop"])
+    with Gateway(stack.settings, session_url="https://desk.example.com/{session_id}") as gateway:
+        page = open_tab(address(gateway, "sessions", id=session))
+        link = page.get_by_role("link", name="Open the conversation")
+        expect(link).to_have_attribute("href", f"https://desk.example.com/{session}")
+        expect(page.locator(".source")).to_contain_text("Projectshop")
+        expect(page.locator(".source code")).to_contain_text(f"claude --resume {session}")
+        page.close()

@@ -8,7 +8,9 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import HOSTILE, Gateway, new_session, say, site, tabs, until
+from tests.support.browser import HOSTILE, Gateway, new_session, paused, say, site, tabs, until
+from tests.support.redis_server import RedisServer
+from turnstream.settings import Settings
 
 ADMIN = "the-admin-token"
 SAD, GLAD = "I am so sad.", "我很开心！"
@@ -53,13 +55,13 @@ def mint(gateway):
 
 @pytest.fixture
 def embed(browser, gateway, folder, origin, mint):
-    with site(folder) as stranger, tabs(browser, (gateway.url, origin, stranger)) as open_tab:
+    with site(folder) as stranger, tabs(browser, "http://127.0.0.1:") as open_tab:
 
-        def embed(session, *, given=None, lang="en", kind="", allowed=True, **options):
+        def embed(session, *, given=None, lang="en", kind="", allowed=True, at=gateway, **options):
             named = {"session": session, "token": session and mint(session), **(given or {})}
             attributes = " ".join(f'{k}="{html.escape(v)}"' for k, v in named.items() if v)
             name = f"{secrets.token_hex(4)}.html"
-            page = PAGE.format(gateway=gateway.url, lang=lang, kind=kind, attributes=attributes)
+            page = PAGE.format(gateway=at.url, lang=lang, kind=kind, attributes=attributes)
             (folder / name).write_text(page, encoding="utf-8")
             return open_tab(f"{origin if allowed else stranger}/{name}", **options)
 
@@ -96,10 +98,10 @@ def is_inside(page, part):
 def test_it_waits_as_a_badge_follows_live_opens_and_folds(embed, stack):
     session = new_session(HOSTILE)
     page = embed(session)
-    expect(badge(page)).to_have_text("⏳Waiting")
+    expect(badge(page)).to_contain_text("⏳Waiting")
     assert (box(page)["width"], box(page)["height"]) == (64, 64)
     say(stack, session, SAD)
-    expect(badge(page)).to_have_text("😢Sad")
+    expect(badge(page)).to_contain_text("😢Sad")
 
     badge(page).click()
     expect(badge(page)).to_be_hidden()
@@ -179,7 +181,7 @@ def test_it_speaks_the_language_of_the_page_and_takes_the_theme_of_the_system(em
 
     say(stack, session := new_session(), GLAD)
     page = embed(session, lang="zh-CN", kind='type="module"', color_scheme="dark")
-    expect(badge(page)).to_have_text("😊愉悦")
+    expect(badge(page)).to_contain_text("😊愉悦")
     assert surface() == "rgb(25, 29, 38)"
     badge(page).click()
     page.locator("emotion-monitor").evaluate(
@@ -194,20 +196,22 @@ def test_it_speaks_the_language_of_the_page_and_takes_the_theme_of_the_system(em
 def test_it_resumes_without_a_gap_after_the_gateway_restarts(embed, stack, gateway):
     seen = say(stack, session := new_session(), SAD)
     page = embed(session, failing=True)
-    expect(badge(page)).to_have_text("😢Sad")
-    resumed = set()
-    page.on("request", lambda request: resumed.add(request.headers.get("last-event-id")))
+    expect(badge(page)).to_contain_text("😢Sad")
+    asked = []
+    page.on("request", lambda request: "/events" in request.url and asked.append(request))
     with gateway.stopped():
-        expect(badge(page)).to_have_text("🔌Offline")
+        expect(badge(page)).to_contain_text("🔌Offline")
+        expect(page.locator(".hint")).to_contain_text("does not answer")
         for _ in range(3):
             say(stack, session, GLAD)
-    expect(badge(page)).to_have_text("😊Pleasant")
+    expect(badge(page)).to_contain_text("😊Pleasant")
     expect(page.locator(".sparkline circle")).to_have_count(4)
-    assert resumed == {seen["id"]}
+    assert {request.headers.get("last-event-id") for request in asked} == {seen["id"]}
 
 
-def test_the_shared_setting_hides_and_shows_it_with_or_without_a_session(embed, gateway):
-    pages = [embed(new_session()), embed(None)]
+def test_the_shared_setting_hides_and_shows_it_whatever_its_session_and_token(embed, gateway):
+    dead = embed(new_session(), given={"token": "tsr1.dead"}, failing=True)
+    pages = [embed(new_session()), embed(None), dead]
     try:
         for visible in (True, False):
             gateway.http.put("/v1/widget", json={"visible": visible}).raise_for_status()
@@ -240,18 +244,18 @@ def test_a_change_of_session_asks_until_a_mint_works_and_is_never_offline(embed,
     say(stack, first := new_session(), SAD)
     say(stack, second := new_session(), GLAD)
     page = embed(first, failing=True)
-    expect(badge(page)).to_have_text("😢Sad")
+    expect(badge(page)).to_contain_text("😢Sad")
     answers = [None, "tsr1.wrong", mint(second)]
     answer_token_requests(page, lambda session: answers.pop(0))
     page.locator("emotion-monitor").evaluate("(e, id) => e.setAttribute('session', id)", second)
-    expect(badge(page)).to_have_text("😊Pleasant")
+    expect(badge(page)).to_contain_text("😊Pleasant")
     assert page.evaluate("[...states]") == ["waiting", "live"]
 
 
 def test_a_token_that_expires_is_renewed_with_the_mood_still_showing(embed, stack, mint):
     say(stack, session := new_session(), SAD)
     page = embed(session, failing=True)
-    expect(badge(page)).to_have_text("😢Sad")
+    expect(badge(page)).to_contain_text("😢Sad")
     answer_token_requests(page, lambda session: mint(session))
     brief = mint(session, seconds=2)
     page.locator("emotion-monitor").evaluate("(e, t) => e.setAttribute('token', t)", brief)
@@ -264,7 +268,7 @@ def test_a_token_that_expires_is_renewed_with_the_mood_still_showing(embed, stac
 def test_a_page_that_never_answers_is_asked_less_and_less_often_and_shown_offline(embed, stack):
     say(stack, session := new_session(), SAD)
     page = embed(session, failing=True)
-    expect(badge(page)).to_have_text("😢Sad")
+    expect(badge(page)).to_contain_text("😢Sad")
     page.clock.install()
     page.evaluate(
         "window.asked = []; addEventListener('token-needed', () => asked.push(Date.now()))"
@@ -274,16 +278,16 @@ def test_a_page_that_never_answers_is_asked_less_and_less_often_and_shown_offlin
     page.clock.run_for(95_000)
     pauses = [round((b - a) / 1000) for a, b in pairwise(page.evaluate("asked"))]
     assert pauses[:7] == [1, 2, 4, 8, 16, 30, 30]
-    expect(badge(page)).to_have_text("🔌Offline")
+    expect(badge(page)).to_contain_text("🔌Offline")
 
 
 def test_an_attribute_chooses_the_assistants_mood_the_users_or_the_trouble(embed, stack):
     say(stack, session := new_session(), GLAD)
     page = embed(session, given={"show": "user"})
-    expect(badge(page)).to_have_text("⏳Waiting")
+    expect(badge(page)).to_contain_text("⏳Waiting")
     say(stack, session, "This is useless and I am furious. Let me talk to a human!", role="user")
-    expect(badge(page)).to_have_text("😠Angry")
-    for show, expected in (("assistant", "😊Pleasant"), ("trouble", "🚨Troubled")):
+    expect(badge(page)).to_have_text("User😠Angry")
+    for show, expected in (("assistant", "Assistant😊Pleasant"), ("trouble", "Session🚨Troubled")):
         page.locator("emotion-monitor").evaluate("(e, show) => e.setAttribute('show', show)", show)
         expect(badge(page)).to_have_text(expected)
     expect(page.locator(".reasons")).to_contain_text("wants a human")
@@ -294,7 +298,7 @@ def test_an_attribute_chooses_the_assistants_mood_the_users_or_the_trouble(embed
     [
         ({"given": {"token": ADMIN}}, "refused"),
         ({"given": {"token": None}}, "has not given a read-only token"),
-        ({"allowed": False}, "allows this page's origin"),
+        ({"allowed": False}, "does not allow this page's origin"),
     ],
 )
 def test_a_page_without_the_right_to_read_sees_why_and_no_mood(embed, stack, options, hint):
@@ -303,3 +307,31 @@ def test_a_page_without_the_right_to_read_sees_why_and_no_mood(embed, stack, opt
     badge(page).click()
     expect(page.locator(".hint")).to_contain_text(hint)
     expect(page.locator(".score-value")).to_have_text(["0.00"] * 7)
+
+
+def test_it_claims_no_number_of_turns_while_it_is_connecting(embed, gateway, mint):
+    token = mint(session := new_session())
+    page = embed(None)
+    badge(page).click()
+    with paused(gateway.process):
+        page.locator("emotion-monitor").evaluate(
+            "(e, named) => named.forEach((each) => e.setAttribute(...each))",
+            [["session", session], ["token", token]],
+        )
+        expect(page.locator(".hint")).to_have_text("Connecting…")
+        expect(page.locator(".detail")).to_have_text("")
+    expect(page.locator(".detail")).to_have_text("0 turns")
+
+
+def test_too_many_streams_and_a_lost_redis_are_not_blamed_on_the_origin(embed, origin, tmp_path):
+    with RedisServer(tmp_path) as redis:
+        settings = Settings(redis_url=redis.url, partitions=4, home=tmp_path)
+        more = {"token": ADMIN, "allowed_origins": origin, "max_followers_per_session": 1}
+        with Gateway(settings, **more) as own:
+            token = own.http.post("/v1/sessions/s/token", json={}).json()["token"]
+            reader = {"Authorization": f"Bearer {token}"}
+            with own.http.stream("GET", "/v1/sessions/s/events", headers=reader):
+                page = embed("s", given={"token": token}, at=own, failing=True)
+                expect(page.locator(".hint")).to_contain_text("Too many pages")
+                redis.kill()
+                expect(page.locator(".hint")).to_contain_text("cannot reach Redis")
