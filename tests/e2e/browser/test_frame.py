@@ -56,7 +56,7 @@ def test_a_link_signs_in_once_and_back_does_not_undo_signing_out(open_tab, stack
             expect(open_tab(spent).get_by_text("That link has been used")).to_be_visible()
 
         go(page, "Models")
-        page.evaluate("onpageshow = ({persisted}) => sessionStorage.cached = persisted")
+        page.evaluate("addEventListener('pageshow', (e) => sessionStorage.cached ||= e.persisted)")
         page.goto(elsewhere)
         page.goto(address(gateway, "settings"))
         page.get_by_role("button", name="Sign out").click()

@@ -6,7 +6,7 @@ import { poll } from "../../common/timing.js";
 import { changed } from "../address.js";
 import { figures, tag } from "../parts.js";
 import { followWithWidget } from "../preview.js";
-import { refill, released } from "../redraw.js";
+import { holdingStill, refill, released } from "../redraw.js";
 import { ago, counted, say } from "../words.js";
 import { timeline } from "./timeline.js";
 import { verdictCard } from "./verdict.js";
@@ -30,6 +30,9 @@ export function sessionPage(signal, id) {
   async function session(latest) {
     [view, following] = [latest, true];
     await released();
+    holdingStill(turns.element.querySelectorAll(".turn"), draw);
+  }
+  function draw() {
     showActivity();
     verdict.show(view?.trouble);
     refill(source, view && sourceOf(view));
