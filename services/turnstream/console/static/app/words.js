@@ -15,12 +15,12 @@ export const milliseconds = (value) => `${value < 10 ? value.toFixed(1) : Math.r
 export const megabytes = (bytes) => `${number(Math.ceil(bytes / 1e6))} MB`;
 export const moment = (time) => new Date(time).toLocaleString(language);
 
-/** With the day, unless that is today. */
+/** With the day and the year, unless they are the present ones. */
 export function clock(time) {
-  const when = new Date(time);
-  const today = when.toDateString() === new Date().toDateString();
-  const day = today ? {} : { month: "short", day: "numeric" };
-  return when.toLocaleTimeString(language, { ...day, hourCycle: "h23" });
+  const [when, now] = [new Date(time), new Date()];
+  const day = when.toDateString() === now.toDateString() ? {} : { month: "short", day: "numeric" };
+  const year = when.getFullYear() === now.getFullYear() ? undefined : "numeric";
+  return when.toLocaleTimeString(language, { ...day, year, hourCycle: "h23" });
 }
 
 /** Only none is 0%, and only all is 100%. */

@@ -110,13 +110,12 @@ function whichDays({ timezone, totals, previous }) {
 function totalsOf({ totals, previous }) {
   const before = (value) => say(`${value} before`, `上一期 ${value}`);
   const figure = (label, name) => [label, totals[name], before(number(previous[name]))];
-  const known = (each) => (each.requests ? `${rate(each)} (${range(each)})` : rate(each));
   const interval = totals.requests > 0 && h("small.muted", range(totals));
   return figures(
     [
       say("Pushback", "不满率"),
       h("span.tags", rate(totals), interval, differenceTag(totals)),
-      before(known(previous)),
+      previous.requests > 0 && before(`${rate(previous)} (${range(previous)})`),
     ],
     figure(say("Requests", "请求"), "requests"),
     figure(say("Sessions", "会话"), "sessions"),

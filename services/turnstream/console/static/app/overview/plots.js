@@ -43,7 +43,7 @@ function pushbackOf({ requests, pushback }) {
     `${number(pushback)} of ${counted(requests, "request")} drew pushback`,
     `${number(requests)} 个请求中有 ${number(pushback)} 个引起不满`,
   );
-  return { value: share, part: share, text, filters: { pushback: pushback > 0 } };
+  return { value: share, part: share, known: requests > 0, text, filters: { pushback: pushback > 0 } };
 }
 
 function volumeOf({ sessions, troubled }) {
@@ -51,7 +51,7 @@ function volumeOf({ sessions, troubled }) {
     `${counted(sessions, "session")}, ${number(troubled)} troubled`,
     `${number(sessions)} 个会话，${number(troubled)} 个有问题`,
   );
-  return { value: sessions, part: troubled, text };
+  return { value: sessions, part: troubled, known: sessions > 0, text };
 }
 
 /** Runs of `size` days, counted back from the last, so that only the first may be short. */
@@ -73,14 +73,14 @@ function spansOf(days, size) {
 function columns({ label, bars, mostLabels, format, unit }) {
   const top = roundUp(Math.max(unit, ...bars.map((bar) => bar.value)));
   const every = Math.ceil(bars.length / mostLabels);
-  const column = ({ day, value, part, href, text }, at) =>
+  const column = ({ day, value, part, known, href, text }, at) =>
     h(
       "a.column",
       { href, title: text, "aria-label": text, "data-key": `${label} ${day}`, tabindex: at && -1 },
       h(
         "span.column-bar",
         { style: { "--share": value / top, "--part": value && part / value } },
-        every <= 2 && value > 0 && h("small", format(value)),
+        every <= 2 && known && h("small", format(value)),
       ),
       (bars.length - 1 - at) % every === 0 && h("small.column-day", shortDay(day)),
     );
