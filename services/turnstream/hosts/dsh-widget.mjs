@@ -1,6 +1,8 @@
 // <emotion-monitor> in DeepSeek Harness's web page, following the open session.
 // The page gets a read-only token for that one session; the gateway's own token stays here.
 
+import { tokenFor } from "./dsh-plugin.mjs";
+
 export const name = "turnstream-widget";
 
 const TOKEN_PATH = "/turnstream/token";
@@ -10,7 +12,6 @@ const OWN_HOST = /^(localhost|[\d.]+|\[[\da-f:]+\])(:\d+)?$/i;
 
 export function apply(ctx, config = {}) {
   const url = (config.url ?? "http://127.0.0.1:8400").replace(/\/+$/, "");
-  const token = config.token ?? process.env.TURNSTREAM_TOKEN;
 
   // Never runs in a profile without a web page.
   ctx.inject(["webServer"], (ctx) => {
@@ -20,6 +21,7 @@ export function apply(ctx, config = {}) {
       const known = OWN_HOST.test(host) || trusted.some((one) => [host, host.split(":")[0]].includes(one));
       const session = new URL(request.url, "http://localhost").searchParams.get("session");
       if (!known || !session || request.method !== "POST") return void response.writeHead(403).end();
+      const token = await tokenFor({ ...config, url });
       const minted = await fetch(`${url}/v1/sessions/${encodeURIComponent(session)}/token`, {
         method: "POST",
         headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },

@@ -1,11 +1,29 @@
 """The console never claims what is not so, whatever is down."""
 
+import json
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import ANGRY, PHONE, Gateway, address, go, paused, post, say, submit
+from tests.support.browser import (
+    ANGRY,
+    PHONE,
+    Gateway,
+    address,
+    go,
+    paused,
+    post,
+    say,
+    submit,
+    until,
+)
 from tests.support.redis_server import RedisServer
-from tests.support.running import process
+from tests.support.running import environment, process
+from tests.support.skill_files import EXAMPLES
+from turnstream.console.sign_in import sign_in_link
 from turnstream.log.keys import Keys
 from turnstream.settings import Settings
 
@@ -55,6 +73,17 @@ def test_an_empty_deployment_says_what_to_do_next(open_tab, gateway):
     expect(page.get_by_role("alert")).to_contain_text("no emotion worker has a model")
 
 
+def test_the_empty_pages_curl_works_on_a_protected_gateway(open_tab, gateway, settings):
+    with Gateway(settings, token="sesame") as protected:
+        page = open_tab(sign_in_link(protected.url, "sesame"))
+        line = page.locator("pre", has_text="curl").inner_text()
+        page.close()
+        variables = environment(settings, token="sesame", port=protected.url.rpartition(":")[2])
+        variables["PATH"] = f"{Path(sys.executable).parent}:{variables['PATH']}"
+        reply = subprocess.check_output(["sh", "-c", line], env=variables)
+    assert "turn" in json.loads(reply)
+
+
 def test_with_no_worker_it_does_not_say_that_nothing_is_alike(open_tab, gateway):
     post(gateway, "catalog", source="test", skills=[{"name": "a"}, {"name": "b"}])
     page = open_tab(address(gateway, "catalog", catalog="default", tab="confused"))
@@ -78,17 +107,24 @@ def test_every_reason_and_dead_letter_can_be_read_whole(open_tab, gateway, redis
     expect(page.get_by_role("status").get_by_role("list")).to_be_focused()
 
 
-def test_it_tells_a_start_a_full_redis_and_a_stop_in_three_windows(
+def test_it_tells_a_start_a_blocked_session_a_full_redis_and_a_stop(
     open_tab, gateway, settings, redis
 ):
     first = open_tab(address(gateway, "models"), failing=True)
-    with process(settings, "up", "--port", 0):
+    with process(settings, "up", "--port", 0, "--skills", EXAMPLES):
         expect(verdict(first)).to_have_text("Starting")
-        expect(first.locator("body")).not_to_contain_text("turnstream worker", timeout=4000)
+        seen = set()
+        until(lambda: seen.add(word := verdict(first).inner_text()) or word == "Ready")
+        assert seen <= {"Starting", "Ready"}
         windows = [first, first.context.new_page(), first.context.new_page()]
         for number, window in enumerate(windows):
             window.goto(address(gateway, "sessions", id=number))
         expect(verdict(first)).to_have_text("Ready")
+
+        inbox = Keys(settings.namespace).partition(0).inbox("turns")
+        newer = redis.redis.xadd(inbox, {"data": '{"v": 2, "type": "new", "session_id": "s"}'})
+        expect(first.locator(".health[data-tone=warn]")).to_contain_text("event of version 2")
+        redis.redis.xdel(inbox, newer)
 
         redis.redis.config_set("maxmemory", 1)
         try:

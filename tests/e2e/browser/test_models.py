@@ -28,7 +28,7 @@ def page(open_tab, hub, settings, tmp_path):
     (disk / builtin.name).symlink_to(builtin)
     with ExitStack() as running:
         running.enter_context(process(settings, "worker", "emotion", model_dir=disk))
-        page = open_tab(address(running.enter_context(Gateway(settings)), "models"))
+        page = open_tab(address(running.enter_context(Gateway(settings)), "models"), failing=True)
         running.callback(page.close)
         yield page
 
@@ -69,4 +69,28 @@ def test_a_model_is_added_takes_over_as_announced_and_is_deleted(page, hub, tmp_
     first.get_by_role("button", name="Keep").click()
     expect(small).not_to_contain_text("will take over")
     submit(page, "Repository", "nobody/nothing")
-    expect(page.get_by_label("nobody/nothing").locator(".notice.bad")).to_be_visible()
+    expect(page.get_by_label("nobody/nothing")).to_contain_text("check the name")
+
+
+def test_a_model_that_cannot_be_used_offers_only_what_mends_it(page, hub, tmp_path):
+    known = labels_of(load_profile("go-emotions-28"))
+    for name, labels in (("a/odd", ["up", "down"]), ("a/good", known)):
+        hub.repositories[name] = word_classifier(tmp_path / name, labels)
+        submit(page, "Repository", name)
+        expect(page.get_by_label(name)).to_be_visible()
+    odd, good = page.get_by_label("a/odd"), page.get_by_label("a/good")
+    expect(odd).to_contain_text("--profile")
+    expect(odd.get_by_role("button")).to_have_text(["Delete"])
+
+    expect(good.get_by_role("button")).to_have_text(["Use", "Delete"])
+    [graph] = (tmp_path / "models").glob("*good*/model.onnx")
+    graph.write_bytes(graph.read_bytes()[:100])
+    good.get_by_role("button", name="Use").click()
+    expect(good.get_by_role("button")).to_have_text(["Download again", "Delete"])
+    good.get_by_role("button", name="Download again").click()
+    expect(good.locator(".notice.bad")).to_have_count(0)
+
+    hub.missing_status = 500
+    submit(page, "Repository", "a/later")
+    expect(page.get_by_label("a/later")).to_contain_text("answered 500")
+    expect(page.get_by_label("a/later")).not_to_contain_text("check the name")

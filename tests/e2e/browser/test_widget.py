@@ -1,7 +1,10 @@
 """The widget in Chromium, embedded by a page on another origin."""
 
 import html
+import json
 import secrets
+import subprocess
+from importlib.resources import files
 from itertools import pairwise
 from urllib.parse import quote
 
@@ -335,3 +338,20 @@ def test_too_many_streams_and_a_lost_redis_are_not_blamed_on_the_origin(embed, o
                 expect(page.locator(".hint")).to_contain_text("Too many pages")
                 redis.kill()
                 expect(page.locator(".hint")).to_contain_text("cannot reach Redis")
+
+
+MINT_IN_DSH = """
+const [plugin, url, home] = process.argv.slice(1);
+const request = { method: "POST", url: "/?session=s", headers: { host: "localhost" } };
+const response = { writeHead: () => response, end: console.log };
+const webServer = { register: ({ handler }) => handler(request, response), tapIndex() {} };
+const ctx = { webServer, get() {}, effect: (run) => run(), inject: (_, run) => run(ctx) };
+(await import(plugin)).apply(ctx, { url, home });
+"""
+
+
+def test_in_dsh_it_finds_the_token_of_up_by_itself(gateway, tmp_path):
+    (tmp_path / "up.json").write_text(json.dumps({"gateway_url": gateway.url, "token": ADMIN}))
+    plugin = files("turnstream.hosts") / "dsh-widget.mjs"
+    node = ["node", "--input-type=module", "-e", MINT_IN_DSH, plugin, gateway.url, tmp_path]
+    assert json.loads(subprocess.check_output(node))["token"].startswith("tsr1.")

@@ -150,10 +150,6 @@ function modelOf(model, state, busy, act) {
       h("small.muted", say("It must first be exported to ONNX:", "需要先导出为 ONNX：")),
       snippet(`turnstream model export ${id}`),
     ],
-    needsProfile && [
-      h("small.muted", say("Its labels first need a profile:", "它的标签需要先有一份映射：")),
-      snippet(`turnstream model use ${id} --profile FILE`),
-    ],
     h("div.row.actions", actions),
   );
 }
