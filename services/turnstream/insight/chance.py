@@ -1,5 +1,6 @@
 """How far a share can be trusted."""
 
+from functools import lru_cache
 from math import sqrt
 
 from turnstream.contract.trouble import Difference
@@ -9,6 +10,7 @@ _Z = 1.96
 _FEWEST_HITS = 5
 
 
+@lru_cache(4096)
 def interval(hits: int, trials: int) -> tuple[float, float]:
     """Wilson's score interval, at 95%."""
     if trials <= 0:

@@ -219,10 +219,11 @@ def _counted_in(period: range, summary: Summary, labels: Sequence[str]) -> bool:
     agent = next((label for label in labels if label.startswith("agent:")), None)
     share = counting.share_by_day(summary)
     fields = {field for day, table, field in share if day in period and table == agent}
-    measures = [each for each in (index.PUSHBACK, index.TROUBLED) if each in labels]
     rows = [label for label in labels if label.startswith(counting.ROWS) and label != agent]
-    if measures:
-        return fields >= {f"{each} {row}" for each in measures for row in rows or [counting.ALL]}
+    blamed = [row for row in rows if not row.startswith("reason:")]
+    for measure, under in ((index.TROUBLED, rows), (index.PUSHBACK, blamed)):
+        if measure in labels and not fields >= {f"{measure} {x}" for x in under or [counting.ALL]}:
+            return False
     named = ({row, f"requests {row}", f"calls {row}"} for row in rows)
     return bool(fields) and not any(map(fields.isdisjoint, named))
 

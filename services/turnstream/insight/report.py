@@ -3,7 +3,10 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
+
+from msgspec import msgpack
 
 from turnstream.contract.trouble import (
     MAX_REPORT_DAYS,
@@ -34,7 +37,7 @@ Table = Counter[str]
 
 
 @script
-def _read_totals(*, tables: MoreKeys, fields: Sequence[str]) -> list[list[Any]]: ...
+def _read_totals(*, starts: MoreKeys, tables: Sequence[str], fields: Sequence[str]) -> bytes: ...
 
 
 class Reports:
@@ -43,6 +46,7 @@ class Reports:
     def __init__(self, log: Log) -> None:
         self._store, self._counters = log.store, log.counters
         self._kept: dict[str, Table] = {}
+        self._summed: tuple[list[Table], Table] = [], Table()
 
     async def read(
         self, days: int | None, since: str | None, until: str | None, agent_id: str | None
@@ -52,14 +56,14 @@ class Reports:
         before = range(period.start - len(period), period.start)
         names = [report_table(day, agent_id) for day in (*before, *period)]
         totals = await self._totals(names)
-        previous, daily = totals[: len(before)], totals[len(before) :]
+        previous, daily = _sum(totals[: len(before)]), totals[len(before) :]
         whole, rows = _sum(daily), await self._rows(names[len(before) :], daily)
         empty = not (whole[ALL] or whole[TURNS] or whole[f"requests {ALL}"])
         return Report(
             timezone=zone,
             **_ends(period),
-            totals=Totals(**_ends(period), turns=whole[TURNS], **_beside(whole, _sum(previous))),
-            previous=Totals(**_ends(before), turns=_sum(previous)[TURNS], **_alone(_sum(previous))),
+            totals=Totals(**_ends(period), turns=whole[TURNS], **_beside(whole, previous)),
+            previous=Totals(**_ends(before), turns=previous[TURNS], **_alone(previous)),
             days=[
                 DayRow(day=date_of(day).isoformat(), turns=one[TURNS], **_beside(one, whole - one))
                 for day, one in zip(period, daily, strict=True)
@@ -69,18 +73,18 @@ class Reports:
         )
 
     async def _totals(self, names: list[str]) -> list[Table]:
-        totals = [Table() for _ in names]
+        async def read(keys: PartitionKeys) -> list[list[int]]:
+            starts = [keys.counter(""), keys.loose_counter("")]
+            packed = await self._store.eval(
+                _read_totals(starts=starts, tables=names, fields=_TOTALS)
+            )
+            return msgpack.decode(packed, type=list[list[int]])
 
-        async def add(keys: PartitionKeys) -> None:
-            tables = [*map(keys.counter, names), *map(keys.loose_counter, names)]
-            replies = await self._store.eval(_read_totals(tables=tables, fields=_TOTALS))
-            for place, *counts in replies:
-                total = totals[(place - 1) % len(names)]
-                for field, count in zip(_TOTALS, counts, strict=True):
-                    total[field] += int(count or 0)
-
-        await asyncio.gather(*map(add, self._store.partitions))
-        return totals
+        found: list[list[list[int]]] = [[] for _ in names]
+        for place, *counts in chain(*await asyncio.gather(*map(read, self._store.partitions))):
+            found[place - 1].append(counts)
+        sums = (map(sum, zip(*rows, strict=True)) for rows in found)
+        return [Table(dict(zip(_TOTALS, each, strict=False))) for each in sums]
 
     async def _rows(self, names: list[str], daily: list[Table]) -> Table:
         """Every field, summed over the days."""
@@ -92,7 +96,11 @@ class Reports:
         if len(self._kept) > _KEPT_TABLES:
             self._kept.clear()
         self._kept.update(tables)
-        return _sum(list(tables.values()))
+        # Usually only the last day has changed since the last request.
+        settled = list(tables.values())[:-1]
+        if settled != self._summed[0]:
+            self._summed = settled, _sum(settled)
+        return _sum([self._summed[1], *list(tables.values())[-1:]])
 
     async def _earlier(self, day: int, zone: str, agent_id: str | None) -> str | None:
         labels = [f"agent:{agent_id}"] if agent_id else []

@@ -182,7 +182,7 @@ def _note(
         tags,
         (*labels.places(marks.labels), *tools),
         tuple((tool, *each) for tool, each in zip(tools, counts, strict=True)),
-        dict(marks.signs),
+        {sign: float(strength) for sign, strength in marks.signs.items()},
         (record.turn, record.event_id) if marks.signs else (None, None),
         copy,
     )

@@ -1,6 +1,6 @@
 """The time zone of a namespace, in whose days its new sessions are counted."""
 
-from zoneinfo import ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from tzlocal import get_localzone_name
 
@@ -40,6 +40,6 @@ async def _first(store: Store) -> str:
         ):
             return UTC
     try:
-        return store.settings.timezone or get_localzone_name() or UTC
+        return ZoneInfo(store.settings.timezone or get_localzone_name() or UTC).key
     except (ZoneInfoNotFoundError, ValueError):
         return UTC

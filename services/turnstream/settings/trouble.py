@@ -37,7 +37,8 @@ class TroubleSettings:
 
     def __post_init__(self) -> None:
         try:
-            ZoneInfo(self.timezone or "UTC")
+            if self.timezone is not None:
+                ZoneInfo(self.timezone)
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise InvalidInput(
                 "`timezone` must be an IANA name, such as Asia/Shanghai", code="invalid_setting"
