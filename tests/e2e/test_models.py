@@ -157,14 +157,16 @@ async def test_a_broken_download_leaves_nothing_and_a_damaged_model_falls_back(
     await serving(client)
     idle = await metrics_of(client)
     assert await models_scoring(client) == {"builtin"}
-    assert (await client.models()).fallback_active
+    state = await client.models()
+    assert (state.fallback_active, info(state).damaged) == (True, True)
     metrics = await metrics_of(client)
     assert (metrics["fallback"], metrics["inference_seconds_count"]) == (1, 8)
     assert metrics["tokens_total"] - idle["tokens_total"] == 8 * 5
     assert metrics['turns_total{dominant="sad",role="assistant"}'] == 8
 
     await client.download_model(SMALL)
-    await state_when(client, lambda state: state.active_model_id == SMALL)
+    state = await state_when(client, lambda state: state.active_model_id == SMALL)
+    assert not info(state).damaged
     assert (await metrics_of(client))["fallback"] == 0
     lines = map(json.loads, (tmp_path / "a.log").read_text().splitlines())
     [warning] = [line["message"] for line in lines if line["level"] == "warning"]
@@ -203,8 +205,13 @@ async def test_a_folder_is_chosen_with_a_profile_and_never_removed(
     assert "no profile is known for the labels" in refused.stderr
     state = await client.models()
     assert (state.selected_model_id, state.fallback_active) == ("builtin", False)
+    assert (info(state, str(folder)).needs_profile, info(state, str(folder)).damaged) == (
+        True,
+        False,
+    )
 
     assert (await model("select", folder, "--profile", profile)).returncode == 0
+    assert not info(await client.models(), str(folder)).needs_profile
     turn = await client.score_turn("s", "yay")
     assert (turn.model, turn.profile, turn.scores.pleasant) == (str(folder), "mine", 1.0)
 

@@ -22,6 +22,7 @@ class ModelHub:
         self.cut_off = False
         self.busy = False  # the first request of each kind gets a 429
         self.refused = set()
+        self.missing_status = 404
         self.xet = False  # it passes on the headers that send a client to the Xet store
         self.flowing = threading.Event()
         self.flowing.set()
@@ -72,7 +73,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = self._content(unquote(urlsplit(self.path).path))
         resuming = self.server.hub.cut_off and "Range" in self.headers
         if body is None or resuming:
-            self.send_error(404)
+            self.send_error(hub.missing_status)
             return b""
         self.send_response(200)
         self.send_header("X-Repo-Commit", COMMIT)

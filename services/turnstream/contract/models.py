@@ -39,6 +39,8 @@ class Holding(Struct, frozen=True, omit_defaults=True):
     error: str | None = None
     broken: bool = False
     obeyed: float = 0.0  # The time of the last order that the replica has taken up.
+    damaged: bool = False
+    needs_profile: bool = False
 
 
 class ModelReport(Struct, frozen=True):
@@ -70,6 +72,10 @@ class ModelInfo(Struct, frozen=True, rename="camel"):
     needs_export: bool
     takes_over: bool = False
     """Once installed, it becomes the model in use although nobody has selected it."""
+    damaged: bool = False
+    """A worker could not load its files, and another download replaces them."""
+    needs_profile: bool = False
+    """No profile is known for its labels, so it can be selected only with one."""
 
 
 class ModelsState(Struct, frozen=True, rename="camel"):

@@ -17,11 +17,15 @@ from turnstream.models.network import Network
 from turnstream.models.tokens import Tokenizer
 
 
-class _Config(Struct):
+class Config(Struct):
     id2label: dict[int, str]
     max_position_embeddings: int = 512
     model_type: str = ""
     turnstream_signals: tuple[str, ...] = ()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(label for _, label in sorted(self.id2label.items()))
 
     @property
     def positions(self) -> int:
@@ -43,11 +47,11 @@ class Classifier:
         self.folder = folder
         try:
             graph = choose_graph(files_in(folder))
-            config = _read_config(folder)
+            config = read_config(folder)
             self._tokenizer = Tokenizer(folder)
             self._network = Network(folder / graph, threads)
             self.signals = config.turnstream_signals
-            self.labels = tuple(label for _, label in sorted(config.id2label.items()))
+            self.labels = config.labels
             self.max_tokens = config.positions - self._tokenizer.frame_length
             # Two lengths, since a graph that was traced at one may take no other.
             for probe in ("Hello", "Hello again, and thanks"):
@@ -67,7 +71,7 @@ class Classifier:
         """One number a label, for at most `max_tokens` ids from `tokenize`."""
         return self.run(ids).logits
 
-    def run(self, ids: Sequence[int], exit_below: Sequence[float] | None = None) -> Result:
+    def run(self, ids: Sequence[int], exit_below: float | None = None) -> Result:
         if len(ids) > self.max_tokens:
             raise ValueError(f"{len(ids)} tokens, but the model takes {self.max_tokens}")
         names = [self._network.output, *(["signals"] if self.signals else [])]
@@ -79,8 +83,8 @@ class Classifier:
         return Result(logits, dict(zip(self.signals, chances, strict=True)))
 
 
-def _read_config(folder: Path) -> _Config:
+def read_config(folder: Path) -> Config:
     try:
-        return decode(read_text(folder / "config.json"), _Config)
+        return decode(read_text(folder / "config.json"), Config)
     except InvalidInput as error:
         raise InvalidInput(f"config.json: {error}") from None

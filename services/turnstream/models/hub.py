@@ -20,6 +20,7 @@ BASE_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 _BASE_FOLDER = f"base-{BASE_REVISION[:8]}"
 _BASE_FILES = ("config.json", "tokenizer.json", "sentencepiece.bpe.model", "model.safetensors")
 _BUSY = (429, 502, 503, 504)
+_UNKNOWN = (400, 401, 403, 404, 410)
 _PAUSES = (1, 2, 4, 8, 16)
 _LONGEST_PAUSE = 300
 
@@ -115,10 +116,12 @@ def _hub_errors(repository: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
             raise  # The disk's fault, not the hub's.
         if isinstance(error, errors.HfHubHTTPError):
-            cause = f"it answered {error.response.status_code}"
-            advice = "check the name, set HF_TOKEN if it is private"
-            if error.response.status_code in _BUSY:
-                advice = "try again later, set HF_TOKEN for a higher rate limit"
+            status = error.response.status_code
+            cause, advice = f"it answered {status}", "try again later"
+            if status in _UNKNOWN:
+                advice = "check the name, set HF_TOKEN if it is private"
+            elif status == 429:
+                advice += ", set HF_TOKEN for a higher rate limit"
         else:
             cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
             advice = "check the network, copy model_dir from another machine"

@@ -229,6 +229,8 @@ def _status(state: ModelsState, model: ModelInfo) -> str:
         return f"downloading, {model.progress.percent:.0f}%"
     if model.id == state.active_model_id:
         return "in use"
+    if model.needs_profile:
+        return "needs a profile"
     if model.error:
         return "failed"
     if model.downloaded:

@@ -34,7 +34,7 @@ from turnstream.emotion.scoring.profiles import PROFILES, Profile, load_profile
 from turnstream.emotion.scoring.scorer import Scorer
 from turnstream.models import hub
 from turnstream.models.build import classifier_folder
-from turnstream.models.classifier import Classifier, Result
+from turnstream.models.classifier import Classifier, Result, read_config
 from turnstream.models.export import export_classifier
 from turnstream.models.folders import ensure_folder, has_damaged_weights, remove_folder
 from turnstream.models.layout import classifier_files, files_in
@@ -64,7 +64,7 @@ class LoadedModel(NamedTuple):
 
 
 class _MeteredClassifier(Classifier):
-    def run(self, ids: Sequence[int], exit_below: Sequence[float] | None = None) -> Result:
+    def run(self, ids: Sequence[int], exit_below: float | None = None) -> Result:
         metrics.TOKENS.inc(len(ids))
         return super().run(ids, exit_below)
 
@@ -150,6 +150,19 @@ class ModelDisk:
             chosen = _own_profile(spec, folder, classifier.labels)
         return LoadedModel(spec.id, chosen, classifier, Scorer(classifier, chosen))
 
+    def lack_of_profile(self, spec: ModelSpec) -> str | None:
+        """Why its labels cannot be mapped, which shows without loading it."""
+        folder = self.folder(spec)
+        try:
+            labels = read_config(folder).labels
+        except InvalidInput:
+            return None  # Loading will tell of that.
+        try:
+            _own_profile(spec, folder, labels).reader(labels)
+        except InvalidInput as error:
+            return error.message
+        return None
+
     def _require(self, spec: ModelSpec) -> Path:
         if self.stamp(spec).size_bytes:
             return self.folder(spec)
@@ -198,12 +211,13 @@ def _own_profile(spec: ModelSpec, folder: Path, labels: Sequence[str]) -> Profil
     if (folder / "profile.toml").exists():
         return load_profile(folder / "profile.toml")
     # Numbered labels say nothing of their meaning, so a match on them would be an accident.
-    if not labels[0].startswith("LABEL_"):
+    if not any(label.startswith("LABEL_") for label in labels):
         for profile in map(load_profile, PROFILES):
             with suppress(InvalidInput):
                 profile.reader(labels)
                 return profile
     raise InvalidInput(
         f"no profile is known for the labels of {spec.id} ({', '.join(labels)}); "
-        "give --profile, or put a profile.toml in its folder"
+        f"run `turnstream model select {spec.id} --profile FILE`, "
+        "or put a profile.toml in its folder"
     )

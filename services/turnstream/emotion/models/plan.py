@@ -204,4 +204,6 @@ def _info(plan: ModelPlan, reports: Sequence[ModelReport], spec: ModelSpec) -> M
         error=next((each.error for each in holdings if each.error), None),
         needs_export=spec.needs_export and not size,
         takes_over=_takes_over(plan, reports, spec.id),
+        damaged=any(each.damaged for each in holdings),
+        needs_profile=any(each.needs_profile for each in holdings),
     )

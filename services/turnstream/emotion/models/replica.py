@@ -4,11 +4,12 @@ import logging
 import threading
 import time
 from dataclasses import dataclass
+from functools import lru_cache
 
 from turnstream.contract.errors import Conflict, TurnstreamError, Unavailable
 from turnstream.contract.models import BUILTIN, Holding, ModelPlan, ModelReport, ProfileData
 from turnstream.emotion.models.disk import LoadedModel, ModelDisk, Stamp
-from turnstream.emotion.models.plan import listed, profile_of
+from turnstream.emotion.models.plan import MAX_ADDED_MODELS, listed, profile_of
 from turnstream.emotion.models.presets import PREFERRED, spec_of, spec_typed
 from turnstream.settings import Settings
 
@@ -42,7 +43,11 @@ class ReplicaModels:
         self._lock = threading.RLock()
         self._jobs: dict[str, _Job] = {}
         self._loaded: tuple[_Version, LoadedModel] | None = None
-        self._failures: dict[str, tuple[_Version, str]] = {}
+        self._failures: dict[str, tuple[_Version, TurnstreamError]] = {}
+        # Every survey asks, and the answer changes only with a model's files.
+        self._lack_of_profile = lru_cache(2 * MAX_ADDED_MODELS)(
+            lambda model, _stamp: self._disk.lack_of_profile(spec_of(model))
+        )
         self._replaced: str | None = None
         self._signals: LoadedModel | None = None
 
@@ -121,9 +126,9 @@ class ReplicaModels:
     def _version(self, model: str) -> _Version:
         return model, self._stamp(model), profile_of(self._followed, model)
 
-    def _failure(self, version: _Version) -> str | None:
-        failed, cause = self._failures.get(version[0], (None, None))
-        return cause if failed == version else None
+    def _failure(self, version: _Version) -> TurnstreamError | None:
+        failed, error = self._failures.get(version[0], (None, None))
+        return error if failed == version else None
 
     def _load(self, model: str) -> LoadedModel:
         # Once loaded, builtin outlives its files, since there is nothing to fall back to.
@@ -142,11 +147,11 @@ class ReplicaModels:
             try:
                 return self._disk.load(spec_of(model), profile)
             except TurnstreamError as error:
-                cause = error.message
-                self._failures[model] = version, cause
+                cause = error
+                self._failures[model] = version, error
         if model == BUILTIN or not stamp.size_bytes:
             self._fetch_when_due(model)
-        raise Unavailable(cause, code="model_unavailable")
+        raise Unavailable(str(cause), code="model_unavailable")
 
     def _absence(self, model: str) -> str:
         job = self._jobs.get(model, _Job())
@@ -158,9 +163,15 @@ class ReplicaModels:
         # The job is read first: one that has ended has already put its files in place.
         job = self._jobs.get(model, _Job())
         obeyed, percent, error = job.obeyed, job.percent, job.error
-        version = self._version(model)
-        failure = self._failure(version)
-        return Holding(version[1].size_bytes, percent, error or failure, bool(failure), obeyed)
+        _, stamp, profile = version = self._version(model)
+        failure, spec = self._failure(version), spec_of(model)
+        unmapped = self._lack_of_profile(model, stamp) if stamp.size_bytes and not profile else None
+        # A profile that does not fit is invalid input; files that do not load are unavailable.
+        damaged = isinstance(failure, Unavailable) and not (spec.is_folder or spec.needs_export)
+        cause = failure.message if failure else unmapped
+        return Holding(
+            stamp.size_bytes, percent, error or cause, bool(cause), obeyed, damaged, bool(unmapped)
+        )
 
     def _follow(self, plan: ModelPlan) -> None:
         first, self._followed = not self._jobs, plan
