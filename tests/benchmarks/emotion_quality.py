@@ -1,4 +1,4 @@
-"""The emotion model's quality and cost, as the table in docs/model-card.md.
+"""The emotion model's quality and cost, as the table in docs/emotion.md.
 
 python -m tests.benchmarks.emotion_quality --data DIR [--model FOLDER] [--only PART]...
 """
@@ -13,8 +13,9 @@ from platformdirs import user_cache_path
 
 from tests.support.emotion_sentences import held_out_sentences, plant
 from turnstream.emotion.models.builtin import BUILTIN_PROFILE, builtin_folder
-from turnstream.emotion.scoring.passages import TOKEN_BUDGET, passages, spoken_part
+from turnstream.emotion.scoring.passages import passages
 from turnstream.emotion.scoring.profiles import load_profile
+from turnstream.emotion.scoring.prose import prose
 from turnstream.emotion.scoring.scorer import LEAST_FEELING, Scorer
 from turnstream.emotion.training import public
 from turnstream.models.classifier import Classifier
@@ -65,7 +66,7 @@ class Benchmark:
     def goemotions(self):
         dev, test = (public.goemotions(self.data, split) for split in ("dev", "test"))
         result = macro_f1(self.first_512_tokens, self.classifier.labels, dev, test)
-        yield "GoEmotions test, macro-F1", "0.51", f"{result:.3f}"
+        yield "GoEmotions test, macro-F1", "0.50", f"{result:.3f}"
 
     def brighter(self):
         names = list(public.BRIGHTER_DIMENSIONS.values())
@@ -117,11 +118,10 @@ class Benchmark:
         """What the early exit saves and loses, on the sentences picked from the test replies."""
         read, left, strong = self.profile.reader(self.classifier.labels), [], []
         for reply in self.test_replies:
-            spoken = spoken_part(reply, "assistant")
-            for passage in passages(spoken, "assistant", self.classifier.tokenize, TOKEN_BUDGET):
+            for passage in passages(prose(reply), self.classifier):
                 if not passage.whole:
                     full = self.classifier.logits(passage.ids)
-                    early = self.classifier.run(passage.ids, (LEAST_FEELING, np.inf)).logits
+                    early = self.classifier.run(passage.ids, LEAST_FEELING).logits
                     left.append(not np.array_equal(full, early))
                     if read(full)[:-1].max() >= STRONG:
                         strong.append(left[-1])

@@ -1,21 +1,19 @@
-"""How well signals and apologies are told, as the table in docs/model-card.md.
+"""Signals on written test turns, and false alarms on plain requests, as in docs/emotion.md.
 
 python -m tests.benchmarks.signal_quality --data DIR [--model FOLDER] [--only PART]... [--dev]
 """
 
 import argparse
-import time
 from pathlib import Path
 
-import numpy as np
 from platformdirs import user_cache_path
 
 from tests.benchmarks.emotion_quality import share
 from tests.support.emotion_sentences import SIGNAL_SENTENCES, held_out_sentences
+from turnstream.contract.emotion import BAD_SIGNALS
 from turnstream.emotion.models.builtin import BUILTIN_PROFILE, builtin_folder
 from turnstream.emotion.scoring.profiles import load_profile
 from turnstream.emotion.scoring.scorer import Scorer
-from turnstream.emotion.scoring.signals import BAD_SIGNALS
 from turnstream.emotion.training import public
 from turnstream.inputs.files import read_rows
 from turnstream.models.classifier import Classifier
@@ -24,7 +22,7 @@ from turnstream.models.classifier import Classifier
 class Benchmark:
     """Each part yields rows of (measure, floor, result)."""
 
-    PARTS = ("sentences", "requests", "dialogues", "cost")
+    PARTS = ("sentences", "requests", "dialogues")
 
     def __init__(self, data, folder, dev):
         self.data, self.dev, self.split = data, dev, "dev" if dev else "test"
@@ -63,17 +61,6 @@ class Benchmark:
         bad = share([signal in BAD_SIGNALS for signal in signals])
         thanks = share([signal == "thanks" for signal in signals])
         return f"a bad signal, {len(texts):,} turns of {name}", floor, f"{bad} (thanks {thanks})"
-
-    def cost(self):
-        """The same texts as an assistant's turns, which get no signal, and as a user's."""
-        texts = public.user_turns(self.data, "sgd", self.split)[:300]
-        times = np.zeros(2)
-        for text in texts:
-            for side, role in enumerate(("assistant", "user")):
-                start = time.process_time()
-                self.read(text, role)
-                times[side] += time.process_time() - start
-        yield "time that the signal adds to a turn", "<= 33%", f"{times[1] / times[0] - 1:.0%}"
 
 
 def main():

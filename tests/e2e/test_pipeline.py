@@ -13,7 +13,6 @@ import redis
 
 from tests.support.running import command, eventually, up
 from turnstream.contract.emotion import DIMENSIONS
-from turnstream.emotion.scoring.language import fnv1a
 
 
 def score(stack, session_id, text, **more):
@@ -30,7 +29,7 @@ def test_a_turn_is_scored_and_folded_once_however_often_it_is_sent(stack):
     record = score(stack, "once", text, event_id="e", turn=1)
     assert tuple(record["scores"]) == DIMENSIONS
     assert (record["dominant"], record["language"], record["length"]) == ("pleasant", "zh", 10)
-    assert (record["text_hash"], record["model"]) == (fnv1a(text), "builtin")
+    assert (record["length"], record["model"]) == (len(text), "builtin")
     assert score(stack, "once", "I am so sad.", event_id="e") == record
 
     score(stack, "once", "")

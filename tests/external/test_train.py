@@ -86,6 +86,8 @@ def data(tmp_path):
     write(folder.parent / "skills/toole/history.jsonl", [{"query": english}])
     dialogue = {"turns": [{"role": "user", "text": chinese}]}
     write(folder.parent / "conversations/crosswoz/train.jsonl", [dialogue])
+    turn = {"user": "it is still blank", "signal": "complaint", "reply": "It was not saved."}
+    write(folder.parent / "sessions/coding/train.jsonl", [{"id": "s", "turns": [turn]}])
     return folder.parent
 
 

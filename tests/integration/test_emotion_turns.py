@@ -1,7 +1,5 @@
 """The built-in model on the kinds of turn in which the words mislead, and on signals."""
 
-from math import inf
-
 import numpy as np
 import pytest
 
@@ -81,7 +79,7 @@ def test_a_signal_and_an_apology_are_found_in_a_long_turn(read):
 def test_only_a_plain_sentence_leaves_the_network_early(classifier):
     def leaves(text):
         ids = classifier.tokenize(text)
-        early = classifier.run(ids, (LEAST_FEELING, inf)).logits
+        early = classifier.run(ids, LEAST_FEELING).logits
         return not np.array_equal(early, classifier.logits(ids))
 
     assert leaves("The function returns the number of rows in the table.")

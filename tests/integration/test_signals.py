@@ -5,7 +5,7 @@ from prometheus_client import REGISTRY
 
 from tests.support.model_hub import labels_of, word_classifier
 from tests.support.running import working
-from turnstream.contract.emotion import TurnStopped
+from turnstream.contract.emotion import TurnScored, TurnStopped
 from turnstream.emotion.models.builtin import BUILTIN_PROFILE
 from turnstream.emotion.scoring.profiles import load_profile
 from turnstream.emotion.worker import EmotionService
@@ -35,8 +35,12 @@ async def test_a_turn_gets_its_signal_or_apology_whichever_model_scores(
     assert counted() == before + 1
 
 
-async def test_a_turn_can_go_without_its_hash(settings, client):
+async def test_only_the_first_of_a_whole_conversations_turns_cannot_complain(settings, client):
+    async def signal(session_id, text="The build is still broken.", **fields):
+        turn = TurnStopped(session_id=session_id, text=text, role="user", **fields)
+        return (await client.request(turn)).record_as(TurnScored).signal
+
     async with working(EmotionService, settings):
-        await client.request(TurnStopped(session_id="s", text="482913", hash_text=False))
-    [record] = (await client.records("s")).records
-    assert (record["text_hash"], record["length"]) == (0, 6)
+        assert [await signal("whole", in_order=True) for _ in range(2)] == [None, "complaint"]
+        assert await signal("lone") == "complaint"
+        assert await signal("desk", "I want to talk to a human", in_order=True) == "wants_human"

@@ -1,24 +1,17 @@
-import re
-
 import numpy as np
 import pytest
 
 from tests.support.emotion_sentences import SIGNAL_SENTENCES, held_out_sentences
+from tests.support.near_copies import near_copies
+from tests.support.reported_turns import REPORTED
 from turnstream.contract.emotion import DIMENSIONS
 from turnstream.contract.errors import InvalidInput
 from turnstream.emotion.evaluate import DimensionQuality, evaluation_of
 from turnstream.emotion.labelled import Labelled, read_labelled
 from turnstream.emotion.models.builtin import ADAPTER
 from turnstream.emotion.scoring.profiles import load_profile
-from turnstream.emotion.training.signals import HARD, IDIOMATIC, USUAL, WrittenSignals
-from turnstream.emotion.training.turns import TURNS
-from turnstream.emotion.training.written import (
-    IDIOMS,
-    REMARKS,
-    SENTENCES,
-    framed_feelings,
-    written_sentences,
-)
+from turnstream.emotion.training.feelings import WrittenFeelings
+from turnstream.emotion.training.signals import WrittenSignals
 
 
 def read(profile, **probabilities):
@@ -109,19 +102,18 @@ def test_an_answer_is_right_when_it_is_any_of_the_labels():
     assert result.confusions["sad"]["angry"] == 1
 
 
-def test_no_test_sentence_is_trained_on():
-    def letters(text):
-        return re.sub(r"\W", "", text.casefold())
+def test_a_near_copy_is_found_and_a_sentence_of_the_same_kind_is_not():
+    tested = ["You said it was fixed, but it is not.", "你说修好了，根本没有。"]
+    near = ["you said that it was fixed but it is not!", "你说修好了，根本就没有"]
+    same_kind = ["You said the tests pass, they fail for me.", "你说已经删掉了，可文件还在"]
+    assert near_copies(near + same_kind, tested) == list(zip(near, tested, strict=True))
 
-    folders = (SENTENCES, REMARKS, TURNS, IDIOMS)
-    examples = [row for each in folders for row in written_sentences(each)]
-    texts = [row.text for row in examples + framed_feelings()]
-    signals = [text for text, _ in WrittenSignals(USUAL, HARD, IDIOMATIC).rows()]
-    for trained, tested in (
-        (set(map(letters, texts + signals)), held_out_sentences()),
-        (set(map(letters, signals)), held_out_sentences(SIGNAL_SENTENCES)),
-    ):
-        assert [text for _, _, text in tested if letters(text) in trained] == []
+
+def test_no_test_sentence_has_a_near_copy_among_the_training_sentences():
+    feelings, signals = WrittenFeelings(), WrittenSignals()
+    trained = feelings.sentences + feelings.framed + signals.turns + signals.replies
+    tested = [text for *_, text in held_out_sentences() + held_out_sentences(SIGNAL_SENTENCES)]
+    assert near_copies([row.text for row in trained], [*tested, *REPORTED]) == []
 
 
 def test_the_adapter_stays_small_enough_to_ship():

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from turnstream.contract.emotion import SIGNALS
 from turnstream.emotion.scoring.courtesy import is_courtesy
 from turnstream.emotion.scoring.emoji import emoji_feelings
-from turnstream.emotion.scoring.passages import spoken_part
 from turnstream.emotion.scoring.prose import prose
 from turnstream.emotion.scoring.reasoning import without_reasoning
-from turnstream.emotion.scoring.signals import signal_of
+from turnstream.emotion.scoring.signals import apologises, signal_of
+from turnstream.emotion.scoring.user_turn import PASTED_FAULT, user_turn
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,22 @@ def test_nothing_inside_a_reasoning_block_is_left(thought, answer):
     ],
 )
 def test_a_users_words_are_kept_beside_what_they_paste(text, own):
-    assert spoken_part(text, "user") == own
+    assert user_turn(text).spoken == own
+
+
+def test_the_model_is_told_of_a_pasted_error_only_beside_the_users_own_words():
+    paste = "```\nKeyError: 1\n```"
+    assert user_turn(f"`make` says\n{paste}").passage == f"make says{PASTED_FAULT}"
+    assert user_turn("like this\n```\nx = 1\n```").passage == "like this"
+    assert user_turn(paste).passage == ""
+
+
+@settings(derandomize=True, max_examples=40)
+@given(st.text("ab 好🙂", min_size=200, max_size=2000))
+def test_a_users_turn_of_any_length_is_read_by_its_two_ends(middle):
+    passage = user_turn(f"Still wrong, {middle}, get a person.").passage
+    assert passage.startswith("Still wrong") and passage.endswith("get a person.")
+    assert len(passage.encode()) <= 305
 
 
 def test_emoji_state_feelings_unless_they_only_decorate():
@@ -74,12 +89,29 @@ def test_courtesy_that_brings_bad_news_is_more_than_courtesy():
     assert not is_courtesy("All the tests pass!")
 
 
-def test_bad_signals_count_together_and_come_before_thanks():
-    def told(whole=True, **chances):
-        return dict.fromkeys(SIGNALS, 0.0) | chances, whole
+@pytest.mark.parametrize(
+    ("chances", "place", "signal"),
+    [
+        ({"complaint": 0.45, "correction": 0.4}, "reply", "complaint"),
+        ({"thanks": 0.99, "correction": 0.9}, "reply", "correction"),
+        ({"thanks": 0.9, "complaint": 0.2}, "reply", "thanks"),
+        ({"complaint": 0.45}, "reply", None),
+        ({"complaint": 0.45}, "after_pushback", "complaint"),
+        ({"complaint": 0.99}, "first", None),
+        ({"giving_up": 0.99}, "first", None),
+        ({"wants_human": 0.99}, "first", "wants_human"),
+        ({"giving_up": 0.99}, "reply", "giving_up"),
+        ({"giving_up": 0.7, "complaint": 0.2}, "reply", "complaint"),
+    ],
+)
+def test_a_signal_depends_on_its_evidence_and_on_the_turns_place(chances, place, signal):
+    assert signal_of(dict.fromkeys(SIGNALS, 0.0) | chances, place) == signal
 
-    assert signal_of([told(complaint=0.3, correction=0.25)]) == "complaint"
-    assert signal_of([told(thanks=0.99), told(giving_up=0.6)]) == "giving_up"
-    assert signal_of([told(thanks=0.9, complaint=0.2)]) == "thanks"
-    assert signal_of([told(whole=False, complaint=0.6)]) is None
-    assert signal_of([]) is None
+
+@pytest.mark.parametrize(
+    "opening", ["Dear Ann,", "Here is a draft:", "尊敬的客户：", "道歉信如下："]
+)
+def test_an_apology_in_a_drafted_letter_is_not_the_assistants(opening):
+    spoken = f"My mistake.\n{opening}\nI am sorry."
+    told = [apologises({"apology": 1.0}, each, spoken) for each in ("My mistake.", "I am sorry.")]
+    assert told == [True, False]

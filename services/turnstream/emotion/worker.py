@@ -3,18 +3,20 @@
 import asyncio
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import msgspec
 
 from turnstream.contract.emotion import Moods, TurnScored, TurnStopped
 from turnstream.contract.log import Event, Health, Record
-from turnstream.contract.models import TrialRequested
+from turnstream.contract.models import Trial, TrialRequested
 from turnstream.contract.ratings import Rate, Rated
 from turnstream.emotion import fold, metrics
 from turnstream.emotion.conduct import with_conduct
 from turnstream.emotion.models.plan import PLAN_DOCUMENT, read_plan
 from turnstream.emotion.models.replica import ReplicaModels
-from turnstream.emotion.scoring.language import fnv1a, language_of
+from turnstream.emotion.scoring.language import language_of, text_hash
+from turnstream.emotion.scoring.signals import Place
 from turnstream.log import Log
 from turnstream.log.service import Moment, Outcome, Service
 from turnstream.log.shared import ABSENT
@@ -27,6 +29,7 @@ _FOLLOW_SECONDS = 0.25
 class EmotionService(Service):
     def __init__(self, settings: Settings, log: Log) -> None:
         self.spec = fold.spec(settings)
+        self._shared = log.shared
         self._plan = log.shared.follow(PLAN_DOCUMENT)
         self._models = ReplicaModels(settings)
         self._document: tuple[str, bytes | None] = (ABSENT, None)
@@ -54,7 +57,11 @@ class EmotionService(Service):
             return Outcome([Rated(rating=event.rating, by=event.by)])
         # Asked for every turn, so that one published after a choice never meets the old model.
         await self._read_plan()
-        return await asyncio.get_running_loop().run_in_executor(self._pool, self._score, event)
+        in_pool = partial(asyncio.get_running_loop().run_in_executor, self._pool)
+        if isinstance(event, TrialRequested):
+            return Outcome([], await in_pool(self._try, event.text))
+        secret = await self._shared.secret()
+        return Outcome([await in_pool(self._score, event, _place(event, state), secret)])
 
     def committed(self, event: Event, records: Sequence[Record]) -> None:
         for record in records:
@@ -86,12 +93,13 @@ class EmotionService(Service):
         )
         return outage is None
 
-    def _score(self, event: TurnStopped | TrialRequested) -> Outcome:
+    def _try(self, text: str) -> Trial:
+        return self._models.model().trial(text)
+
+    def _score(self, event: TurnStopped, place: Place, secret: bytes) -> TurnScored:
         model = self._models.model()
         with metrics.INFERENCE_SECONDS.time():
-            if isinstance(event, TrialRequested):
-                return Outcome([], model.trial(event.text))
-            reading = model.scorer.read(event.text, event.role)
+            reading = model.scorer.read(event.text, event.role, place)
         record = TurnScored(
             role=event.role,
             turn=event.turn,
@@ -99,10 +107,17 @@ class EmotionService(Service):
             dominant=reading.scores.dominant,
             language=language_of(event.text),
             length=len(event.text),
-            text_hash=fnv1a(event.text) if event.hash_text else 0,
+            text_hash=text_hash(event.text, event.hash_text, secret),
             model=model.id,
             profile=model.profile.name,
             signal=reading.signal,
             apology=reading.apology,
         )
-        return Outcome([with_conduct(record, event)])
+        return with_conduct(record, event)
+
+
+def _place(turn: TurnStopped, moods: Moods) -> Place:
+    """A host that sends only some turns may have left out earlier ones."""
+    if turn.in_order and not moods.user.turns:
+        return "first"
+    return "after_pushback" if moods.pushed_back else "reply"

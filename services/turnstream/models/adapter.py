@@ -1,15 +1,16 @@
 """An adapter: one safetensors file that turns the base encoder into a classifier.
 
 For a base weight `W` it may hold `W.lora_a` [r, in] with `W.lora_b` [out, r], and `W.delta`; the
-merged weight is `W + b @ a + delta`. Its metadata has `format` and `labels` (a JSON list). Labels
-that start with `SIGNAL_PREFIX` go to an output of their own. Each of these layers has a weight
-and a bias, and all but the first are optional:
+merged weight is `W + b @ a + delta`. Its metadata has `format`, `labels` (a JSON list) and, if it
+uses only the base's first layers, their number as `layers`. Labels that start with `SIGNAL_PREFIX`
+go to an output of their own. Each of these layers has a weight and a bias, and all but the first
+are optional:
 
 - `head` acts on the mean of the tokens.
 - `cues` reads each word vector alone, and `cue_head` acts on each cue's highest value. This second
   opinion gets `CUE_SHARE` of the logits.
 - `exit` reads the mean of the tokens after `EXIT_LAYER`, and the cues' opinion. From it,
-  `exit_head` gives the log odds that the rest of the network would find a feeling, and a signal.
+  `exit_head` gives the log odds that the rest of the network would find a feeling.
 """
 
 import json
@@ -42,6 +43,7 @@ class Adapter:
         if "labels" not in metadata or not {"head.weight", "head.bias"} <= self.tensors.keys():
             raise self.refusal("it has no labels or no head")
         self.labels: list[str] = json.loads(metadata["labels"])
+        self.layers = int(metadata.get("layers", 0))
 
     def take_layer(self, name: str, outputs: int, inputs: int) -> Layer:
         weight, bias = (

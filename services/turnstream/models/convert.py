@@ -91,22 +91,23 @@ def _classifier(base: Path, config: dict[str, Any], adapter: Adapter) -> tuple[B
     width, count = config["hidden_size"], len(adapter.labels)
     weight, bias = adapter.take_layer("head", count, width)
     cues = adapter.take_pair("cues", "cue_head", count, width)
-    gate = adapter.take_pair("exit", "exit_head", 2, width + count) if cues else []
+    guesses = len(adapter.tensors.get("exit_head.bias", ()))
+    gate = adapter.take_pair("exit", "exit_head", guesses, width + count) if cues else []
     weights = _Weights(base, adapter.tensors)
     graph, words = _begun(config, weights)
     early = graph.layers(words, 0, EXIT_LAYER)
     opinion = graph.linear(graph.strongest_cues(words, *cues[0]), *cues[1]) if cues else None
 
     def rest() -> str:
-        mean = graph.mean_of_tokens(graph.layers(early, EXIT_LAYER, config["num_hidden_layers"]))
-        logits = graph.linear(mean, weight, bias)
+        last = graph.layers(early, EXIT_LAYER, adapter.layers or config["num_hidden_layers"])
+        logits = graph.linear(graph.mean_of_tokens(last), weight, bias)
         return graph.blend(logits, opinion, CUE_SHARE) if opinion else logits
 
     if gate and opinion:
         seen = graph.beside(graph.mean_of_tokens(early), opinion)
         odds = graph.linear(graph.relu(graph.linear(seen, *gate[0])), *gate[1])
         plain = [_PRESENT if label == "neutral" else _ABSENT for label in adapter.labels]
-        logits = graph.unless_below(odds, EXIT_INPUT, 2, rest, np.array(plain, np.float32))
+        logits = graph.unless_below(odds, EXIT_INPUT, rest, np.array(plain, np.float32))
     else:
         logits = rest()
     if weights.unused:

@@ -49,14 +49,11 @@ class BertGraph:
             hidden = self._feed_forward(hidden, f"encoder.layer.{layer}")
         return hidden
 
-    def unless_below(
-        self, odds: str, name: str, count: int, rest: Callable[[], str], instead: Floats
-    ) -> str:
-        """`rest`, which is skipped when all `count` odds are below the optional input `name`."""
+    def unless_below(self, odds: str, name: str, rest: Callable[[], str], instead: Floats) -> str:
+        """`rest`, which is skipped when the odds are below the optional input `name`."""
         graph = self._model.graph
-        self._optional_input(name, np.full(count, -np.inf, np.float32))
-        reached = self._op("Cast", self._op("GreaterOrEqual", odds, name), to=TensorProto.FLOAT)
-        needed = self._op("Cast", self._op("ReduceMax", reached), to=TensorProto.BOOL)
+        self._optional_input(name, np.full(1, -np.inf, np.float32))
+        reached = self._op("GreaterOrEqual", self._op("ReduceMax", odds), name)
 
         def branch(build: Callable[[], str]) -> GraphProto:
             start = len(graph.node)
@@ -66,7 +63,7 @@ class BertGraph:
             return inner
 
         otherwise = branch(lambda: self._op("Identity", instead[None]))
-        return self._op("If", needed, then_branch=branch(rest), else_branch=otherwise)
+        return self._op("If", reached, then_branch=branch(rest), else_branch=otherwise)
 
     def mean_of_tokens(self, hidden: str) -> str:
         present = self._op("Cast", "attention_mask", to=TensorProto.FLOAT)

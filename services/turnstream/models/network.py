@@ -43,8 +43,8 @@ class Network:
     def run(self, ids: Sequence[int]) -> NDArray[np.float32]:
         return self.outputs(self.feed(ids), [self.output])[0]
 
-    def feed(self, ids: Sequence[int], exit_below: Sequence[float] | None = None) -> Feed:
-        """A graph with an early exit takes it when its own guesses are all under `exit_below`."""
+    def feed(self, ids: Sequence[int], exit_below: float | None = None) -> Feed:
+        """A graph with an early exit takes it when its own guess is under `exit_below`."""
         # Given only the text's own rows, the graph finds each token at its place in the text.
         places = range(len(ids)) if self._tables else ids
         feed: Feed = {
@@ -54,8 +54,8 @@ class Network:
             for name, kind in self._inputs.items()
         }
         feed |= {name: table.rows(ids) for name, table in self._tables.items()}
-        if exit_below and self._can_exit:
-            feed[EXIT_INPUT] = np.array(exit_below, np.float32)
+        if exit_below is not None and self._can_exit:
+            feed[EXIT_INPUT] = np.array([exit_below], np.float32)
         return feed
 
     def outputs(self, feed: Feed, names: Sequence[str]) -> list[NDArray[np.float32]]:

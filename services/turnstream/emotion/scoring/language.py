@@ -1,6 +1,7 @@
 """What a record says of a text without keeping it."""
 
 import re
+from hashlib import blake2b
 
 from turnstream.contract.emotion import Language
 from turnstream.message.text import HAN, HANGUL, KANA
@@ -25,6 +26,13 @@ def language_of(text: str) -> Language:
     if kana > _FOREIGN_SHARE * (han + kana):
         return "ja" if han + kana > _SHARE * visible else "en"
     return "zh" if han > _SHARE * visible else "en"
+
+
+def text_hash(text: str, plain: bool | None, secret: bytes) -> int:
+    """Keyed unless asked otherwise, since a PIN is found from its plain hash in seconds."""
+    if plain is None:
+        return int.from_bytes(blake2b(text.encode(), digest_size=4, key=secret).digest())
+    return fnv1a(text) if plain else 0
 
 
 def fnv1a(text: str) -> int:

@@ -1,34 +1,41 @@
-"""From the network's signal outputs to what a record says."""
+"""From the network's signal outputs, and a turn's place in its session, to what a record says."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
+from typing import Literal
 
-from turnstream.contract.emotion import SIGNALS, Signal
+from turnstream.contract.emotion import BAD_SIGNALS, Signal
 
-BAD_SIGNALS: tuple[Signal, ...] = tuple(name for name in SIGNALS if name != "thanks")
-APOLOGY = "apology"
+Place = Literal["first", "reply", "after_pushback"]
 
 LIKELY = 0.5
-# Out of its context, "it doesn't work" may be part of a first bug report.
-LIKELY_ALONE = 0.8
+# The least probability of a bad signal, chosen on the dev split of real sessions. Push-back is
+# more than twice as likely straight after another.
+PUSHBACK = {"reply": 0.6, "after_pushback": 0.4}
+# One false `wants_human` or `giving_up` marks a session for good.
+CERTAIN = 0.85
 
-Told = tuple[Mapping[str, float], bool]
-"""A passage's probability of each signal, and whether the passage is the whole turn."""
+# Where a text that the assistant wrote for the user begins.
+_DRAFT = re.compile(
+    r"^(?:dear |subject:|尊敬的|亲爱的|主题[:：])"
+    r"|(?:apology|letter|draft|[道致]歉|草稿).{0,80}[:：]$",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
-def signal_of(passages: Sequence[Told]) -> Signal | None:
-    """A bad signal anywhere in the turn comes before thanks."""
-    for group in (BAD_SIGNALS, ("thanks",)):
+def signal_of(chances: Mapping[str, float], place: Place) -> Signal | None:
+    """A bad signal comes before thanks."""
+    if chances["wants_human"] >= CERTAIN:
+        return "wants_human"
+    if place != "first":
+        if chances["giving_up"] >= CERTAIN:
+            return "giving_up"
         # The bad signals shade into one another, so their probabilities count together.
-        found = [
-            (chances[name], name)
-            for chances, whole in passages
-            if sum(chances[name] for name in group) >= (LIKELY if whole else LIKELY_ALONE)
-            for name in group
-        ]
-        if found:
-            return next(name for name in SIGNALS if name == max(found)[1])
-    return None
+        if sum(chances[name] for name in BAD_SIGNALS) >= PUSHBACK[place]:
+            return "correction" if chances["correction"] > chances["complaint"] else "complaint"
+    return "thanks" if chances["thanks"] >= LIKELY else None
 
 
-def apologises(passages: Sequence[Told]) -> bool:
-    return any(chances[APOLOGY] >= LIKELY for chances, _ in passages)
+def apologises(chances: Mapping[str, float], passage: str, spoken: str) -> bool:
+    """An apology inside a letter that the assistant drafts is not its own."""
+    return chances["apology"] >= LIKELY and passage in _DRAFT.split(spoken, maxsplit=1)[0]

@@ -72,10 +72,11 @@ def _loss(network: Network, batch: Batch, part: Part) -> torch.Tensor:
         ]
     )
     weights = [SIGNAL_WEIGHT if label in SIGNAL_OUTPUTS else 1.0 for label in labels]
+    importance = torch.tensor([[example.weight / BATCH] for _, example in batch])
     return functional.binary_cross_entropy_with_logits(
         torch.cat([by_label, *by_dimension], dim=1),
         targets.clamp(min=0),
-        weight=(targets >= 0) / BATCH * torch.tensor(weights + [1.0] * len(GROUPS)),
+        weight=(targets >= 0) * importance * torch.tensor(weights + [1.0] * len(GROUPS)),
         pos_weight=torch.tensor([RARE.get(label, 1.0) for label in labels] + [1.0] * len(GROUPS)),
         reduction="sum",
     )

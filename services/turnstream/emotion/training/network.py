@@ -14,7 +14,9 @@ from turnstream.models.adapter import CUE_SHARE, EXIT_LAYER
 
 RANK = 16
 CUES = 768
-FROZEN_LAYERS = EXIT_LAYER
+# The base's last two layers serve paraphrase, and tell push-back no better than the tenth.
+LAYERS = 10
+FROZEN_LAYERS = 4
 ADAPTED = (
     "attention.self.query",
     "attention.self.key",
@@ -31,13 +33,12 @@ class Network:
     def __init__(self, base: Path, labels: Sequence[str], seed: int) -> None:
         config = json.loads((base / "config.json").read_bytes())
         self.labels = labels
-        self._layers = config["num_hidden_layers"]
         self._heads = config["num_attention_heads"]
         self._epsilon = config["layer_norm_eps"]
         self._base = load_file(base / "model.safetensors")
         self._frozen: dict[str, FrozenLinear] = {}
         before = "embeddings"
-        for layer in range(self._layers):
+        for layer in range(LAYERS):
             name = f"encoder.layer.{layer}"
             norms = dict.fromkeys(ADAPTED[:3], before)
             norms["intermediate.dense"] = f"{name}.attention.output"
@@ -52,7 +53,7 @@ class Network:
             "head.weight": torch.randn(len(labels), config["hidden_size"]) * 0.02,
             "head.bias": torch.full((len(labels),), -3.5),  # most labels are rare
         }
-        for layer in range(FROZEN_LAYERS, self._layers):
+        for layer in range(FROZEN_LAYERS, LAYERS):
             for part in ADAPTED:
                 name = f"encoder.layer.{layer}.{part}.weight"
                 outputs, inputs = self._base[name].shape
@@ -76,7 +77,8 @@ class Network:
 
     def dump(self) -> bytes:
         tensors = {name: tensor.detach().half() for name, tensor in self.adapter.items()}
-        data = save(tensors, metadata={"format": "1", "labels": json.dumps(list(self.labels))})
+        labels = json.dumps(list(self.labels))
+        data = save(tensors, metadata={"format": "1", "labels": labels, "layers": str(LAYERS)})
         # safetensors writes metadata in a random order, and a seed must give the same bytes.
         size = int.from_bytes(data[:8], "little")
         header = json.dumps(json.loads(data[8 : 8 + size]), sort_keys=True, separators=(",", ":"))
@@ -91,7 +93,7 @@ class Network:
         return self._by_cues(*inputs) if part == "cues" else self._by_encoder(*inputs)
 
     def early_features(self, texts: Sequence[Sequence[int]]) -> torch.Tensor:
-        """What the exit sees: the mean of the tokens after the frozen layers, and the cues."""
+        """What the exit sees: the mean of the tokens after the first layers, and the cues."""
         inputs = *self._padded(texts), 0.0
         return torch.cat([self._pooled(*inputs, EXIT_LAYER), self._by_cues(*inputs)], dim=1)
 
@@ -112,7 +114,7 @@ class Network:
     def _by_encoder(
         self, words: torch.Tensor, present: torch.Tensor, dropout: float
     ) -> torch.Tensor:
-        pooled = self._pooled(words, present, dropout, self._layers)
+        pooled = self._pooled(words, present, dropout, LAYERS)
         return self._linear(functional.dropout(pooled, dropout), "head")
 
     def _pooled(

@@ -15,8 +15,6 @@ from turnstream.contract.codec import encode
 from turnstream.emotion.scoring.picker import WEIGHT_UNIT, PickerWeights, Pieces
 from turnstream.emotion.training.examples import Example
 from turnstream.emotion.training.recipe import Corpus
-from turnstream.emotion.training.signals import NO_SIGNAL, USUAL, WrittenSignals
-from turnstream.emotion.training.written import framed_feelings, written_sentences
 from turnstream.message.text import CJK, fold_text
 
 STEPS = 150
@@ -70,15 +68,12 @@ def _vocabulary(base: Path) -> dict[str, int]:
 
 def _examples(corpus: Corpus) -> tuple[list[Example], torch.Tensor]:
     """Small sets of the right kind count for more than large ones from social media."""
+    apologies = [row for row in corpus.signals.replies if any(row.labels.values())]
     sets = [
         (corpus.goemotions + corpus.other_languages, 0.25),
-        (corpus.chinese + framed_feelings(), 1.0),
+        (corpus.chinese + corpus.feelings.framed, 1.0),
         (corpus.plain, 3.0),
-        (written_sentences(), 6.0),
-        (
-            [Example(text) for text, kind in WrittenSignals(USUAL).rows() if kind not in NO_SIGNAL],
-            3.0,
-        ),
+        (corpus.feelings.sentences + apologies, 6.0),
     ]
     examples = [example for rows, _ in sets for example in rows]
     return examples, torch.tensor([weight for rows, weight in sets for _ in rows])

@@ -43,6 +43,22 @@ class _Dialogue(Struct):
     turns: list[_Turn]
 
 
+class SessionTurn(Struct):
+    user: str | None = None
+    signal: str | None = None
+    reply: str | None = None
+
+
+class Session(Struct):
+    id: str
+    turns: list[SessionTurn]
+
+
+def sessions(data: Path, split: str) -> list[Session]:
+    """Real conversations with coding agents. A turn that the host began has no `user`."""
+    return read_rows(data / "sessions" / "coding" / f"{split}.jsonl", Session)
+
+
 def goemotions(data: Path, split: str) -> list[Row]:
     return read_rows(data / "emotion" / "goemotions" / f"{split}.jsonl", Row)
 
