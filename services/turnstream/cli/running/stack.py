@@ -83,6 +83,8 @@ async def _locked(home: Path) -> AsyncIterator[int]:
     try:
         home.mkdir(parents=True, exist_ok=True, mode=0o700)
         lock = running.lock_file(home).open("a")
+        # Whoever can open it can hold it, and so pass for a running `up`.
+        running.lock_file(home).chmod(0o600)
     except OSError as error:
         raise InvalidInput(f"cannot use {home}: {error.strerror}; pass another --home") from None
     with lock:
