@@ -1,1 +1,0 @@
-from turnstream.machine.running import *  # noqa: F403
