@@ -6,7 +6,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint schemas bench chaos
+.PHONY: demo test lint schemas quality bench chaos
 
 demo: .venv/.run
 	@scripts/need redis
@@ -25,6 +25,10 @@ lint: .venv/.dev
 
 schemas: .venv/.run
 	$(BIN)/python -m turnstream.gateway.schemas schemas
+
+quality: .venv/.dev
+	@scripts/need redis
+	$(BIN)/python -m tests.benchmarks.real_sessions --data $(DATA)
 
 bench: .venv/.bench
 	@scripts/need redis
