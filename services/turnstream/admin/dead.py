@@ -3,16 +3,22 @@
 from collections.abc import AsyncIterator, Sequence
 from typing import NamedTuple
 
+from turnstream.admin.backup.archive import DeadLine
 from turnstream.admin.erasure.append_only import ask_for_rewrite
 from turnstream.admin.erasure.waiting import every_inbox
 from turnstream.contract.errors import NotFound
 from turnstream.contract.log import DeadLetter, Inbox
 from turnstream.log import Log
 from turnstream.log.commit import DEAD_LETTER_MS
-from turnstream.log.inboxes import EVENT_PAGE
+from turnstream.log.inboxes import EVENT_PAGE, register
 from turnstream.log.keys import PartitionKeys
+from turnstream.log.script import Key, script
 from turnstream.log.streams import pages, time_of
 from turnstream.log.worker.intake import envelope_of
+
+
+@script
+def _restore_dead(*, dead: Key, time: int, data: bytes, reason: str, kept_ms: int) -> int: ...
 
 
 class Letter(NamedTuple):
@@ -65,6 +71,15 @@ async def settle(log: Log, ids: Sequence[str] | None, *, retry: bool) -> int:
     if settled and not retry:
         await ask_for_rewrite(log.store)
     return settled
+
+
+async def restore(log: Log, line: DeadLine) -> int:
+    """Under its own time. Returns 0 if it is there already."""
+    await register(log.store, [line.inbox])
+    key = log.store.partition_for(envelope_of(line.data).stream_id).dead(line.inbox)
+    time, data, reason = line.time, line.data, line.reason
+    letter = _restore_dead(dead=key, time=time, data=data, reason=reason, kept_ms=DEAD_LETTER_MS)
+    return await log.store.eval(letter)
 
 
 async def trim(log: Log) -> None:

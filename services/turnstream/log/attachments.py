@@ -19,7 +19,6 @@ class Attachments:
 
     async def get(self, spec: Spec, stream: Stream, event_id: str) -> bytes | None:
         """None once it has expired."""
-        await self._store.connect()
-        key = attachment_key(self._store.partition_for(stream.id), spec.name, stream, event_id)
+        key = attachment_key(await self._store.home_of(stream.id), spec.name, stream, event_id)
         attachment: bytes | None = await self._store.call("GET", key)
         return attachment

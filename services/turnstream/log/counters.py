@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from turnstream.log.keys import PartitionKeys
+from turnstream.log.maintenance.change import Change
 from turnstream.log.maintenance.forgotten import forget
+from turnstream.log.maintenance.lock import Lock
 from turnstream.log.store import Store
 
 
@@ -41,6 +43,21 @@ class Counters:
                     if key.startswith(start + prefix):
                         found.add(key.removeprefix(start))
         return sorted(found)
+
+    async def read_loose(self, keys: PartitionKeys, table: str) -> Counter[bytes]:
+        """What belongs to no stored session, in one partition."""
+        stored = await self._store.call("HGETALL", keys.loose_counter(table))
+        return Counter({field: int(count) for field, count in stored.items()})
+
+    async def add_loose(self, lock: Lock, moves: Sequence[tuple[str, bytes, int]]) -> None:
+        change = Change()
+        for table, field, by in moves:
+            change.add("HINCRBY", lock.keys.loose_counter(table), field, by)
+        await lock.apply(change)
+
+    async def fields_in(self, keys: PartitionKeys, table: str) -> set[bytes]:
+        both = await self._store.each([keys.counter(table), keys.loose_counter(table)], "HGETALL")
+        return {field for flat in both for field in flat[::2]}
 
     async def forget(self, tables: Iterable[str], *, loose_only: bool = False) -> None:
         """Empty these tables for good: no rebuild, erase or import counts earlier records again.

@@ -4,8 +4,12 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from hashlib import blake2b
 from typing import Literal, NamedTuple
 
-from turnstream.contract.codec import encode
+from turnstream.contract.codec import decode, encode
 from turnstream.contract.log import Event
+from turnstream.log.keys import PartitionKeys
+from turnstream.log.maintenance.change import Change
+from turnstream.log.maintenance.keys import erase_requests
+from turnstream.log.maintenance.lock import Lock
 from turnstream.log.script import Key, script
 from turnstream.log.shared import batches
 from turnstream.log.store import Store
@@ -70,14 +74,26 @@ class Erasure(NamedTuple):
 
 
 class Erasures:
-    """The latest `MOST_ERASURES`, each under a digest of its target."""
+    """Those under way, and the latest `MOST_ERASURES`, each under a digest of its target."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    async def _keys(self) -> tuple[str, str]:
-        await self._store.connect()
-        return self._store.keys.shared("erased"), self._store.keys.shared("erased-events")
+    async def begin(self, keys: PartitionKeys, target: Target) -> None:
+        await self._store.each([erase_requests(keys)], "SADD", encode(target))
+
+    async def unfinished(self, keys: PartitionKeys) -> list[Target]:
+        """Whoever holds the partition's lock can finish one."""
+        requests = await self._store.call("SMEMBERS", erase_requests(keys))
+        return [decode(request, Target) for request in requests]
+
+    async def finish(self, lock: Lock, target: Target) -> None:
+        change = Change()
+        change.add("SREM", erase_requests(lock.keys), encode(target))
+        await lock.apply(change)
+
+    async def _keys(self) -> list[str]:
+        return await self._store.shared_keys("erased", "erased-events")
 
     async def of(self, session_id: str | None, user_id: str | None = None) -> Erasure:
         """All that was erased of this session, or of this user."""

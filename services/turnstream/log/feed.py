@@ -37,16 +37,15 @@ def _group_lags(*, feed: Key, groups: list[str]) -> list[int]: ...
 
 
 def shown(entry: Entry) -> dict[str, Any]:
-    """A feed entry as users get it: the record, with its id and its session."""
+    """A feed entry as users get it: the record, with its id, its session and any notice."""
     entry_id, fields = entry
-    record = {
+    notices = fields.keys() - {b"session_id", b"service", b"data"}
+    return {
         "id": entry_id.decode(),
         "session_id": fields[b"session_id"].decode() or None,
         **without_vectors(msgspec.json.decode(fields[b"data"])),
+        **{name.decode(): msgspec.json.decode(fields[name]) for name in notices},
     }
-    if trouble := fields.get(b"trouble"):
-        record["trouble"] = msgspec.json.decode(trouble)
-    return record
 
 
 class Feed:

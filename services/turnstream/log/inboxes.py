@@ -6,8 +6,10 @@ from turnstream.contract.codec import encode
 from turnstream.contract.log import Inbox
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.script import Key, script
+from turnstream.log.service import Spec
 from turnstream.log.store import Store
-from turnstream.log.streams import Entry, pages
+from turnstream.log.streams import Entry, pages, time_of
+from turnstream.log.worker.intake import receive
 
 EVENT_PAGE = 50
 """Events may be a thousand times the size of records."""
@@ -25,8 +27,8 @@ async def register(store: Store, inboxes: Iterable[Inbox]) -> None:
 
 
 async def registered(store: Store) -> list[Inbox]:
-    await store.connect()
-    return sorted(map(bytes.decode, await store.call("SMEMBERS", store.keys.shared("inboxes"))))
+    names = await store.call("SMEMBERS", *await store.shared_keys("inboxes"))
+    return sorted(map(bytes.decode, names))
 
 
 def read(
@@ -39,8 +41,7 @@ async def waiting_for(
     store: Store, inbox: Inbox, session_id: str, among: int = 1000
 ) -> list[bytes]:
     """Of the newest events in the session's partition, those that hold its id, oldest first."""
-    await store.connect()
-    key = store.partition_for(session_id).inbox(inbox)
+    key = (await store.home_of(session_id)).inbox(inbox)
     return await store.eval(_find_waiting(inbox=key, text=encode(session_id), among=among))
 
 
@@ -51,6 +52,20 @@ async def remove(store: Store, keys: PartitionKeys, inbox: Inbox, ids: Sequence[
     (removed,) = await store.each([keys.inbox(inbox)], "XDEL", *ids)
     await store.each([keys.attempts(inbox)], "HDEL", *ids)
     return int(removed)
+
+
+async def expire_requests(store: Store, keys: PartitionKeys, spec: Spec, now: int) -> None:
+    """Removes those whose time is up. A long backlog of other events is read only once."""
+    if not await store.call("XLEN", keys.inbox(spec.inbox)):
+        return
+    mark, swept = f"{keys.prefix}swept", now
+    start = await store.call("HGET", mark, spec.inbox) or b"-"
+    async for page in read(store, keys, spec.inbox, start, b"%d" % now):
+        arrivals = [receive(spec, *entry, keys.number, len(store.partitions)) for entry in page]
+        requests = [(each.id, each.deadline_ms) for each in arrivals if each.deadline_ms]
+        await remove(store, keys, spec.inbox, [id_ for id_, end in requests if end < now])
+        swept = min([swept, *(time_of(id_) for id_, end in requests if end >= now)])
+    await store.each([mark], "HSET", spec.inbox, swept)
 
 
 async def is_first_attempt(store: Store, keys: PartitionKeys, inbox: Inbox, id_: bytes) -> bool:

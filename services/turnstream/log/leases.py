@@ -46,9 +46,8 @@ class Leases:
         self._lease_ms = int(seconds * 1000)
 
     async def _keys(self, service: str) -> list[str]:
-        await self._store.connect()
         parts = ("expiries", "reports", "leases")
-        return [self._store.keys.shared(f"{part}:{service}") for part in parts]
+        return await self._store.shared_keys(*(f"{part}:{service}" for part in parts))
 
     async def beat(self, replica: Replica, phase: Phase) -> Share:
         expiries, reports, leases = await self._keys(replica.service)

@@ -61,8 +61,7 @@ class Projections:
     ) -> Projection:
         """`keys` is for a throwaway stream, which lives wherever its event was added."""
         started = perf_counter()
-        await self._store.connect()
-        keys = keys or self._store.partition_for(stream.id)
+        keys = keys or await self._store.home_of(stream.id)
         projection, folded = await self._fold(spec, stream, keys, _snapshot_name(spec, stream))
         if folded > SNAPSHOT_EVERY:
             await self.save(spec, stream, projection)

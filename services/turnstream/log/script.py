@@ -82,12 +82,3 @@ class KeyList(list[str]):
             self.append(key)
             self._places[key] = len(self)
         return self._places[key]
-
-
-class Script:
-    def __init__(self, source: str) -> None:
-        self.source = source
-
-
-def lua(name: str, package: str = "turnstream.log") -> Script:
-    return Script((files(package) / "lua" / f"{name}.lua").read_text("utf-8"))

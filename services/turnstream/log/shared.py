@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from turnstream.contract.errors import Unavailable
 from turnstream.log.script import Key, script
-from turnstream.log.store import EACH_KEY as EACH_KEY
 from turnstream.log.store import Store
 
 T = TypeVar("T")
@@ -58,8 +57,7 @@ class SharedState:
         return self._secret
 
     async def _keys(self) -> list[str]:
-        await self._store.connect()
-        return [self._store.keys.shared("versions"), self._store.keys.shared("documents")]
+        return await self._store.shared_keys("versions", "documents")
 
     async def get(self, name: str) -> Document | None:
         versions, documents = await self._keys()
@@ -139,8 +137,7 @@ class Blobs:
         self._store = store
 
     async def _keys(self, names: Iterable[str]) -> list[str]:
-        await self._store.connect()
-        return [self._store.keys.shared(f"blob:{name}") for name in names]
+        return await self._store.shared_keys(*(f"blob:{name}" for name in names))
 
     async def _each(self, names: Iterable[str], *command: Any) -> list[Any]:
         keys = batches(await self._keys(names), 1000)
@@ -180,13 +177,12 @@ class Values:
         self._store = store
 
     async def _run(self, command: str, name: str, *words: str | bytes | int) -> bytes | None:
-        await self._store.connect()
-        (reply,) = await self._store.each([self._store.keys.shared(name)], command, *words)
+        (reply,) = await self._store.each(await self._store.shared_keys(name), command, *words)
         return cast(bytes | None, reply)
 
     async def get(self, name: str) -> bytes | None:
-        await self._store.connect()
-        return cast(bytes | None, await self._store.call("GET", self._store.keys.shared(name)))
+        (key,) = await self._store.shared_keys(name)
+        return cast(bytes | None, await self._store.call("GET", key))
 
     async def set(self, name: str, value: bytes, *, seconds: float | None = None) -> None:
         await self._run("SET", name, value, *_expiry(seconds))

@@ -12,7 +12,7 @@ from redis.exceptions import NoPermissionError
 from turnstream.contract.errors import Conflict, Unavailable
 from turnstream.log import connection
 from turnstream.log.keys import Keys, PartitionKeys, partition_of
-from turnstream.log.script import Call, MoreKeys, Script, lua, script
+from turnstream.log.script import Call, MoreKeys, script
 from turnstream.machine.private_disk import full_disk
 from turnstream.machine.running import DEFAULT_NAMESPACE, locate_redis
 from turnstream.settings import Settings
@@ -23,7 +23,6 @@ DEFAULT_PARTITIONS = 16
 CALL_SECONDS = 5.0
 _CALLS_AT_ONCE = 64
 _SETTLE_SECONDS = 0.2
-EACH_KEY = lua("each_key")
 
 
 @script
@@ -123,6 +122,14 @@ class Store:
         if len(self.partitions) != stored or self._redis is None:
             self.partitions = [self.keys.partition(number) for number in range(stored)]
 
+    async def shared_keys(self, *names: str) -> list[str]:
+        await self.connect()
+        return list(map(self.keys.shared, names))
+
+    async def home_of(self, stream_id: str) -> PartitionKeys:
+        await self.connect()
+        return self.partition_for(stream_id)
+
     def partition_for(self, stream_id: str) -> PartitionKeys:
         return self.partitions[partition_of(stream_id, len(self.partitions))]
 
@@ -170,12 +177,8 @@ class Store:
             reply = command(redis)
             return await (connection.cancellable(reply) if self.is_cluster else reply)
 
-    async def run(self, script: Script, keys: Sequence[str], *args: Any) -> Any:
-        return await self.eval(Call(script.source, keys, args))
-
     async def now_ms(self) -> int:
-        await self.connect()
-        node = await self.node_for(self.keys.shared("partitions"))
+        node = await self.node_for(*await self.shared_keys("partitions"))
         seconds, microseconds = await self.guard(node.time())
         return int(seconds * 1000 + microseconds // 1000)
 

@@ -76,8 +76,7 @@ class Streams:
         self._store = store
 
     async def _key(self, stream: Stream) -> str:
-        await self._store.connect()
-        return self._store.partition_for(stream.id).records(stream)
+        return (await self._store.home_of(stream.id)).records(stream)
 
     async def length(self, stream: Stream) -> int:
         return int(await self._store.call("XLEN", await self._key(stream)))

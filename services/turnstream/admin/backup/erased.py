@@ -6,11 +6,12 @@ from msgspec.structs import replace
 
 from turnstream.admin.backup.archive import BaseLine, RecordLine
 from turnstream.admin.backup.archive_reader import StreamLine
-from turnstream.admin.erasure.erase import Named
+from turnstream.admin.erasure.erase import targets_of
 from turnstream.insight import summary
 from turnstream.log.erasures import Erasure, Target
 from turnstream.log.ownership import Counted, owned_table, without_owned
 from turnstream.log.streams import time_of
+from turnstream.log.worker.intake import envelope_of
 
 
 class ErasedSince:
@@ -25,8 +26,7 @@ class ErasedSince:
         return self._erasures.get(target.digest, Erasure())
 
     def keeps_event(self, data: bytes) -> bool:
-        names = Named.read(data)
-        erased = bool(names and any(self._of(target).time for target in names.targets))
+        erased = any(self._of(target).time for target in targets_of(envelope_of(data)))
         self.left_out += erased
         return not erased
 

@@ -19,6 +19,7 @@ from turnstream.contract.log import Stream, Transferred
 from turnstream.log import Log
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.maintenance import keys as admin_keys
+from turnstream.log.maintenance.forgotten import read_cuts
 from turnstream.log.maintenance.lock import locked
 from turnstream.log.service import Spec
 from turnstream.log.shared import batches
@@ -84,8 +85,8 @@ class _Export:
         for key in {key async for key in self._store.scan(keys.prefix)}:
             if key.startswith(keys.loose_counter("")):
                 table = key.removeprefix(keys.loose_counter(""))
-                for field, count in (await self._store.call("HGETALL", key)).items():
-                    self._loose[table, field] += int(count)
+                for field, count in (await self._log.counters.read_loose(keys, table)).items():
+                    self._loose[table, field] += count
             elif key.startswith(agent_base):
                 streams.add(Stream("agent", key.removeprefix(agent_base)))
             elif stream := keys.stream_at(key):
@@ -94,7 +95,7 @@ class _Export:
             for stored in await read_stored(self._store, keys, some):
                 async for line in self._stream(stored):
                     yield line
-        for name, cut in (await self._store.call("HGETALL", admin_keys.forgotten(keys))).items():
+        for name, cut in (await read_cuts(self._store, keys)).items():
             self._cuts[name] = max(cut, self._cuts.get(name, cut), key=position)
 
     async def rest(self) -> AsyncIterator[archive.Line]:

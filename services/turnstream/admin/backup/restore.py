@@ -7,6 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import cast
 
+from turnstream.admin import dead
 from turnstream.admin.backup import archive
 from turnstream.admin.backup.archive_reader import StreamLine, check, read_lines, stream_of
 from turnstream.admin.backup.erased import ErasedSince
@@ -15,23 +16,15 @@ from turnstream.admin.erasure.erase import finish_erasures
 from turnstream.admin.erasure.retired import Retired
 from turnstream.admin.rebuilding.audit import Audit
 from turnstream.contract.admin import Imported
-from turnstream.log import Log, inboxes
-from turnstream.log.commit import DEAD_LETTER_MS
+from turnstream.log import Log
 from turnstream.log.erasures import Erasure
-from turnstream.log.maintenance import keys as admin_keys
-from turnstream.log.maintenance.change import Change
+from turnstream.log.maintenance.forgotten import read_cuts, write_cuts
 from turnstream.log.maintenance.lock import locked
 from turnstream.log.ownership import Counted
-from turnstream.log.script import Key, script
 from turnstream.log.service import Spec
 from turnstream.log.shared import ABSENT, batches
 from turnstream.log.streams import position
 from turnstream.log.worker.intake import envelope_of
-
-
-@script
-def _restore_dead(*, dead: Key, time: str, data: bytes, reason: str, kept_ms: int) -> int:
-    """Adds a dead letter under its own time. Returns 0 if it is there already."""
 
 
 async def restore(log: Log, specs: Sequence[Spec], path: Path, *, erased_too: bool) -> Imported:
@@ -73,7 +66,7 @@ async def restore(log: Log, specs: Sequence[Spec], path: Path, *, erased_too: bo
             await log.publisher.add(line.inbox, envelope_of(line.data).stream_id, line.data)
             totals.waiting_events += 1
         elif isinstance(line, archive.DeadLine) and erased.keeps_event(line.data):
-            totals.dead_letters += await _restore_letter(log, line)
+            totals.dead_letters += await dead.restore(log, line)
     totals.erased = erased.left_out
     return totals
 
@@ -81,13 +74,9 @@ async def restore(log: Log, specs: Sequence[Spec], path: Path, *, erased_too: bo
 async def _restore_cuts(log: Log, specs: Sequence[Spec], cuts: dict[bytes, bytes]) -> None:
     for keys in log.store.partitions if cuts else ():
         async with locked(log.store, keys) as lock:
-            known = await log.store.call("HGETALL", admin_keys.forgotten(keys))
-            new = [n for n, cut in cuts.items() if position(cut) > position(known.get(n, b"0-0"))]
-            for some in batches(new, 1000):
-                change = Change()
-                for name in some:
-                    change.add("HSET", admin_keys.forgotten(keys), name, cuts[name])
-                await lock.apply(change)
+            known = await read_cuts(log.store, keys)
+            new = {n: c for n, c in cuts.items() if position(c) > position(known.get(n, b"0-0"))}
+            await write_cuts(lock, new)
             # They hold for the records that are here already, too.
             if new:
                 await Audit(log, specs, mend=True, summaries=False).partition(lock)
@@ -96,25 +85,13 @@ async def _restore_cuts(log: Log, specs: Sequence[Spec], cuts: dict[bytes, bytes
 async def _restore_loose(log: Log, table: str, counts: dict[bytes, int]) -> None:
     """Each becomes the larger of the backup's and the one here, so nothing counts twice."""
     # All in one partition, where an erasure finds a field beside the note of whose it is.
-    store, home, here = log.store, log.store.partitions[0], Counter[bytes]()
-    async with locked(store, home) as lock:
-        for keys in store.partitions:
-            stored = await store.call("HGETALL", keys.loose_counter(table))
-            here.update({field: int(count) for field, count in stored.items()})
+    async with locked(log.store, log.store.partitions[0]) as lock:
+        here = Counter[bytes]()
+        for keys in log.store.partitions:
+            here.update(await log.counters.read_loose(keys, table))
         short = [field for field, count in counts.items() if abs(count) > abs(here[field])]
         for some in batches(short, 1000):
-            change = Change()
-            for field in some:
-                change.add("HINCRBY", home.loose_counter(table), field, counts[field] - here[field])
-            await lock.apply(change)
-
-
-async def _restore_letter(log: Log, line: archive.DeadLine) -> int:
-    await inboxes.register(log.store, [line.inbox])
-    key = log.store.partition_for(envelope_of(line.data).stream_id).dead(line.inbox)
-    time, data, reason = str(line.time), line.data, line.reason
-    letter = _restore_dead(dead=key, time=time, data=data, reason=reason, kept_ms=DEAD_LETTER_MS)
-    return await log.store.eval(letter)
+            await log.counters.add_loose(lock, [(table, f, counts[f] - here[f]) for f in some])
 
 
 async def _restore_document(log: Log, line: archive.DocumentLine, totals: Imported) -> None:

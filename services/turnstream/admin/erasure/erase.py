@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-import msgspec
-
 from turnstream.admin import dead
 from turnstream.admin.erasure.append_only import ask_for_rewrite
 from turnstream.admin.erasure.personal import erase_personal
@@ -15,8 +13,7 @@ from turnstream.admin.erasure.waiting import waiting
 from turnstream.admin.rebuilding.replay import common_fields, entries_of
 from turnstream.admin.rebuilding.upgrade import upgrade
 from turnstream.admin.stored import Stored, read_one
-from turnstream.contract.codec import decode, encode
-from turnstream.contract.errors import InvalidInput
+from turnstream.contract.codec import encode
 from turnstream.contract.log import Record, Stream
 from turnstream.contract.session import Erased
 from turnstream.insight.directory import sessions_labelled
@@ -24,34 +21,17 @@ from turnstream.insight.summary import MORE_USERS
 from turnstream.log import Log, inboxes
 from turnstream.log.erasures import Erasure, Target
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.maintenance import keys as admin_keys
-from turnstream.log.maintenance.change import Change
 from turnstream.log.maintenance.lock import LAPSE_MS, WAIT_SECONDS, Busy, Lock, locked
 from turnstream.log.ownership import owned_table
 from turnstream.log.service import Spec
+from turnstream.log.worker.intake import Envelope, envelope_of
 
 
-class Named(msgspec.Struct):
-    """Whose an event is."""
-
-    session_id: str | None = None
-    user_id: str | None = None
-    agent_id: str | None = None
-    event_id: str | None = None
-
-    @classmethod
-    def read(cls, data: bytes) -> "Named | None":
-        try:
-            return decode(data, cls)
-        except InvalidInput:
-            return None
-
-    @property
-    def targets(self) -> list[Target]:
-        """An erasure of any of these takes the event."""
-        home = Target("session", self.session_id or "")
-        home = home if self.session_id else Target("agent", self.agent_id or "")
-        return [home, Target("user", self.user_id or "")]
+def targets_of(event: Envelope) -> list[Target]:
+    """An erasure of either takes the event."""
+    home = Target("agent", event.agent_id or "")
+    home = Target("session", event.session_id) if event.session_id else home
+    return [home, Target("user", event.user_id or "")]
 
 
 async def erase(log: Log, specs: Sequence[Spec], session_id: str) -> Erased:
@@ -65,7 +45,7 @@ async def erase_target(log: Log, specs: Sequence[Spec], target: Target) -> Count
     await store.connect()
     places = [store.partition_for(target.id)] if target.kind == "session" else store.partitions
     for keys in places:
-        await store.each([admin_keys.erase_requests(keys)], "SADD", encode(target))
+        await log.erasures.begin(keys, target)
     for keys in places:
         gone += await _finish(log, specs, keys, target, WAIT_SECONDS)
     return gone
@@ -74,27 +54,23 @@ async def erase_target(log: Log, specs: Sequence[Spec], target: Target) -> Count
 async def finish_erasures(log: Log, specs: Sequence[Spec]) -> None:
     await log.store.connect()
     for keys in log.store.partitions:
-        for request in await log.store.call("SMEMBERS", admin_keys.erase_requests(keys)):
+        for target in await log.erasures.unfinished(keys):
             # Long enough for the lock of a killed erase to lapse.
             with suppress(Busy):
-                target = msgspec.json.decode(request, type=Target)
                 await _finish(log, specs, keys, target, LAPSE_MS / 1000 + 1)
 
 
 async def _finish(
     log: Log, specs: Sequence[Spec], keys: PartitionKeys, target: Target, seconds: float
 ) -> Counter[str]:
-    requests = admin_keys.erase_requests(keys)
     async with locked(log.store, keys, seconds) as lock:
         erasing = _Erasing(log, specs, lock, target, await log.store.now_ms())
         # Somebody else may have finished it, and the id may be in use again.
-        if encode(target) in await log.store.call("SMEMBERS", requests):
+        if target in await log.erasures.unfinished(keys):
             await upgrade(log, specs, lock)
             await erasing.run()
             await ask_for_rewrite(log.store)
-            done = Change()
-            done.add("SREM", requests, encode(target))
-            await lock.apply(done)
+            await log.erasures.finish(lock, target)
     return erasing.gone
 
 
@@ -144,9 +120,9 @@ class _Erasing:
         async for inbox, page in waiting(store, keys):
             found = {id_: fields.get(b"data", b"") for id_, fields in page}
             if found := {id_: data for id_, data in found.items() if self._owns(data)}:
-                for names in filter(None, map(Named.read, found.values())):
+                for names in map(envelope_of, found.values()):
                     if names.session_id and names.event_id:
-                        await self._note(names.targets[0], [names.event_id])
+                        await self._note(targets_of(names)[0], [names.event_id])
                 self.gone["waiting_events"] += await inboxes.remove(store, keys, inbox, [*found])
         # An event that was added to the wrong partition is a dead letter there.
         places = None if self._target.kind == "session" else [keys]
@@ -162,7 +138,7 @@ class _Erasing:
             return
         found: set[str] = set()
         async for _, page in waiting(store, keys):
-            names = filter(None, (Named.read(fields.get(b"data", b"")) for _, fields in page))
+            names = (envelope_of(fields.get(b"data", b"")) for _, fields in page)
             found |= {n.session_id for n in names if n.session_id and n.user_id == user_id}
         found |= await sessions_labelled(store, keys, f"user:{user_id}")
         # A summary has room for only so many users.
@@ -174,10 +150,10 @@ class _Erasing:
         self._targets |= {Target("session", session_id) for session_id in found}
 
     def _owns(self, data: bytes, *, malformed: bool = False) -> bool:
-        names = Named.read(data)
-        if names and self._targets.intersection(names.targets):
+        names = envelope_of(data)
+        if self._targets.intersection(targets_of(names)):
             return True
-        if names and (names.session_id or not malformed):
+        if names.session_id or not (malformed or names == Envelope()):
             return False
         # Whose it is cannot be read, so any mention of the id counts.
         ids = (target.id for target in self._targets)

@@ -9,7 +9,6 @@ from turnstream.admin.rebuilding.replay import common_fields, entries_of
 from turnstream.admin.stored import STREAMS_AT_ONCE, Stored, read_stored, stream_named
 from turnstream.log import Log
 from turnstream.log.erasures import Erasure, Target
-from turnstream.log.maintenance.change import Change
 from turnstream.log.maintenance.forgotten import forget
 from turnstream.log.maintenance.lock import Lock
 from turnstream.log.ownership import OWNED_TABLES, Owned, field_digest, owned_table, without_owned
@@ -25,8 +24,7 @@ async def erase_personal(
 ) -> int:
     """One partition's part. Returns how many records it removed."""
     store, keys, table, removed = log.store, lock.keys, owned_table(user.digest), 0
-    counted, loose = await store.each([keys.counter(table), keys.loose_counter(table)], "HGETALL")
-    notes = set(map(Owned.read, [*counted[::2], *loose[::2]]))
+    notes = list(map(Owned.read, await log.counters.fields_in(keys, table)))
     places, by_name = {note[:2] for note in notes}, {spec.name.encode(): spec for spec in specs}
 
     def is_theirs(entry: Entry) -> bool:
@@ -49,16 +47,15 @@ async def erase_personal(
             await remove_records(log, specs, lock, stored, theirs, base)
             removed += len(theirs)
 
-    change = Change()
-    for name in {note.table for note in map(Owned.read, loose[::2])}:
-        for field in await store.call("HGETALL", keys.loose_counter(name)):
-            if (name, field_digest(field)) in places:
-                change.add("HDEL", keys.loose_counter(name), field)
+    loose = [
+        (name, field, count)
+        for name in {table, *(note.table for note in notes)}
+        for field, count in (await log.counters.read_loose(keys, name)).items()
+    ]
+    gone = set(loose) - set(without_owned(loose, [table]))
     # Any change of a mark makes the replicas read its table again.
-    for note in notes:
-        change.add("HINCRBY", keys.loose_counter(note.marks_table), note.marks_field, 1)
-    change.add("UNLINK", keys.loose_counter(table))
-    await lock.apply(change)
+    marks = {(note.marks_table, note.marks_field.encode(), 1) for note in notes}
+    await log.counters.add_loose(lock, [*marks, *((name, field, -by) for name, field, by in gone)])
     return removed
 
 

@@ -32,9 +32,9 @@ from turnstream.log.commit import DAY_MS, REMEMBER_MS, event_digest
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.maintenance.change import Change
+from turnstream.log.maintenance.forgotten import read_cuts, write_cuts
 from turnstream.log.maintenance.lock import Busy, Lock, locked
 from turnstream.log.service import Spec
-from turnstream.log.shared import batches
 from turnstream.log.streams import Entry, time_of
 
 IDLE_AGENT_MS = 366 * DAY_MS
@@ -189,16 +189,11 @@ class _Retention:
 
 async def _drop_spent_cuts(log: Log, keys: PartitionKeys, delay_ms: int) -> None:
     """A note that a counter was forgotten matters only while an earlier record is kept."""
-    key = admin_keys.forgotten(keys)
-    if not await log.store.call("EXISTS", key):
+    if not await read_cuts(log.store, keys):
         return
     with suppress(Busy):
         async with locked(log.store, keys, 0) as lock:
             first = await log.store.call("ZRANGE", keys.oldest, 0, 0, "WITHSCORES")
             horizon = float(first[1]) - delay_ms if first else await log.store.now_ms()
-            cuts = await log.store.call("HGETALL", key)
-            spent = [name for name, cut in cuts.items() if time_of(cut) < horizon]
-            for some in batches(spent, 1000):
-                change = Change()
-                change.add("HDEL", key, *some)
-                await lock.apply(change)
+            cuts = await read_cuts(log.store, keys)
+            await write_cuts(lock, {n: None for n, cut in cuts.items() if time_of(cut) < horizon})

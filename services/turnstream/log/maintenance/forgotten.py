@@ -1,10 +1,12 @@
 """Counters that were emptied on purpose, and that older records therefore no longer move."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 
+from turnstream.log.keys import PartitionKeys
 from turnstream.log.maintenance import keys as admin_keys
-from turnstream.log.maintenance.lock import locked
+from turnstream.log.maintenance.change import Change
+from turnstream.log.maintenance.lock import Lock, locked
 from turnstream.log.script import Key, KeyList, MoreKeys, script
 from turnstream.log.shared import batches
 from turnstream.log.store import Store
@@ -49,3 +51,20 @@ async def forget(
                 )
                 if not await store.eval(emptying):
                     await lock.confirm()
+
+
+async def read_cuts(store: Store, keys: PartitionKeys) -> dict[bytes, bytes]:
+    """By `name_of`, the last record that no longer counts there."""
+    return dict(await store.call("HGETALL", admin_keys.forgotten(keys)))
+
+
+async def write_cuts(lock: Lock, cuts: Mapping[bytes, bytes | None]) -> None:
+    """None drops one."""
+    for some in batches(list(cuts.items()), 1000):
+        change, key = Change(), admin_keys.forgotten(lock.keys)
+        for name, cut in some:
+            if cut:
+                change.add("HSET", key, name, cut)
+            else:
+                change.add("HDEL", key, name)
+        await lock.apply(change)

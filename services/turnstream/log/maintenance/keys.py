@@ -20,13 +20,7 @@ def base(keys: PartitionKeys, stream: Stream) -> str:
 
 
 def erase_requests(keys: PartitionKeys) -> str:
-    """Erasures that have begun here and not ended. Whoever holds the lock can finish one."""
     return f"{keys.prefix}erase-requests"
-
-
-def swept(keys: PartitionKeys) -> str:
-    """By inbox, the time before which it is known to hold no request."""
-    return f"{keys.prefix}swept"
 
 
 def upgraded(keys: PartitionKeys) -> str:

@@ -1,66 +1,41 @@
-"""One replica of a service: it prepares, keeps its leases, and serves their partitions."""
+"""One replica of a service: it prepares, and serves the partitions whose leases it holds."""
 
 import asyncio
 import logging
-import os
-import secrets
-import socket
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 
 from msgspec.structs import replace
 
-from turnstream.contract.errors import TurnstreamError, Unavailable
-from turnstream.contract.log import Health, Replica
-from turnstream.log import Log, inboxes, metrics
-from turnstream.log.leases import Phase, Share
+from turnstream.contract.errors import TurnstreamError
+from turnstream.contract.log import Replica
+from turnstream.log import Log, inboxes
+from turnstream.log.leases import Share
 from turnstream.log.service import Service
 from turnstream.log.worker.context import Context
+from turnstream.log.worker.holder import BEAT_SECONDS, LeaseHolder
 from turnstream.log.worker.partition import Partition
 from turnstream.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-BEAT_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 15.0
 
 
-class Worker:
+class Worker(LeaseHolder):
     def __init__(self, service: Service, settings: Settings, log: Log) -> None:
-        self._context = Context(service, settings, log)
-        self._service, self._log = service, log
+        super().__init__(log)
+        self._service, self._context = service, Context(service, settings, log)
         self._partitions: dict[int, Partition] = {}
         self._closing: set[asyncio.Task[None]] = set()
-        self._phase: Phase = "starting"
-        self._trouble = "starting"
-        self._outage: str | None = "not yet connected to Redis"
+        self._hindrance = "starting"
         self._fold = log.fold_signature(service.spec)
-        self.id = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(3)}"
-        self.address: str | None = None
-
-    def health(self) -> Health:
-        health = self._service.health()
-        if self._phase == "starting":
-            return replace(health, ready=False, note=health.note or self._trouble)
-        return health
-
-    def readiness(self) -> Health:
-        health = self.health()
-        return replace(health, ready=False, note=self._outage) if self._outage else health
 
     async def run(self, stop: asyncio.Event) -> None:
-        """Serve until `stop` is set; then hand over at once, and finish what is in flight."""
+        """What is in flight is finished after the handover."""
         working = asyncio.create_task(self._work())
         try:
-            while not stop.is_set():
-                await self._beat()
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(stop.wait(), BEAT_SECONDS)
+            await super().run(stop)
         finally:
-            self._phase = "leaving"
-            self._hold(Share(0, [], []))
-            with suppress(TurnstreamError):
-                await self._log.leases.beat(self._report(), "leaving")
             await asyncio.gather(*self._closing)
             working.cancel()
             await asyncio.wait([working])
@@ -78,40 +53,25 @@ class Worker:
             try:
                 return await work()
             except TurnstreamError as error:
-                if error.message != self._trouble:
+                if error.message != self._hindrance:
                     logger.warning("%s", error.message)
-                self._trouble = error.message
+                self._hindrance = error.message
             except Exception as error:
                 logger.exception("the service failed, and will be tried again")
-                self._trouble = f"the service raised {type(error).__name__}; see its log"
+                self._hindrance = f"the service raised {type(error).__name__}; see its log"
             await asyncio.sleep(pause)
             pause = BEAT_SECONDS if self._outage else min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     def _report(self) -> Replica:
-        name = self._context.spec.name
-        return Replica(
-            self.id,
-            name,
-            self.health(),
-            self.address,
-            fold=self._fold,
-            hurried=self._context.under_pressure,
-        )
+        name, health = self._context.spec.name, self._service.health()
+        if self._phase == "starting":
+            health = replace(health, ready=False, note=health.note or self._hindrance)
+        hurried = self._context.under_pressure
+        return Replica(self.id, name, health, self.address, fold=self._fold, hurried=hurried)
 
-    async def _beat(self) -> None:
-        try:
-            share = await self._log.leases.beat(self._report(), self._phase)
-            await inboxes.register(self._log.store, [self._context.spec.inbox])
-        except Unavailable as outage:
-            if outage.message != self._outage:
-                logger.warning("%s", outage.message)
-            self._outage = outage.message
-            return
-        self._outage = None
-        self._context.set_clock(share.now_ms)
-        self._hold(share)
-
-    def _hold(self, share: Share) -> None:
+    async def _hold(self, share: Share) -> None:
+        if self._phase != "leaving":
+            self._context.set_clock(share.now_ms)
         for number in self._partitions.keys() - share.held:
             closing = asyncio.create_task(self._partitions.pop(number).close())
             self._closing.add(closing)
@@ -120,4 +80,5 @@ class Worker:
             inherited_ms = share.now_ms if number in share.inherited else 0
             keys = self._log.store.partitions[number]
             self._partitions[number] = Partition(self._context, keys, inherited_ms)
-        metrics.PARTITIONS_OWNED.labels(self._context.spec.name).set(len(self._partitions))
+        if share.held:
+            await inboxes.register(self._log.store, [self._context.spec.inbox])
