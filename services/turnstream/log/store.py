@@ -69,8 +69,9 @@ class Store:
         self._failed_over = asyncio.Event()
         for node in (self._redis, *self._nodes.values()):
             if isinstance(node, Redis):
-                await node.connection_pool.update_active_connections_for_reconnect()
-                await node.connection_pool.disconnect(inuse_connections=False)
+                pool: Any = node.connection_pool
+                await pool.update_active_connections_for_reconnect()
+                await pool.disconnect(inuse_connections=False)
 
     async def until_failover(self) -> NoReturn:
         """For whoever keeps a connection of their own."""

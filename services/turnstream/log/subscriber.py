@@ -77,7 +77,7 @@ async def subscribe(
     async def handle(entries: Any) -> None:
         await take(list(entries))
 
-    ends = [watch.failure, asyncio.create_task(store.until_failover())]
+    ends: list[asyncio.Future[Any]] = [watch.failure, asyncio.create_task(store.until_failover())]
     try:
         await store.guard(cancellable(broker.start()))
         await asyncio.wait([*ends, *subscriber.tasks], return_when=asyncio.FIRST_COMPLETED)

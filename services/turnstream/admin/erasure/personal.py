@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from turnstream.admin.erasure.removal import remove_records
 from turnstream.admin.rebuilding.replay import common_fields, entries_of
 from turnstream.admin.stored import STREAMS_AT_ONCE, Stored, read_stored, stream_named
+from turnstream.contract.log import Stream
 from turnstream.log import Log
 from turnstream.log.erasures import Erasure, Target
 from turnstream.log.maintenance.forgotten import forget
@@ -61,7 +62,7 @@ async def erase_personal(
 
 async def _agents(log: Log, lock: Lock) -> AsyncIterator[Stored]:
     """Corrections that have no session are in an agent's stream too."""
-    store, keys, place, agents = log.store, lock.keys, 0, set()
+    store, keys, place, agents = log.store, lock.keys, 0, set[Stream]()
     while names := await store.call("ZRANGE", keys.oldest, place, place + _NAMES_AT_ONCE - 1):
         agents.update(stream for stream in map(stream_named, names) if stream.kind == "agent")
         place += len(names)

@@ -38,7 +38,6 @@ class Stale(Exception):
 @dataclass(slots=True)
 class _Lane:
     projection: Projection | None = None
-    summary: bytes = b""
     queue: deque[Arrival | bytes] = field(default_factory=deque)
     """Past `LANE_BYTES`, only ids: a stuck stream must not use up its partition's room."""
     size: int = 0
@@ -130,11 +129,10 @@ class Lanes:
             )
 
     async def _commit(self, lane: _Lane, first: Prepared) -> None:
-        step = replace(first.step, summary=lane.summary)
+        step = first.step
         committing = self._committer.submit(step)
         run, ahead = await self._work_ahead(lane, first)
         result = await committing
-        lane.summary = result.summary
         if result.verdict == "gone" and self._context.has_passed(step.deadline_ms):
             # Its publisher took it back, which says nothing against this reading.
             result = replace(result, verdict="expired")
