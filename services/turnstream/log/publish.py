@@ -78,7 +78,7 @@ class Publisher:
         event = identified(checked(event))
         if isinstance(event, Request):
             seconds = event.timeout_ms / 1000
-        limited = (shed or inbox == "queries") and isinstance(event, Request)
+        limited = shed and isinstance(event, Request)
         if limited and not self.admission.has_time(seconds):
             metrics.OVERLOADED.labels(inbox).inc()
             raise Overloaded(
