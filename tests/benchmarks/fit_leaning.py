@@ -1,7 +1,7 @@
 """Fits `leaning.json` on the train splits: `python -m tests.benchmarks.fit_leaning DATA`.
 
 A dialogue's turn that opens no intent leans on the earlier ones. One that opens an intent does
-not, and neither does a request of CLINC150 or MASSIVE.
+not, and neither does a lone request. Of the skill sets, only the rows for tuning are read.
 """
 
 import json
@@ -13,14 +13,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from turnstream.message import read_message
 from turnstream.message.follow_up import WEIGHTS, features
 
 # What one row of each set counts, so that both languages and both kinds of row have a say.
 _SETS = {
-    "conversations/sgd": 1.0,
-    "conversations/crosswoz": 3.0,
-    "intent/clinc150": 0.4,
-    "intent/massive_zh": 0.25,
+    "conversations/sgd/train": 1.0,
+    "conversations/crosswoz/train": 3.0,
+    "intent/clinc150/train": 0.4,
+    "intent/massive_zh/train": 0.25,
+    "skills/ace_zh/follow_ups": 12.0,
+    "skills/ace_zh/queries": 12.0,
+    "skills/azure/queries": 1.0,
+    "skills/bfcl_live/queries": 1.0,
+    "skills/nvidia/queries": 1.0,
+    "skills/toole/history": 1.0,
 }
 # A word that occurs under this many intents says nothing of the subject.
 _LEAST_INTENTS, _LEAST_ROWS = 12, 20
@@ -29,7 +36,7 @@ _LEAST_WEIGHT = 0.15
 
 
 class _Row(NamedTuple):
-    features: list[str]
+    features: dict[str, float]
     leans: bool
     source: str
     intent: str | None
@@ -37,12 +44,17 @@ class _Row(NamedTuple):
 
 def _rows(data: Path) -> Iterator[_Row]:
     for source in _SETS:
-        for line in (data / source / "train.jsonl").read_bytes().splitlines():
-            row = json.loads(line)
+        rows = list(map(json.loads, (data / f"{source}.jsonl").read_bytes().splitlines()))
+        if source.startswith("skills"):
+            for row in rows[::2]:
+                request = read_message(row["query"]).request
+                yield _Row(features(request), "earlier" in row, source, row["relevant"][0])
+            continue
+        for row in rows:
             for turn in row.get("turns", [row]):
                 if turn.get("intent") or turn is row:
                     leans = not turn.get("opens", True)
-                    yield _Row(sorted(features(turn["text"])), leans, source, turn["intent"])
+                    yield _Row(features(turn["text"]), leans, source, turn["intent"])
 
 
 def fit(rows: list[_Row]) -> dict[str, float]:
@@ -58,13 +70,14 @@ def fit(rows: list[_Row]) -> dict[str, float]:
         (n, column_of[f]) for n, row in enumerate(rows) for f in row.features if f in column_of
     ]
     lines, columns = np.array(cells).T
+    sizes = np.array([size for row in rows for f, size in row.features.items() if f in column_of])
     targets = np.array([row.leans for row in rows])
     shares = np.array([_SETS[row.source] for row in rows])
     weights, squares = np.zeros(len(common)), np.ones(len(common))
     for _ in range(_STEPS):
-        predicted = 1 / (1 + np.exp(-np.bincount(lines, weights[columns], len(rows))))
+        predicted = 1 / (1 + np.exp(-np.bincount(lines, weights[columns] * sizes, len(rows))))
         errors = shares * (predicted - targets)
-        slope = np.bincount(columns, errors[lines], len(common)) + _PENALTY * weights
+        slope = np.bincount(columns, errors[lines] * sizes, len(common)) + _PENALTY * weights
         squares += slope**2
         weights -= _RATE * slope / np.sqrt(squares)
     kept = zip(common, weights.round(2).tolist(), strict=True)

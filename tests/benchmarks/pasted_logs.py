@@ -1,81 +1,48 @@
-"""Model-written logs in twelve formats, to put around a request."""
+"""What people really pasted into coding conversations, to put beside a request."""
 
+import json
 import random
+import re
 
-WORDS = [
-    "cache", "worker", "session", "upload", "billing", "gateway", "index", "queue", "auth",
-]  # fmt: skip
-EVENTS = [
-    "connection to the database was refused",
-    "request completed",
-    "retrying after a timeout",
-    "could not read the configuration file",
-    "user signed in from a new device",
-    "certificate will expire soon",
-    "flushed buffered events to storage",
-    "连接数据库超时，正在重试",
-]
-# A first line, the lines that repeat, and a last line.
-FORMATS = [
-    ("", ["2025-03-{d:02} 10:{d:02}:{d:02},{n} {level} [{w}] {event}"], ""),
-    ("", ["Mar {d} 10:{d:02}:{d:02} web-{d} {w}[{n}]: {event}"], ""),
-    ("", ['{{"ts": {n}{n}, "level": "{level}", "logger": "{w}", "msg": "{event}"}}'], ""),
-    ("", ['level={level} component={w} took={d}ms msg="{event}"'], ""),
-    ("", ['10.0.{d}.{d} - - [03/Mar/2025:10:{d:02}:00 +0000] "GET /{w}/{n} HTTP/1.1" 502 {n}'], ""),
-    ("", ["[{w}] {event}", "[{v}] {event} ({n})"], ""),
-    (
-        "Traceback (most recent call last):",
-        ['  File "/srv/{w}/{v}.py", line {n}, in load_{w}\n    return {v}.fetch({w})'],
-        "KeyError: '{w}'",
-    ),
-    (
-        'Exception in thread "main" java.lang.IllegalStateException: {event}',
-        ["\tat com.acme.{w}.Service.{v}(Service.java:{n})"],
-        "\t... {d} more",
-    ),
-    ("", ["npm ERR! code E{n}", "npm WARN deprecated {w}@1.{d}.0: Please use {v} instead"], ""),
-    (
-        "",
-        [
-            "Collecting {w}-{v}",
-            "  Downloading {w}-1.{d}-py3-none-any.whl ({n} kB)",
-            "Requirement already satisfied: {v} in ./venv/lib/site-packages (2.{d})",
-        ],
-        "Successfully installed {w}-1.{d}",
-    ),
-    (
-        "",
-        ["   Compiling {w} v0.{d}.1", "warning: unused variable: `{v}`\n --> src/{w}.rs:{n}:{d}"],
-        "error: could not compile `{w}` due to {d} previous errors",
-    ),
-    (
-        "NAME                 READY   STATUS             RESTARTS   AGE",
-        ["{w}-{n}-{v}      0/1     CrashLoopBackOff   {d}          {d}m"],
-        "",
-    ),
-]
+FENCED = re.compile(r"^```[^\n`]*\n(.+?)\n```", re.MULTILINE | re.DOTALL)
+# Model-labelled: the pastes that had no fence, as (conversation, turn): first line, last line.
+UNFENCED = {
+    ("08125a5c", 0): (2, 46),
+    ("15c91721", 5): (1, 12),
+    ("15d88a2a", 23): (1, 3),
+    ("15d88a2a", 107): (1, 4),
+    ("15d88a2a", 124): (1, 20),
+    ("2e000509", 11): (0, 50),
+    ("35dc37ed", 0): (3, 17),
+    ("35dc37ed", 1): (2, 44),
+    ("3a9bca24", 0): (1, 6),
+    ("770cbf65", 0): (0, 13),
+    ("770cbf65", 1): (0, 27),
+    ("8c1726c9", 3): (0, 20),
+    ("993b1342", 0): (1, 30),
+    ("b906031d", 0): (1, 9),
+    ("d194b840", 12): (2, 18),
+    ("eb8e8026", 18): (1, 9),
+    ("eb8e8026", 25): (1, 3),
+}
 
 
-def log_of(lines, chance):
-    first, repeated, last = chance.choice(FORMATS)
-    middle = [chance.choice(repeated) for _ in range(lines - bool(first) - bool(last))]
-    return "\n".join(
-        line.format(
-            w=chance.choice(WORDS),
-            v=chance.choice(WORDS),
-            d=chance.randint(1, 28),
-            n=chance.randint(100, 999),
-            level=chance.choice(["INFO", "WARN", "ERROR", "debug"]),
-            event=chance.choice(EVENTS),
-        )
-        for line in [first, *middle, last]
-        if line
-    )
+def real_pastes(data, splits):
+    """Logs, traces, terminal output and code, each without its fence."""
+    pastes = []
+    for split in splits:
+        for line in (data / f"sessions/coding/{split}.jsonl").read_bytes().splitlines():
+            conversation = json.loads(line)
+            for number, turn in enumerate(conversation["turns"]):
+                text = turn["user"] or ""
+                pastes += FENCED.findall(text)
+                if lines := UNFENCED.get((conversation["id"], number)):
+                    pastes.append("\n".join(text.split("\n")[lines[0] : lines[1] + 1]))
+    return list(dict.fromkeys(pastes))
 
 
-def beside_a_log(request, seed):
-    """3 to 200 lines, fenced or not, mostly before the request and sometimes after it."""
+def beside(request, paste, seed):
+    """Before or after the request, and one time in five in a fence."""
     chance = random.Random(seed)
-    log = log_of(chance.choice([3, 5, 10, 30, 80, 200]), chance)
-    parts = [f"```\n{log}\n```" if chance.random() < 0.2 else log, request]
-    return chance.choice(["\n", "\n\n"]).join(parts if chance.random() < 0.75 else parts[::-1])
+    parts = [f"```\n{paste}\n```" if chance.random() < 0.2 else paste, request]
+    return chance.choice(["\n", "\n\n"]).join(chance.sample(parts, 2))

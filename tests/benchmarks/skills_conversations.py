@@ -13,7 +13,7 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
-from tests.benchmarks.pasted_logs import beside_a_log
+from tests.benchmarks.pasted_logs import beside, real_pastes
 from tests.benchmarks.skills_quality import ROWS, SOURCES
 from tests.support.redis_server import RedisServer
 from tests.support.router import router
@@ -49,8 +49,7 @@ class Bench:
         return answered
 
     def report(self, measure, value, least=None, most=None):
-        floor = f"at least {least}" if least else f"at most {most}" if most else ""
-        print(f"| {measure} | {value:.1f} | {floor} |", flush=True)
+        print(f"| {measure} | {value:.1f} |", flush=True)
         self.reached &= (least is None or value >= least) and (most is None or value <= most)
 
 
@@ -67,6 +66,8 @@ async def conversations(bench):
     answered = await bench.ask("ace_zh", bench.rows("ace_zh", "follow_ups"))
     bench.report("ace_zh follow-ups, Hit@1", hit(answered), least=80)
     bench.report("ace_zh follow-ups, Hit@5", hit(answered, 5), least=90)
+    right = [any(among(row.names, reply.suggestions)) for row, reply in answered]
+    bench.report("ace_zh follow-ups, right item suggested", 100 * fmean(right))
     rows = bench.rows("ace_zh")
     others = rows[len(rows) // 2 :] + rows[: len(rows) // 2]
     switched = [
@@ -107,9 +108,15 @@ async def chinese(bench):
 async def logs_and_corrections(bench, catalog):
     rows = bench.rows(catalog)
     before = await bench.ask(catalog, rows)
-    pasted = [Labelled(beside_a_log(row.query, n), row.relevant) for n, row in enumerate(rows)]
+    pastes = real_pastes(bench.data, ["dev", "test"] if bench.chosen.start else ["train"])
+    pasted = [
+        Labelled(beside(row.query, pastes[n % len(pastes)], n), row.relevant)
+        for n, row in enumerate(rows)
+    ]
     lost = hit(before) - hit(await bench.ask(catalog, pasted))
-    bench.report(f"{catalog} beside a log, points of Hit@1 lost", lost, most=5)
+    bench.report(
+        f"{catalog} beside one of {len(pastes)} real pastes, points of Hit@1 lost", lost, most=5
+    )
 
     corrected = [row for row, reply in before if not hit([(row, reply)])][::2]
     for row in corrected:
@@ -129,7 +136,7 @@ async def measure(url, data, chosen):
         while len(service.health().versions) < len(CATALOGS):
             await asyncio.sleep(1)
         bench = Bench(client, data, chosen)
-        print("| measure | percent | must be |\n|---|---|---|")
+        print("| measure | percent |\n|---|---|")
         await conversations(bench)
         await chinese(bench)
         for catalog in sorted(CATALOGS.keys() & SOURCES.keys()):

@@ -57,23 +57,22 @@ def report(name, result, bigram="", words=""):
         bigram,
         words,
         hits(result),
-        f"{first} / {five}" if first else "",
     ]
     print("|", " | ".join(map(str, cells)), f"| {result.clear_fits:.0%} |", flush=True)
     return 100 * result.hit_at_1 >= first and 100 * result.hit_at_5 >= five
 
 
-def measure(data, chosen, encode):
+def measure(data, chosen, encoder):
     reached, refusals = [], {}
-    print("| set | queries | bigram | words alone | hybrid | floor | right item clearly fits |")
-    print("|---|---|---|---|---|---|---|")
+    print("| set | queries | bigram | words alone | hybrid | right item clearly fits |")
+    print("|---|---|---|---|---|---|")
     for name, sources in SOURCES.items():
         items = read_items([data / "skills" / source for source in sources])
         rows = read_labelled(data / "skills" / name / "queries.jsonl")
         # No row of skillsbench is used for tuning, so all of them are reported.
         rows = rows if name == "skillsbench" else rows[ROWS[chosen]]
         bigram = Trial(items, Options("bigram"), None).evaluate(rows)
-        trial = Trial(items, Options(), encode)
+        trial = Trial(items, Options(), encoder)
         words = trial.evaluate(rows)
         trial.embed(items)
         reached.append(report(name, trial.evaluate(rows), hits(bigram), hits(words)))
@@ -94,7 +93,7 @@ def main():
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--rows", choices=ROWS, default="odd")
     arguments = parser.parse_args()
-    if not measure(arguments.data, arguments.rows, load_encoder(load_settings().model_dir).encode):
+    if not measure(arguments.data, arguments.rows, load_encoder(load_settings().model_dir)):
         sys.exit("a set is under its floor")
 
 

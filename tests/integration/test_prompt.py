@@ -7,14 +7,15 @@ import pytest
 from tests.conftest import EXAMPLES
 from tests.support.intents import SHOP_EXAMPLES, SHOP_RULES, advised
 from tests.support.llm import Say
+from tests.support.router import router, settled
 from tests.support.running import eventually, gateway, working
 from turnstream import Client
-from turnstream.contract.catalog import Push, PushedSkill
 from turnstream.contract.errors import InvalidInput, Overloaded, TooLarge
 from turnstream.contract.intent import Intent
-from turnstream.contract.skills import Lookup, Search
+from turnstream.contract.skills import Search
 from turnstream.intent.worker import IntentService
 from turnstream.log.admission import Admission
+from turnstream.models.network import Network
 from turnstream.skills.worker import SkillsService
 
 SLOW = "my postgres query is slow, find out why"
@@ -66,25 +67,38 @@ async def test_a_prompt_is_one_turn_with_its_context_and_counts_once(client, set
     assert (await client.status()).backlog["turns"] == 4
 
 
-async def test_an_intents_capabilities_are_looked_up_once_for_each_version(client, settings):
-    async def suggested_after_pushing(description):
-        skills = (PushedSkill("runbook", description),)
-        await client.push_catalog(Push(source="test", skills=skills))
-        prompts = [await client.prompt("s", SLOW, score=False) for _ in range(3)]
-        return {each.summary for prompt in prompts for each in prompt.suggestions}
+async def test_two_messages_of_one_turn_and_length_both_count_and_a_retry_does_not(
+    client, settings
+):
+    await client.sync_intents({"human": Intent(keywords=("人工",))})
+    async with working(IntentService, settings), working(SkillsService, settings):
+        texts = "帮我写周报", "我要转人工", "我要转人工"
+        replies = [await client.prompt("s", text, turn=1, score=False) for text in texts]
+        await client.prompt("other", texts[0], turn=1, score=False)
+    assert [each.intent.intent for each in replies] == [None, "human", "human"]
+    ids = [[r["event_id"] for r in (await client.records(s)).records] for s in ("s", "other")]
+    assert len(ids[0]) == 4 and len({*ids[0], *ids[1]}) == 3
 
-    class Counting(SkillsService):
-        lookups = 0
 
-        async def handle(self, event, state, moment):
-            self.lookups += isinstance(event, Lookup)
-            return await super().handle(event, state, moment)
-
-    await client.sync_intents({"db": Intent(keywords=("postgres",), capabilities=("runbook",))})
-    async with working(IntentService, settings), working(Counting, settings) as service:
-        assert await suggested_after_pushing("Who to call.") == {"Who to call."}
-        assert await suggested_after_pushing("What to restart.") == {"What to restart."}
-    assert service.lookups == 2
+async def test_a_prompt_is_encoded_once_for_both_workers_and_no_vector_is_served(
+    client, settings, monkeypatch
+):
+    text, runs, outputs = "it still has not arrived", [], Network.outputs
+    await client.sync_intents(SHOP_EXAMPLES)
+    await client.sync_catalog(EXAMPLES / "skills")
+    async with (
+        working(IntentService, settings),
+        router(settings) as skills,
+        gateway(settings) as http,
+    ):
+        await settled(client, skills)
+        alone = await client.intent(text)
+        monkeypatch.setattr(Network, "outputs", lambda *each: runs.append(1) or outputs(*each))
+        reply = await client.prompt("s", text, score=False)
+        assert len(runs) == 1
+        found = await http.post("/v1/search", json={"query": text, "context": True})
+    assert (alone.engine, alone.confidence) == ("examples", reply.intent.confidence)
+    assert "matches" in found.json() and "encoding" not in found.json()
 
 
 async def has_matches(client):

@@ -63,6 +63,11 @@ async def test_a_repeated_query_is_cached_until_the_catalogue_changes(client, se
     assert not (await client.search(SLOW, session_id="s")).cached
 
 
+async def test_slips_of_the_fingers_are_mended_by_the_catalogues_words(client, service):
+    found = await client.search("write the relaese ntoes", context=True)
+    assert [match.key for match in found.suggestions] == ["release-notes"]
+
+
 async def test_a_wrong_name_is_answered_with_the_nearest(client, service):
     for request in client.load, client.use:
         with pytest.raises(NotFound, match="nearest are: slow-query"):
@@ -122,7 +127,7 @@ async def test_a_load_for_the_next_step_is_not_paired_with_a_search_that_was_ser
     await client.load("release-notes", session_id="s")
     await client.load("周报", session_id="s", search_id=found.search_id)
     loads = [each for each in (await client.records("s")).records if each["type"] == "loaded"]
-    assert [(each["search_id"], each["vector"]) for each in loads] == [(None, None)] * 2
+    assert [(each["search_id"], each["encoder"]) for each in loads] == [(None, None)] * 2
     assert not await confusions(client)
 
 
@@ -163,7 +168,7 @@ async def test_with_learning_off_no_embedding_is_kept(client, settings):
         await client.search(SLOW, session_id="s")
         await client.load("slow-query", session_id="s")
         assert await learned(client) == 0
-    assert [record["vector"] for record in (await client.records("s")).records] == [None, None]
+    assert [record["encoder"] for record in (await client.records("s")).records] == [None, None]
 
 
 async def test_use_within_a_group_lifts_an_item_for_that_group_alone(client, service):

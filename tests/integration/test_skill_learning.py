@@ -3,17 +3,20 @@
 import asyncio
 import json
 import threading
+from dataclasses import replace
 
 import pytest
 
 from tests.support.router import keys, router, settled
 from tests.support.running import eventually
 from tests.support.skill_files import EXAMPLES
+from turnstream import Client
 from turnstream.contract.errors import NotFound
 from turnstream.contract.skills import Alike, FetchAlike, Search
 from turnstream.log.service import Moment
 from turnstream.models.encoder import ENCODER_REVISION
 from turnstream.skills.catalog import embedding, maintenance
+from turnstream.skills.handlers.queries import Queries
 from turnstream.skills.ranking import learned as bounds
 from turnstream.skills.state.counters import confusions_table, learned_table, saved_table
 from turnstream.skills.state.session import Session
@@ -67,8 +70,9 @@ async def test_a_record_holds_nothing_that_a_guess_could_be_checked_against(clie
     message, plain = (await client.records("s")).records
     assert not message["query_hash"] and not message.get("vector") and not plain.get("vector")
     event = Search(query="482913", session_id="s")
-    assert service._hasher.hash(event) == plain["query_hash"]
-    assert type(service._hasher)(client.log).hash(event) != plain["query_hash"]
+    async with Client(settings=replace(client.settings, namespace="elsewhere")) as other:
+        for log, same in (client.log, True), (other.log, False):
+            assert (await Queries(log, None, None).hash(event) == plain["query_hash"]) == same
 
 
 async def test_a_hurried_search_goes_by_words_and_says_so(service):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.benchmarks.pasted_logs import beside_a_log
-from turnstream.message import gives_thanks, is_closing, read_message
-from turnstream.message.negation import may_refuse, wanted_part
+from tests.support.logs import beside_a_log
+from turnstream.message import faded, gives_thanks, is_closing, read_message
+from turnstream.message.negation import may_refuse, refused_spans
 from turnstream.message.text import mainland_wording, simplified
 
 TRACE = """Traceback (most recent call last):
@@ -76,6 +76,10 @@ def test_the_words_of_an_address_are_set_apart(text, request_, word):
         ("Write the postmortem. Create a runbook. It is urgent.", 2),
         ("1. add Stripe checkout\n2. Playwright tests for it\n3. GitHub Actions workflow", 3),
         ("整理这些发票，然后写周报。另外，我想查一下天气", 3),
+        ("write a function to read and write files", 0),
+        ("add a script that finds logs and delete them", 0),
+        ("build and deploy the documentation site", 0),
+        ("I want to merge the branches and send Bob the changelog", 2),
         ("compare cats and dogs", 0),
         ("合并这两个分支", 0),
         ("set up CI/CD and monitoring", 0),
@@ -104,17 +108,39 @@ def test_thanks_may_say_more_but_asks_nothing():
 
 
 @pytest.mark.parametrize(
-    ("text", "wanted"),
+    "text", ["thanks, it does not work", "谢谢，问题没有解决", "thanks for nothing", "谢谢，不行"]
+)
+def test_thanks_beside_bad_news_is_no_goodbye(text):
+    assert not (read_message(text).closing or gives_thanks(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "refused"),
     [
-        ("Don't send an email, post it in Slack", "Don't , post it in Slack"),
-        ("不要發郵件，直接約個會", "不要 ，直接約個會"),
-        ("我不是要发邮件", "我不是"),
-        ("why didn't the email send", "why didn't the email send"),
-        ("sign in without a password", "sign in without a password"),
+        ("Don't send an email, post it in Slack", "send an email"),
+        ("不要發郵件，直接約個會", "發郵件"),
+        ("我不是要发邮件", "要发邮件"),
+        ("why didn't the email send", ""),
+        ("sign in without a password", ""),
+        ("Avoid merge conflicts when rebasing", ""),
+        ("deploy without breaking the database migration", ""),
+        ("I don't want to miss the meeting", ""),
     ],
 )
-def test_only_what_is_refused_is_left_out(text, wanted):
-    assert wanted_part(text) == wanted
+def test_only_what_is_not_wanted_counts_as_refused(text, refused):
+    assert "".join(text[start:end] for start, end in refused_spans(text)).strip() == refused
+
+
+def test_an_answer_leans_on_the_earlier_turns_and_a_request_does_not():
+    for text in ("yes", "commit it", "改成三个副本", "是的，请包括。", "the blue one"):
+        assert read_message(text).leaning > 0.5, text
+    for text in ("how do I rotate a TLS certificate?", "帮我写一份周报", "thanks!"):
+        assert read_message(text).leaning < 0.5, text
+
+
+def test_a_topic_fades_with_turns_and_time_until_it_is_forgotten():
+    assert [faded(turns, 0) for turns in range(4)] == [1, 0.5, 0.25, 0]
+    assert [faded(0, hours * 3_600_000) for hours in (-1, 1, 3)] == [1, 0.5, 0]
 
 
 def test_only_whole_words_may_refuse():

@@ -11,7 +11,7 @@ from turnstream.contract.skills import Loaded, Ranked, Searched, Used
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.evaluate import Trial
 from turnstream.skills.labelled import Labelled, read_labelled
-from turnstream.skills.ranking import Index, Options, pack_query, render_search, search
+from turnstream.skills.ranking import Index, Options, pack_query, read_query, render_search, search
 from turnstream.skills.ranking.learned import MOST_LEARNED, surplus
 from turnstream.skills.state.counters import agent_table, expired
 from turnstream.skills.state.session import Session, fold
@@ -90,6 +90,60 @@ def test_what_is_refused_is_not_suggested():
     assert suggested("don't use git_commit, only git_diff") == {DIFF}
 
 
+@pytest.mark.parametrize(
+    ("query", "key"),
+    [
+        ("Avoid surprises: write release notes from the changelog", "release-notes"),
+        ("upgrade without breaking the Helm chart of the Kubernetes service", "helm-charts"),
+        ("I don't want to miss the release notes from the changelog", "release-notes"),
+    ],
+)
+def test_what_is_only_feared_is_still_searched(query, key):
+    assert suggested(query) == {key}
+
+
+def test_no_word_of_a_refusal_is_lost():
+    query = read_query("don't send an email, post it in Slack", Options())
+    assert "send an email" in query.text and 0 < query.terms["email"] < query.terms["slack"]
+
+
+def test_a_name_is_suggested_when_it_is_asked_for_and_not_when_it_is_only_said():
+    trial = Trial(
+        [*ITEMS, Item("night-shift", description="Hand over to on-call.")], Options(), None
+    )
+    for text, fits in (
+        ("night-shift keeps restarting by itself, find out why", False),
+        ("why is the night-shift container down?", False),
+        ("please use night-shift for this", True),
+        ("is the night-shift skill any good here?", True),
+        ("用 night-shift 处理一下", True),
+    ):
+        assert any(hit.fits for hit in trial.search(text).hits) == fits, text
+
+
+def test_a_bare_answer_brings_up_nothing_new():
+    assert not suggested("commit it", "rename the variable") | suggested("yes", "rename it")
+    assert suggested("commit it", HELM) <= {"helm-charts"}
+
+
+def test_a_suggestion_that_is_not_opened_fades_and_a_weak_one_is_not_carried():
+    assert not suggested("try again", HELM, "yes", "go on", "why?")
+    weak = Searched(
+        search_id="1",
+        catalog="c",
+        query_hash="",
+        signature="",
+        matches=(Ranked("a", 0.5, True, {}),),
+        matched=1,
+        cached=False,
+        tokens=0,
+        suggested=("a",),
+        lead=(0.3,),
+    )
+    topic = topic_of(fold(Session(), weak), "c", 0)
+    assert (topic.leads, topic.offered, topic.ignored) == ({"a": 0.3}, set(), {"a": 1})
+
+
 def test_when_nothing_matches_the_servers_are_named():
     text = render_search(search(INDEX, "zebra migration", None), INDEX.items)
     assert "git (2), web (1)" in text
@@ -132,17 +186,18 @@ def test_the_topic_fades_with_time_and_follows_loads_and_failures():
         cached=False,
         tokens=0,
         suggested=("a",),
+        firm=("a",),
         lead=(0.3,),
     )
     session = fold(Session(), searched)
-    leads = [topic_of(session, "c", minutes * 60_000).leads.get("a") for minutes in (0, 30, 180)]
+    leads = [topic_of(session, "c", minutes * 60_000).leads.get("a") for minutes in (0, 60, 180)]
     assert leads == [0.3, 0.15, None] and not topic_of(session, "other", 0).leads
     session = fold(session, Loaded(key="b", catalog="c", part="brief", tokens=0))
     assert set(topic_of(session, "c", 0).offered) == {"a", "b"}
     session = fold(session, Used(key="a", catalog="c", ok=False))
     assert set(topic_of(session, "c", 0).offered) == {"b"}
     for turn in range(1, 6):
-        idle = structs.replace(searched, turn=turn, time=turn, matches=(), suggested=())
+        idle = structs.replace(searched, turn=turn, time=turn, matches=(), suggested=(), firm=())
         session = fold(session, idle)
     assert not topic_of(session, "c", 5).leads
 

@@ -8,29 +8,36 @@ from typing import Any, TypeVar, Unpack
 
 from msgspec import structs
 
-from turnstream.client.intent import IntentClient, check_body, milliseconds_of
+from turnstream.client.intent import IntentClient, milliseconds_of
 from turnstream.client.loops import per_loop
 from turnstream.client.routes import route
 from turnstream.client.skills import SkillsClient
 from turnstream.contract.catalog import DEFAULT_CATALOG
+from turnstream.contract.codec import as_received, encode
 from turnstream.contract.emotion import TurnStopped
-from turnstream.contract.errors import InboxFull, InvalidInput, Overloaded, TurnstreamError
+from turnstream.contract.errors import (
+    InboxFull,
+    InvalidInput,
+    Overloaded,
+    TurnstreamError,
+    Unavailable,
+)
 from turnstream.contract.intent import IntentBody, IntentRouted
+from turnstream.contract.limits import check_text
 from turnstream.contract.log import Metadata
 from turnstream.contract.prompt import Part, PromptBody, PromptIntent, PromptResult
-from turnstream.contract.skills import LookedUp, Lookup, Match, Search, SearchResult
+from turnstream.contract.skills import Match, Search, SearchReply, SearchResult
 from turnstream.intent.local import Rulebook
 from turnstream.log.publish import new_id
-from turnstream.skills.catalog.storage import Storage
 from turnstream.skills.suggestions import MOST_SUGGESTED, render_suggestions
 
 T = TypeVar("T")
 
 _MOST_LOOKED_UP = 100
-_LOOKUPS_KEPT = 256
 # Kept back from the intent's time, for the rules to answer instead and for its capabilities.
 _RESERVED_SHARE, _RESERVED_MS = 0.4, 150
-_HEAD_START_SECONDS = 0.03
+# The longest that the intent waits for the search: this share of the time, up to a limit.
+_SEARCH_SHARE, _SEARCH_SECONDS = 0.25, 0.25
 _SHARED = ("session_id", "turn", "event_id", "agent_id", *Metadata.__annotations__)
 
 
@@ -53,8 +60,8 @@ class PromptClient(IntentClient, SkillsClient):
         """Publish the user's turn, classify it and search for it, with the session's context.
 
         It answers within `timeout` seconds with whatever is ready; the default is that of
-        `intent`. Sent again with the same `event_id`, or else the same `turn`, it counts once.
-        With `score=False` the turn is not published.
+        `intent`. Sent again with the same `event_id`, or else the same `turn` and text, it counts
+        once. With `score=False` the turn is not published.
         """
         body = PromptBody(
             session_id=session_id,
@@ -74,10 +81,17 @@ class PromptClient(IntentClient, SkillsClient):
     @route("POST /v1/prompt")
     async def answer_prompt(self, body: PromptBody) -> PromptResult:
         """Publish a user's turn, classify it and search for it, at once and in its context."""
-        body, clock = _identified(body), asyncio.get_running_loop().time
+        body, clock = _checked(body), asyncio.get_running_loop().time
+        milliseconds = body.timeout_ms or ceil(self.settings.intent_timeout * 1000)
+        seconds = milliseconds / 1000
+        deadline = clock() + seconds
+        try:
+            async with asyncio.timeout(seconds * (1 - _RESERVED_SHARE)):
+                body = await self._identified(body)
+        except (TimeoutError, Unavailable):
+            return await self._prompt_alone(body, await self._fallback.rulebook())
         shared = {name: getattr(body, name) for name in _SHARED}
         spoken = TurnStopped(text=body.text, role="user", hash_text=False, in_order=True, **shared)
-        milliseconds = body.timeout_ms or ceil(self.settings.intent_timeout * 1000)
         search = Search(
             query=body.text,
             catalog=body.catalog,
@@ -86,18 +100,18 @@ class PromptClient(IntentClient, SkillsClient):
             timeout_ms=milliseconds,
             **shared,
         )
-        deadline = clock() + milliseconds / 1000
-        crowded = not self.log.publisher.admission.has_time(milliseconds / 1000)
+        crowded = not self.log.publisher.admission.has_time(seconds)
         searching = self._start(self._search(search))
-        head_start = min(_HEAD_START_SECONDS, milliseconds / 1000 / 4)
-        publishing = (
-            self._start(self._publish_after(searching, head_start, spoken)) if body.score else None
-        )
+        publishing = self._start(self.publish(spoken)) if body.score else None
         routing = self._start(self.routing())
         if crowded:  # Its search will be refused, and its intent would only slow those let in.
             routed = await self._intent_alone(_intent_body(body), await self._fallback.rulebook())
         else:
-            routed = await self.classify(_intent_body(body))
+            # Encoding the message is most of either part, so the intent takes the search's.
+            await asyncio.wait([searching], timeout=min(seconds * _SEARCH_SHARE, _SEARCH_SECONDS))
+            found = _result(searching)
+            asked = _intent_body(body, deadline - clock())
+            routed = await self._classify(asked, found.encoding if found else None)
         if body.timeout_ms is None:  # The LLM may have had time of its own.
             deadline = max(deadline, clock() + _RESERVED_MS / 1000)
         naming = self._start(self._capabilities(routed, body, deadline - clock()))
@@ -114,19 +128,20 @@ class PromptClient(IntentClient, SkillsClient):
         return _reply(body, routed, found, suggestions, published=published)
 
     async def _prompt_alone(self, body: PromptBody, book: Rulebook) -> PromptResult:
-        body = _identified(body)
+        body = _with_id(_checked(body), body.event_id or new_id())
         routed = await self._intent_alone(_intent_body(body), book)
         return _reply(body, routed, None, (), published=not body.score)
 
-    async def _publish_after(
-        self, search: asyncio.Task[Any], seconds: float, turn: TurnStopped
-    ) -> str:
-        """Nobody waits for a turn's emotion, so scoring it should not take the search's core."""
-        await asyncio.wait([search], timeout=seconds)
-        return await self.publish(turn)
+    async def _identified(self, body: PromptBody) -> PromptBody:
+        """With an id that only a repeat shares. It is keyed, or it could give the text away."""
+        if body.event_id is not None or body.turn is None:
+            return _with_id(body, body.event_id or new_id())
+        said = encode((body.session_id, str(body.turn), body.text))
+        digest = blake2b(said, digest_size=12, key=await self.log.shared.secret())
+        return _with_id(body, digest.hexdigest())
 
-    async def _search(self, search: Search) -> SearchResult:
-        return (await self.request(search)).reply_as(SearchResult)
+    async def _search(self, search: Search) -> SearchReply:
+        return (await self.request(search)).reply_as(SearchReply)
 
     async def _capabilities(
         self, routed: IntentRouted, body: PromptBody, left: float
@@ -135,28 +150,13 @@ class PromptClient(IntentClient, SkillsClient):
         if not routed.capabilities or left < 0.001:
             return []
         names = routed.capabilities[:_MOST_LOOKED_UP]
-        listing = await self._look_up(names, body.catalog, left)
+        listing = await self.lookup(names, catalog=body.catalog, timeout=left)
         score = routed.confidence
         return [
             Match(**structs.asdict(item), score=score, fits=True, why={"intent": score})
             for item in listing.items
             if item.key not in body.exclude and item.name not in body.exclude
         ]
-
-    async def _look_up(self, names: tuple[str, ...], catalog: str, seconds: float) -> LookedUp:
-        """Kept until the catalogue changes: asking would interrupt the worker that is searching."""
-        kept, asked = self._lookups, (catalog, names)
-        if (found := kept.get(asked)) and found.version == await Storage(self.log).version(catalog):
-            return found
-        lookup = Lookup(names=names, catalog=catalog, timeout_ms=ceil(seconds * 1000))
-        kept[asked] = found = (await self.request(lookup)).reply_as(LookedUp)
-        if len(kept) > _LOOKUPS_KEPT:
-            del kept[next(iter(kept))]
-        return found
-
-    @per_loop
-    def _lookups(self) -> dict[tuple[str, tuple[str, ...]], LookedUp]:
-        return {}
 
     @per_loop
     def _parts(self) -> set[asyncio.Task[Any]]:
@@ -171,25 +171,25 @@ class PromptClient(IntentClient, SkillsClient):
         return task
 
 
-def _identified(body: PromptBody) -> PromptBody:
-    """Checked before any part is published, and given a turn and an id that a repeat shares."""
+def _checked(body: PromptBody) -> PromptBody:
+    """Before any part is published."""
+    body = as_received(body)
+    check_text("text", body.text)
     if not body.text.strip():
         raise InvalidInput("`text` is empty; send what the user wrote")
-    check_body(body)
-    event_id = body.event_id or new_id()
-    if body.event_id is None and body.turn is not None:
-        # The length tells a turn's messages apart. A hash of the text could give the text away.
-        name = f"prompt {len(body.text)} {body.turn}"
-        event_id = blake2b(name.encode(), digest_size=12).hexdigest()
-    return structs.replace(
-        body, event_id=event_id, turn=event_id if body.turn is None else body.turn
-    )
+    return body
 
 
-def _intent_body(body: PromptBody) -> IntentBody:
-    limit = body.timeout_ms
-    if limit is not None:
-        limit -= min(int(limit * _RESERVED_SHARE), _RESERVED_MS)
+def _with_id(body: PromptBody, event_id: str) -> PromptBody:
+    turn = event_id if body.turn is None else body.turn
+    return structs.replace(body, event_id=event_id, turn=turn)
+
+
+def _intent_body(body: PromptBody, left: float | None = None) -> IntentBody:
+    limit = None
+    if body.timeout_ms and left is not None:
+        reserved = min(body.timeout_ms * _RESERVED_SHARE, _RESERVED_MS)
+        limit = max(int(left * 1000 - reserved), 1)
     shared = {name: getattr(body, name) for name in _SHARED}
     return IntentBody(text=body.text, path=body.path, timeout_ms=limit, context=True, **shared)
 

@@ -14,7 +14,7 @@ Part = Literal["turn", "intent", "search"]
 
 
 class PromptBody(Struct, frozen=True):
-    """Sent again with the same `event_id`, or else the same `turn`, it counts once."""
+    """Sent again with the same `event_id`, or else the same `turn` and `text`, it counts once."""
 
     session_id: Id
     text: str

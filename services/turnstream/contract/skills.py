@@ -103,7 +103,6 @@ class FetchAlike(Request, frozen=True, kw_only=True, tag="fetch_alike"):
 
     catalog: Id = DEFAULT_CATALOG
     name: ItemName | None = None
-    limit: Annotated[int, Meta(ge=1, le=1000)] = 50
 
 
 class AlikePair(Struct, frozen=True):
@@ -154,6 +153,13 @@ class SearchResult(Struct, frozen=True):
     """It was answered by words alone, because of overload or a missing encoder."""
 
 
+class SearchReply(SearchResult, frozen=True):
+    """A worker's reply to a `Search`. Callers are given only the `SearchResult`."""
+
+    encoding: bytes | None = None
+    """Of a user's message, so that the intent worker need not encode it again."""
+
+
 class LoadResult(Struct, frozen=True):
     text: str
     tokens: int
@@ -167,13 +173,6 @@ class Listing(Struct, frozen=True):
     text: str
 
 
-class LookedUp(Listing, frozen=True):
-    """A worker's reply to a `Lookup`."""
-
-    version: str | None = None
-    """The answer holds for as long as the catalogue has this version."""
-
-
 class Ranked(Struct, frozen=True, array_like=True):
     key: str
     score: float
@@ -182,7 +181,7 @@ class Ranked(Struct, frozen=True, array_like=True):
 
 
 class Searched(Record, frozen=True, kw_only=True, tag="searched"):
-    sparse = (*Record.sparse, "suggested", "lead", "degraded", "tokens_saved")
+    sparse = (*Record.sparse, "suggested", "firm", "lead", "degraded", "tokens_saved")
 
     search_id: str
     catalog: str
@@ -201,6 +200,8 @@ class Searched(Record, frozen=True, kw_only=True, tag="searched"):
     """Only older records hold the query's embedding. It is now kept beside the record."""
     encoder: str | None = None
     suggested: tuple[str, ...] = ()
+    firm: tuple[str, ...] = ()
+    """The suggestions that fit so well that a follow-up may be offered them again."""
     lead: tuple[float, ...] = ()
     """For each of the matches, how much a follow-up inherits."""
     follow_up: bool = False

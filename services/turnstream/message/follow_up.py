@@ -13,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 
+from turnstream.message.steps import CHINESE_VERB, VERB
 from turnstream.message.text import CJK, estimate_tokens, one_spelling
 
 WEIGHTS = Path(__file__).with_name("leaning.json")
@@ -27,11 +28,20 @@ _STEERS = re.compile(
     r"\b(?:again|retry|redo|instead|the same|same (?:for|thing|with)|another one|as well|still"
     r"|undo|revert|continue|go (?:on|ahead)|keep going|carry on|(?:what|how) about|one more"
     r"|(?:make|change|do|move|try|cancel|send) (?:it|that|them)|(?:that|this|the \w+) ones?"
+    r"|^(?:\w+,? )?(?!is )\w+ (?:it|this|that|them)(?=\W*$)"
     r"|(?:did|does)(?: not|n'?t) work)\b|^(?:and|also|now) (?:for|with|in|on|to|the)\b"
     r"|\btoo\W*$|^(?:a (?:bit|little) )?(?:shorter|longer|earlier|later|more|less)\b"
     r"|改[成为到一]|换[成个一]|再[试来发做说查加改]|重[试新来]|继续|接着|同样|一样|也[要来发加做]"
     r"|还是不|别的|撤[销回]|[再更].{1,3}[一些]?点儿?\W*$|呢\W*$|第[一二三四五\d][个条项]|刚才|上面"
-    r"|^(?:why|为什么|in \w+|用.{1,3}|\w{1,2}吧|\w{1,5}一[点些]儿?)\W*$"
+    r"|^(?:why|为什么|(?:in|use|with|without) \S+(?: \d+)?"
+    r"|用.{1,3}|\w{1,2}吧|\w{1,5}一[点些]儿?)\W*$"
+)
+# Model-written: how a request of its own asks. A bare detail, given in answer, has none of these.
+_ASKS = re.compile(
+    rf"(?:^|[.!,] )\W*(?:{VERB}|(?:how|what|why|where|when|which|who|can|is|are|do|does|please)\b)"
+    r"|\b(?:i|we)(?:'d|'m| am| would)* (?:want|need|like to|looking)\b|\b(?:tell|help|show) me\b"
+    r"|帮|想[要找知了看查]|[我们](?:想|需要|要)|寻找|告诉我|怎[么样]|如何|什么|哪|多少|吗"
+    rf"|^(?:请|把|{CHINESE_VERB})"
 )
 
 
@@ -47,16 +57,22 @@ def leaning(request: str) -> float:
     if estimate_tokens(text) <= _SHORT and _STEERS.search(text):
         return 1.0
     weights = _weights()
-    return 1 / (1 + exp(-sum(weights.get(feature, 0.0) for feature in features(text))))
+    return 1 / (1 + exp(-sum(weights.get(name, 0) * size for name, size in features(text).items())))
 
 
-def features(request: str) -> set[str]:
+def features(request: str) -> dict[str, float]:
     """Case and punctuation are left out, since they tell data sets apart rather than requests."""
-    found = _WORD.findall(one_spelling(request[:_READ]).replace("'", ""))
+    text = one_spelling(request[:_READ])
+    found = _WORD.findall(text.replace("'", ""))
     words = ["0" if word[0].isdigit() else word for word in found]
     length = int(sum(1 if word.isascii() else 0.5 for word in words))
     pairs = map(" ".join, pairwise(["^", *words, "$"]))
-    return {*words, *pairs, f"#{min(length.bit_length(), 5)}"}
+    kind = f"{'asks' if _ASKS.search(text) else 'tells'} {'en' if text.isascii() else 'zh'}"
+    # The words of a long message count for less each, or any long one would seem certain.
+    each = min(1, (_SHORT / max(len(words), 1)) ** 0.5)
+    ends = [f"^ {word}" for word in words[:1]]
+    whole = [*ends, f"#{min(length.bit_length(), 5)}", f"#{kind}"]
+    return dict.fromkeys([*words, *pairs], each) | dict.fromkeys(whole, 1.0)
 
 
 @cache

@@ -49,12 +49,6 @@ _MAY_REFUSE = re.compile(
 _NARROW = str.maketrans("，；：！？（’", ",;:!?('")
 
 
-def wanted_part(text: str) -> str:
-    """The text as it was written, less what it refuses."""
-    spans = refused_spans(simplified(text).translate(_NARROW))
-    return " ".join(blanked(text, spans).split()) if spans else text
-
-
 def blanked(text: str, spans: list[tuple[int, int]]) -> str:
     for start, end in spans:
         text = text[:start] + "\n" * (end - start) + text[end:]
@@ -62,7 +56,7 @@ def blanked(text: str, spans: list[tuple[int, int]]) -> str:
 
 
 def refused_spans(text: str) -> list[tuple[int, int]]:
-    """`text` is Simplified, with narrow punctuation."""
+    text = simplified(text).translate(_NARROW)
     if not may_refuse(text):
         return []
     found = (*_REFUSED.finditer(text), *_REFUSED_AFTERWARDS.finditer(text))

@@ -5,7 +5,7 @@ import re
 from turnstream.message.text import estimate_tokens
 
 MOST_STEPS = 5
-_LEAST_TOKENS = 3
+_LEAST_TOKENS, _ENOUGH_TOKENS, _MOST_CHARACTERS = 3, 10, 200
 
 # Model-written: verbs that begin a request.
 _VERBS = """
@@ -25,7 +25,7 @@ CHINESE_VERB = f"(?:{'|'.join(_CHINESE_VERBS.split())})"
 _JOINT = re.compile(
     r"(?:(?<=[,;.!?\n])|\band\b) ?(?:then|also|next|finally|lastly|afterwards?|after that|plus"
     r"|additionally|in addition|secondly|thirdly|separately|besides)\b,?"
-    rf"|\b(?:then|and|as well as) (?=(?:please |(?:can|could) you )?{VERB})|[,;] (?={VERB})"
+    rf"|\bthen (?={VERB})|(?P<loose>,? (?:and|as well as)|[,;]) (?=(?:please |\w+ you )?{VERB})"
     r"|(?<=[.!?] )(?=(?:I|we)(?:'d| would)? also\b|(?:can|could) you also\b)"
     r"|然[后後]|接[着著]|并且|並且|[顺順]便"
     r"|(?<=[，。；！？,;.!?\s])(?:另外|此外|同[时時]|[还還]有|最[后後]|其次|之[后後]|以及|再(?!次)"
@@ -35,10 +35,33 @@ _JOINT = re.compile(
     rf"|(?:(?<=[.!] )|(?<=\n))(?={VERB} )|(?<=\n)\d[.)] (?=[A-Za-z ]{{12}})",
     re.IGNORECASE,
 )
+# After one of these, "and" or a comma joins verbs within the clause: "to read and write files".
+_OPEN_CLAUSE = re.compile(
+    rf"(?:\b(?<!want )(?<!need )(?<!like )to {VERB}[^.;]*|\b(?:that|which) [^.;,]*|\b{VERB})\Z",
+    re.IGNORECASE,
+)
+_SENTENCE = re.compile(r".+?(?:[.!?](?=\s)|[。！？]|\Z)", re.DOTALL)
 
 
 def split_steps(request: str) -> tuple[str, ...]:
     """The first five steps, or none if it has only one."""
-    parts = (part.strip(" \n,;，；、") for part in _JOINT.split(request))
-    steps = tuple(dict.fromkeys(part for part in parts if estimate_tokens(part) >= _LEAST_TOKENS))
+    parts, start = [], 0
+    for joint in _JOINT.finditer(request):
+        part = request[start : joint.start()]
+        if not (joint["loose"] and _OPEN_CLAUSE.search(part[-_MOST_CHARACTERS:])):
+            parts.append(part)
+            start = joint.end()
+    openings = (_opening(part.strip(" \n,;，；、")) for part in (*parts, request[start:]))
+    steps = tuple(
+        dict.fromkeys(each for each in openings if estimate_tokens(each) >= _LEAST_TOKENS)
+    )
     return steps[:MOST_STEPS] if len(steps) > 1 else ()
+
+
+def _opening(step: str) -> str:
+    """The last step often runs on into the details of them all."""
+    opening = ""
+    for sentence in _SENTENCE.findall(step[:_MOST_CHARACTERS]):
+        if estimate_tokens(opening) < _ENOUGH_TOKENS:
+            opening += sentence
+    return opening

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from turnstream.models.build import build_encoder
 from turnstream.models.hub import BASE_REVISION
-from turnstream.models.network import Feed, Network
+from turnstream.models.network import Network
 from turnstream.models.tokens import Tokenizer
 
 ENCODER_REVISION = f"minilm-{BASE_REVISION[:8]}-3"
@@ -62,12 +62,6 @@ class Encoder:
     def is_word(self, word: str) -> bool:
         """Whether the vocabulary has it whole, as it has most everyday words."""
         return len(self._tokenizer.ids(word)) == 1
-
-    def prepare(self, text: str, max_tokens: int = 128) -> Feed:
-        return self._network.feed(self.tokenize(text, max_tokens))
-
-    def finish(self, prepared: Feed) -> NDArray[np.float32]:
-        return self._network.outputs(prepared, [self._network.output])[0]
 
     def tokenize(self, text: str, max_tokens: int = 128) -> list[int]:
         room = min(max_tokens, self._positions) - self._tokenizer.frame_length

@@ -2,12 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import PurePath
 
 from msgspec import Struct
 
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.skills import Ranked, Searched
+from turnstream.models.encoder import REQUEST_TOKENS, Encoder
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.labelled import Labelled
 from turnstream.skills.prose import plain_name
@@ -15,17 +17,16 @@ from turnstream.skills.ranking import (
     Index,
     LearnedQueries,
     Options,
+    Query,
     Ranking,
-    Searching,
     Situation,
     Usage,
     embedding_texts,
     pack_query,
-    query_of,
+    rank,
     read_query,
-    read_wording,
 )
-from turnstream.skills.ranking.calibration import Encode, calibrate
+from turnstream.skills.ranking.calibration import calibrate
 from turnstream.skills.ranking.corrections import Corrected
 from turnstream.skills.ranking.learned import surplus
 from turnstream.skills.state.session import Session, fold
@@ -64,8 +65,8 @@ class Evaluation(Struct, frozen=True):
 class Trial:
     """A catalogue searched in this process, by the code that a worker runs."""
 
-    def __init__(self, items: Sequence[Item], options: Options, encode: Encode | None) -> None:
-        self._index, self._options, self._encode = Index(items), options, encode
+    def __init__(self, items: Sequence[Item], options: Options, encoder: Encoder | None) -> None:
+        self._index, self._options, self._encoder = Index(items), options, encoder
         self._uses: Counter[str] = Counter()
         self._learned: dict[str, Counter[bytes]] = defaultdict(Counter)
         # Rows of one conversation share their earlier turns.
@@ -75,10 +76,10 @@ class Trial:
         }
 
     def embed(self, items: Iterable[Item]) -> None:
-        if self._encode:
+        if self._encoder:
             for item in items:
-                self._index.set_vectors(item.key, self._encode(embedding_texts(item)))
-            calibrate(self._index, self._encode)
+                self._index.set_vectors(item.key, self._encoder.encode(embedding_texts(item)))
+            calibrate(self._index, self._encoder.encode)
 
     def replay(self, history: Iterable[Labelled], learning: bool = True) -> None:
         """As if each query had been searched, and its items then loaded."""
@@ -101,12 +102,11 @@ class Trial:
 
     def search(self, query: str, earlier: tuple[str, ...] = ()) -> Ranking:
         """As `/v1/prompt` does, in a session that had the `earlier` messages a moment ago."""
-        wording = read_wording(query, self._options.synonyms)
-        read = query_of(wording, self._options)
+        read = self._read(query)
         topic = topic_of(self._session_after(earlier), DEFAULT_CATALOG, len(earlier))
-        vectors = list(self._encode(wording.texts)) if self._encode else []
+        vectors = list(self._encoder.encode(read.texts, REQUEST_TOKENS)) if self._encoder else []
         situation = Situation(Usage(self._uses), topic=topic)
-        return Searching(self._index, read, self._options).finish(vectors, situation)
+        return rank(self._index, read, vectors, self._options, situation)
 
     def unknown_names(self, rows: Iterable[Labelled]) -> list[str]:
         return sorted({name for row in rows for name in row.names if not self._keys([name])})
@@ -117,20 +117,20 @@ class Trial:
         self._sessions = {(): Session()}
         for row in rows:
             hits, right = self.search(row.query, row.earlier).hits, self._keys(row.names)
-            rank = next((place for place, hit in enumerate(hits, 1) if hit.key in right), None)
+            place = next((n for n, hit in enumerate(hits, 1) if hit.key in right), None)
             if row.names:
                 offered = {hit.key for hit in hits if hit.fits}
                 suggested = sum(bool(offered & self._keys([name])) for name in row.names)
-                counts.update(queries=1, first=rank == 1, found=bool(rank), clear=suggested > 0)
+                counts.update(queries=1, first=place == 1, found=bool(place), clear=suggested > 0)
                 counts.update(names=len(row.names), suggested=suggested)
                 if row.earlier:
-                    counts.update(later=1, later_first=rank == 1, later_found=bool(rank))
+                    counts.update(later=1, later_first=place == 1, later_found=bool(place))
             else:
                 false = any(hit.fits for hit in hits)
                 counts.update(unanswerable=1, nothing=not hits, false=false)
-            if rank != 1 and (row.names or hits):
+            if place != 1 and (row.names or hits):
                 found = tuple(self._index.items[hit.key].name for hit in hits)
-                misses.append(Miss(row.query, row.names, found, rank))
+                misses.append(Miss(row.query, row.names, found, place))
 
         def share(part: str, whole: str) -> float:
             return round(counts[part] / (counts[whole] or 1), 4)
@@ -159,8 +159,12 @@ class Trial:
         return self._sessions[messages]
 
     def _packed(self, query: str) -> bytes | None:
-        text = read_query(query, self._options).text
-        return pack_query(self._encode([text])[0]) if self._encode else None
+        texts = [self._read(query).text]
+        return pack_query(self._encoder.encode(texts, REQUEST_TOKENS)[0]) if self._encoder else None
+
+    def _read(self, query: str) -> Query:
+        mend = partial(self._index.mend, is_word=self._encoder.is_word) if self._encoder else str
+        return read_query(query, self._options, mend)
 
     def _keys(self, names: Iterable[str]) -> set[str]:
         """A label is an item's name or key, or the name of its folder, in any case style."""
@@ -187,6 +191,7 @@ def _searched(ranking: Ranking, turn: int) -> Searched:
         cached=False,
         tokens=0,
         suggested=tuple(hit.key for hit in ranking.hits if hit.fits),
+        firm=tuple(hit.key for hit in ranking.hits if hit.firm),
         lead=tuple(hit.lead for hit in ranking.hits),
         follow_up=ranking.follow_up,
     )

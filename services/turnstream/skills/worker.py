@@ -27,7 +27,7 @@ from turnstream.skills.handlers.alike import alike
 from turnstream.skills.handlers.correct import Corrector
 from turnstream.skills.handlers.load import Loader
 from turnstream.skills.handlers.plan import Planner
-from turnstream.skills.handlers.queries import QueryHasher, QueryVectors
+from turnstream.skills.handlers.queries import Queries
 from turnstream.skills.handlers.search import Searcher
 from turnstream.skills.loading.brief_writer import Briefs
 from turnstream.skills.ranking import Options
@@ -40,22 +40,18 @@ class SkillsService(Service):
     spec = SPEC
 
     def __init__(self, settings: Settings, log: Log) -> None:
-        options = Options(settings.ranker, settings.synonyms)
         self._wants_encoder = settings.ranker == "hybrid"
         self.library = library = Library(settings, log)
         self._embedder = Embedder(settings, library)
         self._briefs = Briefs.configured(settings, library)
-        self._planner = Planner(log, library, self._embedder, options)
-        self._hasher, vectors = QueryHasher(log), QueryVectors(log, self._embedder, options)
-        self._searcher = Searcher(
-            settings, library, self._embedder, self._planner, self._hasher, vectors
-        )
-        self._loader = Loader(log, library, self._planner, self._briefs, vectors)
-        self._corrector = Corrector(log, library, vectors)
+        queries = Queries(log, self._embedder, Options(settings.ranker, settings.synonyms))
+        self._planner = Planner(log, library, queries)
+        self._searcher = Searcher(settings, library, self._planner, queries)
+        self._loader = Loader(log, library, self._planner, self._briefs, queries)
+        self._corrector = Corrector(log, library, queries)
 
     async def prepare(self) -> None:
         """A new replica takes no partition until it answers as well as the others do."""
-        await self._hasher.share_key()
         await self.library.load_all()
         if self._wants_encoder:
             for edition in list(self.library.editions.values()):
@@ -140,5 +136,6 @@ class SkillsService(Service):
                 if (self._embedder.is_done(edition) if wanted else not edition.skimmed)
             },
             details={"items": items, "unembedded": waiting},
-            note=self._embedder.problem if words_only else note,
+            note=(self._embedder.problem or "the encoder is loading") if words_only else note,
+            loading=self._embedder.problem is None,
         )

@@ -15,7 +15,6 @@ from typing import NamedTuple
 from tests.support.redis_server import RedisServer
 from tests.support.running import COMMAND, eventually, process
 from turnstream import Client
-from turnstream.log.shared import EACH_KEY
 from turnstream.settings import Settings
 
 CORES = sorted(os.sched_getaffinity(0))
@@ -116,7 +115,7 @@ async def drained(client, pause=0.02):
 
     async def empty():
         inboxes = [keys.inbox("turns") for keys in client.log.store.partitions]
-        return not any(await client.log.store.run(EACH_KEY, inboxes, "XLEN"))
+        return not any(await client.log.store.each(inboxes, "XLEN"))
 
     await eventually(empty, 3600, pause)
 

@@ -66,8 +66,8 @@ def evaluate(
     if not items:
         raise InvalidInput("there is no skill or tool to search; name some with --skills PATH")
     by_meaning = settings.ranker == "hybrid" and not words_only
-    encode = load_encoder(settings.model_dir).encode if by_meaning else None
-    trial = Trial(items, Options(settings.ranker, settings.synonyms), encode)
+    encoder = load_encoder(settings.model_dir) if by_meaning else None
+    trial = Trial(items, Options(settings.ranker, settings.synonyms), encoder)
     if unknown := trial.unknown_names([*rows, *past]):
         names = plain(", ".join(unknown[:_NAMES_SHOWN]))
         errors.print(f"warning: the catalogue lacks {counted(len(unknown), 'label')}: {names}")

@@ -6,7 +6,8 @@ import random
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from threading import Event, Thread
+from threading import Thread
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -31,13 +32,18 @@ Vector = NDArray[np.float32]
 _Job = tuple[Item, list[str]]
 
 _ITEMS_AT_ONCE = 8
-_HANDOVER_SECONDS = 0.001
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 5.0, 300.0
 
 
 def vectors_name(texts: Sequence[str]) -> str:
     """By what is embedded, so that editing a skill's body embeds nothing."""
     return f"vectors/{ENCODER_REVISION}/{content_hash(encode(texts))}"
+
+
+class Encoded(NamedTuple):
+    vectors: Sequence[Vector] = ()
+    # The first text's encoding, for the intent worker.
+    shared: bytes | None = None
 
 
 class Embedder:
@@ -48,28 +54,15 @@ class Embedder:
         self._for_queries = Pool(threads, "query")
         self._for_items = ThreadPoolExecutor(max(threads - 1, 1), "embed")
         self._waiting: WeakKeyDictionary[Edition, list[_Job]] = WeakKeyDictionary()
-        self._last_query: asyncio.Future[Vector] | None = None
         self._loader: Thread | None = None
         self.encoder: Encoder | None = None
-        self.problem = "the encoder is loading"
+        self.problem: str | None = None
 
-    def encode_query(self, text: str) -> asyncio.Future[Vector] | None:
-        """Starts at once. None while there is no encoder."""
-        if (encoder := self.encoder) is None:
-            return None
-        started = Event()
-
-        def run() -> Vector:
-            prepared = encoder.prepare(text)
-            started.set()
-            return encoder.finish(prepared)
-
-        encoding = self._for_queries.run(run)
-        if self._last_query is None or self._last_query.done():
-            # Or an idle thread would wait for the GIL through the work that it should overlap.
-            started.wait(_HANDOVER_SECONDS)
-        self._last_query = encoding
-        return encoding
+    async def encode(self, texts: Sequence[str]) -> Encoded:
+        """A request and its steps. It has no vectors while there is no encoder."""
+        if self.encoder is None or not texts:
+            return Encoded()
+        return await self._for_queries.run(_encode, self.encoder, texts)
 
     def expected_wait(self) -> float:
         return self._for_queries.expected_wait()
@@ -88,6 +81,7 @@ class Embedder:
     def _load(self) -> None:
         try:
             self.encoder = load_encoder(self._model_dir)
+            self.problem = None
         except (TurnstreamError, OSError) as error:
             self.problem = f"the encoder is missing, so searches go by words alone: {error}"
             logger.warning("%s", self.problem)
@@ -160,6 +154,11 @@ class Embedder:
         # A full Redis costs the next replica some work, and must not cost this one its vectors.
         with suppress(Unavailable):
             await self._library.storage.add(blobs)
+
+
+def _encode(encoder: Encoder, texts: Sequence[str]) -> Encoded:
+    layers = [encoder.encode_with_middle(text) for text in texts]
+    return Encoded([last for last, _ in layers], encoder.share(texts[0], layers[0]))
 
 
 def _set_vectors(edition: Edition, job: _Job, blob: bytes) -> None:

@@ -205,6 +205,6 @@ class Library:
 
     def _index(self, items: dict[str, Item], previous: Index) -> Index:
         index = Index(list(items.values()), previous)
-        if self._settings.ranker == "bigram":
-            index.bigrams  # noqa: B018 (built here, and not by the first search)
+        # Built here, and not by the first search.
+        _ = index.bigrams if self._settings.ranker == "bigram" else index.speller
         return index

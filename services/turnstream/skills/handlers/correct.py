@@ -15,16 +15,16 @@ from turnstream.contract.skills import Searched
 from turnstream.log import Log
 from turnstream.log.service import Outcome
 from turnstream.models.encoder import ENCODER_REVISION
-from turnstream.skills.catalog.library import Library
-from turnstream.skills.handlers.queries import QueryVectors
+from turnstream.skills.catalog.library import Edition, Library
+from turnstream.skills.handlers.queries import Queries
 from turnstream.skills.state.session import Session
 
 _RECORDS_READ = 1000
 
 
 class Corrector:
-    def __init__(self, log: Log, library: Library, vectors: QueryVectors) -> None:
-        self._log, self._library, self._vectors = log, library, vectors
+    def __init__(self, log: Log, library: Library, queries: Queries) -> None:
+        self._log, self._library, self._queries = log, library, queries
 
     async def correct(self, event: CorrectSkill, session: Session, now: int) -> Outcome:
         search = await self._search_of_turn(event, session)
@@ -48,7 +48,7 @@ class Corrector:
             now,
             instead_of,
         )
-        vector = await self._vector(event, search)
+        vector = await self._vector(event, search, edition)
         record = SkillCorrected(correction=correction, vector=vector, encoder=ENCODER_REVISION)
         return Outcome(await edition.learning.held.add(record))
 
@@ -56,9 +56,11 @@ class Corrector:
         held = (await self._library.current(event.catalog)).learning.held
         return Outcome(await held.withdraw(event.correction_id, event.session_id))
 
-    async def _vector(self, event: CorrectSkill, search: Searched | None) -> bytes:
+    async def _vector(
+        self, event: CorrectSkill, search: Searched | None, edition: Edition
+    ) -> bytes:
         if event.text is not None:
-            if vector := await self._vectors.of_text(event.text, wait=True):
+            if vector := await self._queries.of_text(event.text, edition, wait=True):
                 return vector
             raise Conflict(
                 "a correction needs the encoder, and searches now go by words alone",
@@ -69,7 +71,7 @@ class Corrector:
                 "this session has no recent search in that `turn`; give the `text`",
                 code="text_needed",
             )
-        if vector := await self._vectors.of_search(event.stream, search):
+        if vector := await self._queries.of_search(event.stream, search):
             return vector
         raise NotFound(
             "the embedding of that turn was not kept, or is older than `teach_hours`; "

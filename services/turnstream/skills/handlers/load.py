@@ -10,7 +10,7 @@ from turnstream.models.encoder import ENCODER_REVISION
 from turnstream.skills.catalog.library import Edition, Library
 from turnstream.skills.fold import SPEC
 from turnstream.skills.handlers.plan import Planner
-from turnstream.skills.handlers.queries import QueryVectors
+from turnstream.skills.handlers.queries import Queries
 from turnstream.skills.loading import load_item
 from turnstream.skills.loading.brief_writer import Briefs
 from turnstream.skills.state.session import Session
@@ -25,10 +25,10 @@ class Loader:
         library: Library,
         planner: Planner,
         briefs: Briefs | None,
-        vectors: QueryVectors,
+        queries: Queries,
     ) -> None:
         self._log, self._library, self._planner = log, library, planner
-        self._briefs, self._vectors = briefs, vectors
+        self._briefs, self._queries = briefs, queries
 
     async def load(self, event: Load, session: Session, now: int) -> Outcome:
         edition = await self._library.current(event.catalog)
@@ -67,7 +67,7 @@ class Loader:
             taught = session.taught(event.catalog, key)
             vector = taught if taught and await learning.holds_query(key, taught) else None
         elif event.query and event.query.strip() and learning.wants_query(key, missed=True):
-            vector = await self._vectors.of_text(event.query)
+            vector = await self._queries.of_text(event.query, edition)
         search = session.search_behind(event.catalog, key, now, opening=False)
         record = Used(
             key=key,
@@ -86,7 +86,7 @@ class Loader:
         missed = key not in search.suggested[:1]
         if search.follow_up or not edition.learning.wants_query(key, missed=missed):
             return None
-        return await self._vectors.of_search(stream_of_search(search.search_id), search)
+        return await self._queries.of_search(stream_of_search(search.search_id), search)
 
     async def _search_behind(
         self, event: Load, key: str, session: Session, now: int, part: _Part

@@ -14,15 +14,15 @@ from turnstream.contract.agents import (
     Plan,
 )
 from turnstream.contract.log import Record, Stream
-from turnstream.contract.skills import Listing, LookedUp, Lookup
+from turnstream.contract.skills import Listing, Lookup
 from turnstream.log import Log
 from turnstream.log.service import Outcome
-from turnstream.skills.catalog.embedding import Embedder
 from turnstream.skills.catalog.library import Edition, Library
 from turnstream.skills.catalog.listing import lines, listed_keys, listing
 from turnstream.skills.catalog.routing import read_routing
 from turnstream.skills.fold import SPEC
-from turnstream.skills.ranking import Options, read_query, search
+from turnstream.skills.handlers.queries import Queries
+from turnstream.skills.ranking import Situation, rank
 from turnstream.skills.state import agent as agents
 from turnstream.skills.state.agent import Agent
 from turnstream.skills.state.counters import PERIOD_DAYS, agent_table
@@ -41,8 +41,8 @@ class Asker(NamedTuple):
 
 
 class Planner:
-    def __init__(self, log: Log, library: Library, embedder: Embedder, options: Options) -> None:
-        self._log, self._library, self._embedder, self._options = log, library, embedder, options
+    def __init__(self, log: Log, library: Library, queries: Queries) -> None:
+        self._log, self._library, self._queries = log, library, queries
 
     async def asker(self, agent_id: str | None, catalog: str) -> Asker:
         if agent_id is None:
@@ -95,8 +95,7 @@ class Planner:
         edition = await self._library.current(event.catalog)
         keys = dict.fromkeys(key for name in event.names for key in edition.named(name))
         items = tuple(edition.capability(key, warm=False) for key in keys)
-        version = edition.version if edition.complete else None
-        return Outcome([], LookedUp(items, lines(items), version))
+        return Outcome([], Listing(items, lines(items)))
 
     async def is_routed(self) -> bool:
         return (await read_routing(self._log)).mode == "routed"
@@ -115,9 +114,9 @@ class Planner:
     async def _profile_scores(self, profile: str, edition: Edition) -> dict[str, float]:
         if not profile.strip():
             return {}
-        encoding = self._embedder.encode_query(read_query(profile, self._options).text)
-        vector = await encoding if encoding else None
-        ranking = search(edition.index, profile, vector, options=self._options, limit=SEATS)
+        query = await self._queries.read(profile, edition)
+        vectors = (await self._queries.embedder.encode([query.text])).vectors
+        ranking = rank(edition.index, query, vectors, self._queries.options, Situation(limit=SEATS))
         least = _SHARE_OF_BEST * max((hit.score for hit in ranking.hits), default=0)
         return {hit.key: hit.score for hit in ranking.hits if hit.fits or hit.score >= least}
 

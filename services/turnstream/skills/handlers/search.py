@@ -1,30 +1,26 @@
 """Handling a search."""
 
-import asyncio
 from hashlib import blake2b
 from typing import NamedTuple
 
 from msgspec import structs
 
 from turnstream.contract.codec import encode
-from turnstream.contract.skills import Match, Ranked, Search, Searched, SearchResult, search_id_of
+from turnstream.contract.skills import Match, Ranked, Search, Searched, SearchReply, search_id_of
 from turnstream.log.service import Moment, Outcome
 from turnstream.message.text import estimate_tokens
 from turnstream.models.encoder import ENCODER_REVISION
 from turnstream.settings import Settings
-from turnstream.skills.catalog.embedding import Embedder
 from turnstream.skills.catalog.library import Edition, Library
 from turnstream.skills.handlers.plan import Asker, Planner
-from turnstream.skills.handlers.queries import QueryHasher, QueryVectors, read_aside
+from turnstream.skills.handlers.queries import Queries
 from turnstream.skills.ranking import (
     Hit,
-    Options,
     Ranking,
-    Searching,
     Situation,
     Usage,
     pack_query,
-    query_of,
+    rank,
     render_search,
 )
 from turnstream.skills.state.session import Session
@@ -38,33 +34,28 @@ class _Answer(NamedTuple):
     cached: bool
     degraded: bool
     vector: bytes | None = None
-    saves_tokens: bool = False
+    shared: bytes | None = None
 
 
 class Searcher:
     def __init__(
-        self,
-        settings: Settings,
-        library: Library,
-        embedder: Embedder,
-        planner: Planner,
-        hasher: QueryHasher,
-        vectors: QueryVectors,
+        self, settings: Settings, library: Library, planner: Planner, queries: Queries
     ) -> None:
-        self._options = Options(settings.ranker, settings.synonyms)
-        self._library, self._embedder, self._planner = library, embedder, planner
-        self._hasher, self._vectors, self._learning = hasher, vectors, settings.learning
+        self._library, self._planner, self._queries = library, planner, queries
+        self._learning = settings.learning
         self._tuning = _digest(settings.ranker, settings.synonyms, ENCODER_REVISION)
 
     async def search(self, event: Search, session: Session, moment: Moment) -> Outcome:
         # A message's answer depends on the turns before it, so it is never cached.
-        query_hash = "" if event.context else self._hasher.hash(event)
+        query_hash = "" if event.context else await self._queries.hash(event)
         answer = await self._repeat(event, session, query_hash)
         answer = answer or await self._rank(event, session, moment)
         edition, ranking = answer.edition, answer.ranking
         result = _result(event, answer)
         if event.trial:
             return Outcome([], result)
+        saves_tokens = event.context and not event.past and edition.tokens_saved > 0
+        saves_tokens = saves_tokens and await self._planner.is_routed()
         record = Searched(
             search_id=result.search_id,
             catalog=event.catalog,
@@ -77,14 +68,15 @@ class Searcher:
             popular=ranking.popular,
             cached=answer.cached,
             tokens=estimate_tokens(result.context if event.context else result.text),
-            encoder=ENCODER_REVISION if answer.vector and not event.past else None,
+            encoder=ENCODER_REVISION if answer.vector else None,
             suggested=tuple(match.key for match in result.suggestions),
+            firm=tuple(hit.key for hit in ranking.hits if hit.firm),
             lead=tuple(hit.lead for hit in ranking.hits),
             follow_up=ranking.follow_up,
             degraded=answer.degraded,
-            tokens_saved=edition.tokens_saved if answer.saves_tokens and not event.past else 0,
+            tokens_saved=edition.tokens_saved if saves_tokens else 0,
         )
-        return Outcome([record], result, None if event.past else answer.vector)
+        return Outcome([record], result, answer.vector)
 
     async def _repeat(self, event: Search, session: Session, query_hash: str) -> _Answer | None:
         """The answer that this very event already had, or that the same query had and still has."""
@@ -97,26 +89,27 @@ class Searcher:
             return None
         asker = await self._planner.asker(event.agent_id, event.catalog)
         ranking = _ranking_of(earlier, edition, asker)
-        vector = await self._vectors.of_search(event.stream, earlier) if self._learning else None
+        vector = await self._queries.of_search(event.stream, earlier) if self._learning else None
         return _Answer(edition, ranking, earlier.cached or not same_event, earlier.degraded, vector)
 
     async def _rank(self, event: Search, session: Session, moment: Moment) -> _Answer:
-        wording = await read_aside(event.query, self._options)
-        # Encoding is most of a search, so all that needs no vector is done while it runs.
-        texts = () if moment.hurried else wording.texts
-        encodings = [each for each in map(self._embedder.encode_query, texts) if each]
-        edition = await self._library.current(event.catalog)
+        edition, options = await self._library.current(event.catalog), self._queries.options
+        query = await self._queries.read(event.query, edition)
+        by_meaning = options.ranker == "hybrid" and bool(edition.items)
+        texts = query.texts if by_meaning and not moment.hurried else ()
+        vectors, shared = await self._queries.embedder.encode(texts)
         asker = await self._planner.asker(event.agent_id, event.catalog)
-        saves_tokens = event.context and await self._planner.is_routed()
         topic = topic_of(session, event.catalog, moment.now_ms) if event.context else Topic()
         situation = Situation(await _usage(edition, asker), event.scope, event.exclude, topic)
-        query = query_of(wording, self._options)
-        searching = Searching(edition.index, query, self._options)
-        vectors = await asyncio.gather(*encodings)
-        ranking = searching.finish(vectors, situation)
-        degraded = self._options.ranker == "hybrid" and not vectors
-        kept = pack_query(vectors[0]) if self._learning and vectors and query.can_teach else None
-        return _Answer(edition, ranking, False, degraded, kept, saves_tokens)
+        teaches = self._learning and not (query.asks_nothing or event.past)
+        return _Answer(
+            edition,
+            rank(edition.index, query, vectors, options, situation),
+            cached=False,
+            degraded=by_meaning and not vectors,
+            vector=pack_query(vectors[0]) if teaches and vectors else None,
+            shared=shared if event.context else None,
+        )
 
     def _signature(self, edition: Edition) -> str:
         """An answer is not repeated once there is a better one to give."""
@@ -133,15 +126,15 @@ async def _usage(edition: Edition, asker: Asker) -> Usage:
 def _ranking_of(earlier: Searched, edition: Edition, asker: Asker) -> Ranking:
     leads = earlier.lead or [0.0] * len(earlier.matches)
     hits = tuple(
-        Hit(match.key, match.score, match.key in asker.warm, match.fits, match.why, lead)
-        for match, lead in zip(earlier.matches, leads, strict=True)
-        if match.key in edition.items
+        Hit(m.key, m.score, m.key in asker.warm, m.fits, m.why, lead, m.key in earlier.firm)
+        for m, lead in zip(earlier.matches, leads, strict=True)
+        if m.key in edition.items
     )
     popular = tuple(key for key in earlier.popular if key in edition.items)
     return Ranking(hits, earlier.matched, earlier.indexed, popular, earlier.follow_up)
 
 
-def _result(event: Search, answer: _Answer) -> SearchResult:
+def _result(event: Search, answer: _Answer) -> SearchReply:
     edition, ranking, cached = answer.edition, answer.ranking, answer.cached
     matches = tuple(
         Match(
@@ -153,7 +146,7 @@ def _result(event: Search, answer: _Answer) -> SearchResult:
         for hit in ranking.hits
     )
     suggestions = tuple(match for match in matches if match.fits)[:MOST_SUGGESTED]
-    return SearchResult(
+    return SearchReply(
         search_id=search_id_of(event),
         matches=matches,
         text=render_search(ranking, edition.items, names_only=event.names_only, cached=cached),
@@ -164,6 +157,7 @@ def _result(event: Search, answer: _Answer) -> SearchResult:
         context=render_suggestions(suggestions),
         follow_up=ranking.follow_up,
         degraded=answer.degraded,
+        encoding=answer.shared,
     )
 
 

@@ -3,12 +3,11 @@
 from turnstream.skills.ranking.index import Index
 from turnstream.skills.ranking.learned import LearnedQueries, pack_query
 from turnstream.skills.ranking.meaning import embedding_texts
-from turnstream.skills.ranking.query import Options, Query, query_of, read_query
+from turnstream.skills.ranking.query import Options, Query, read_query
 from turnstream.skills.ranking.render import render_search, summary
 from turnstream.skills.ranking.rerank import Usage
 from turnstream.skills.ranking.result import Hit, Ranking, Situation
-from turnstream.skills.ranking.search import Searching, search
-from turnstream.skills.ranking.wording import Wording, read_wording
+from turnstream.skills.ranking.search import rank, search
 
 __all__ = [
     "Hit",
@@ -17,15 +16,12 @@ __all__ = [
     "Options",
     "Query",
     "Ranking",
-    "Searching",
     "Situation",
     "Usage",
-    "Wording",
     "embedding_texts",
     "pack_query",
-    "query_of",
+    "rank",
     "read_query",
-    "read_wording",
     "render_search",
     "search",
     "summary",

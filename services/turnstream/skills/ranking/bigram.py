@@ -23,7 +23,7 @@ def bigram_postings(row: int, item: Item) -> NDArray[np.void]:
 
 def bigram_scores(postings: Postings, size: int, query: Query) -> Scores:
     """From 0 to 1, which is every bigram in every field."""
-    bigrams = _bigrams(query.words + words(" ".join(query.synonyms)))
+    bigrams = _bigrams(query.words)
     found = postings.gather(*postings.spans(bigrams))
     return np.bincount(found["row"], found["metadata"], size) / (_ALL_FIELDS * len(bigrams) or 1)
 

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +11,15 @@ from turnstream.skills.catalog.arguments import arguments
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.ranking.postings import Postings, Rows, Scores, item_postings
 from turnstream.skills.ranking.query import Query
-from turnstream.skills.ranking.terms import UNSPACED, count_terms
+from turnstream.skills.ranking.terms import count_terms
 
 _SATURATION = 2.5
 _LENGTH_EFFECT = 0.8
 _METADATA_OVER_BODY = 5.0
 # Rarity is judged as if the catalogue had this many more items, so that a small one behaves.
 _UNSEEN_ITEMS = 30
+# And as if each item had this many more terms, so that one word does not cover a short one.
+_UNSEEN_TERMS = 10
 # Between a sum over the query's terms (0), which favours long queries, and their mean (1).
 _QUERY_LENGTH_EFFECT = 0.4
 # A long task is mostly incidental words, and a long body holds them all. From a short query's mass
@@ -35,9 +36,11 @@ class WordScores(NamedTuple):
     metadata: Scores
     # What the body adds to that.
     body: Scores
-    # The weight of the query's words that an item holds anywhere, and of them all: about 1 for
-    # each rare one.
-    held: Scores
+    # The share of an item's metadata terms that the query has.
+    covered: Scores
+    # What the metadata would score for the words that the query refuses.
+    refused: Scores
+    # The weight of the query's words: about 1 for each rare one.
     mass: float
 
 
@@ -56,23 +59,18 @@ def weighted_fields(item: Item) -> list[tuple[int, str]]:
 
 
 class Bm25:
-    def __init__(self, postings: Postings, items: Sequence[Item]) -> None:
+    def __init__(self, postings: Postings, size: int) -> None:
         self.postings = postings
-        self._size = len(items)
-        self._unspaced_size = sum(1 for item in items if UNSPACED.search(item.description))
+        self._size = size
+        described = postings.every["row"][postings.every["metadata"] > 0]
+        self._metadata_terms = np.bincount(described, minlength=size) + _UNSEEN_TERMS
         self._metadata_scale = _METADATA_OVER_BODY * self._length_scale("metadata")
         self._body_scale = self._length_scale("body")
 
     def score(self, query: Query) -> WordScores:
         starts, sizes = self.postings.spans(query.terms)
-        # A Chinese word is not rare just because most of the catalogue is in English.
-        among = np.array(
-            [self._unspaced_size if UNSPACED.match(term) else self._size for term in query.terms]
-        )
-        rarity = self._rarity(sizes, among)
-        own_weights = np.array([query.own_terms.get(term, 0.0) for term in query.terms])
-        own_weights *= rarity
-        mass = float(own_weights.sum())
+        rarity = self._rarity(sizes)
+        mass = float(rarity @ [query.own_terms.get(term, 0.0) for term in query.terms])
         scale = max(mass, 1) ** -_QUERY_LENGTH_EFFECT
 
         read = sizes.argsort(kind="stable")
@@ -83,7 +81,7 @@ class Bm25:
         # Long bodies mention most words in passing, so metadata has half the say on rarity.
         described = np.add.reduceat(found["metadata"] > 0, sizes.cumsum() - sizes, dtype=np.intp)
         rarity = rarity[read]
-        blended = (rarity + self._rarity(described, among[read])) / 2
+        blended = (rarity + self._rarity(described)) / 2
         weights = np.array(list(query.terms.values()))[read] * scale * blended
         length = min(math.log(max(mass / _SHORT_MASS, 1), _LONG_MASS / _SHORT_MASS), 1)
         for_metadata = weights * (_LONG_METADATA * rarity) ** length
@@ -93,19 +91,22 @@ class Bm25:
         metadata = count / (count + _SATURATION)
         count += found["body"] * self._body_scale[rows]
         body = count / (count + _SATURATION) - metadata
+        refused = np.array([query.own_terms[t] if t in query.refused else 0 for t in query.terms])
+        wanted = (refused[read] == 0).repeat(sizes)
         return WordScores(
             self._sum_by_row(rows, metadata * for_metadata.repeat(sizes)),
             self._sum_by_row(rows, body * for_body.repeat(sizes)),
-            self._sum_by_row(rows, own_weights[read].repeat(sizes)),
+            self._sum_by_row(rows, (found["metadata"] > 0) * wanted) / self._metadata_terms,
+            self._sum_by_row(rows, metadata * (refused[read] * blended).repeat(sizes)),
             mass,
         )
 
     def _sum_by_row(self, rows: Rows, values: Scores) -> Scores:
         return np.asarray(np.bincount(rows, values, self._size), np.float64)
 
-    def _rarity(self, holders: Rows, among: Rows) -> Scores:
+    def _rarity(self, holders: Rows) -> Scores:
         """Inverse document frequency, scaled to be 1 for an unknown word in any catalogue."""
-        odds = (np.maximum(among, holders) + _UNSEEN_ITEMS) / (holders + 0.5)
+        odds = (self._size + _UNSEEN_ITEMS) / (holders + 0.5)
         rarity: Scores = np.log(odds) / np.log((self._size + _UNSEEN_ITEMS) / 0.5)
         return rarity
 

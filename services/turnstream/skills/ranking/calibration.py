@@ -12,7 +12,7 @@ from statistics import fmean
 from turnstream.skills.ranking.index import Index
 from turnstream.skills.ranking.meaning import Vector
 from turnstream.skills.ranking.query import Options, Query, read_query
-from turnstream.skills.ranking.relevance import HybridRanker
+from turnstream.skills.ranking.relevance import unlearned_margin
 from turnstream.skills.ranking.terms import is_mostly_unspaced
 
 Encode = Callable[[Sequence[str]], Vector]
@@ -20,7 +20,7 @@ Encode = Callable[[Sequence[str]], Vector]
 # The bar stays this far above the mean of the few everyday requests that come nearest to fitting.
 _HEADROOM, _NEAREST = 0.04, 2
 # Some of those may really be what the catalogue is for, so the bar always comes down a little.
-_LEAST_LENIENCE, _MOST_LENIENCE = 0.04, 0.16
+_LEAST_LENIENCE, _MOST_LENIENCE = 0.18, 0.3
 
 
 def calibrate(index: Index, encode: Encode) -> None:
@@ -28,7 +28,7 @@ def calibrate(index: Index, encode: Encode) -> None:
     in_chinese = sum(is_mostly_unspaced(item.description) for item in index.items.values())
     chinese = in_chinese <= len(index) / 2
     margins = sorted(
-        HybridRanker(index, query).unlearned_margin(vector, index.scopes["all"])
+        unlearned_margin(index, query, vector)
         for query, vector in _everyday_requests(encode, chinese)
     )
     room = -fmean(margins[-_NEAREST:]) - _HEADROOM

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from turnstream.contract.errors import TooLarge
 from turnstream.contract.skills import Scope
+from turnstream.message.typos import WORD, Speller, is_likely_slip
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.prose import LONGEST_NAME, plain_name
 from turnstream.skills.ranking.access import writes
@@ -17,6 +19,7 @@ from turnstream.skills.ranking.corrections import Corrections
 from turnstream.skills.ranking.learned import LearnedQueries
 from turnstream.skills.ranking.meaning import Meanings
 from turnstream.skills.ranking.postings import MOST_ROWS, Postings, Rows
+from turnstream.skills.ranking.terms import stem
 
 
 class Index:
@@ -58,7 +61,7 @@ class Index:
         postings = self._postings(
             word_postings, previous.bm25.postings if previous else None, moves
         )
-        self.bm25: Bm25 = Bm25(postings, items)
+        self.bm25: Bm25 = Bm25(postings, len(self))
         self._bigrams: Postings | None = None
         if previous and previous._bigrams:
             self._bigrams = self._postings(bigram_postings, previous._bigrams, moves)
@@ -72,6 +75,21 @@ class Index:
         if self._bigrams is None:
             self._bigrams = self._postings(bigram_postings, None, np.empty(0, np.intp))
         return self._bigrams
+
+    @cached_property
+    def speller(self) -> Speller:
+        """Of the words in names and descriptions."""
+        texts = (f"{item.name} {item.description}" for item in self.items.values())
+        return Speller(word for text in texts for word in WORD.findall(text.lower()))
+
+    def mend(self, text: str, is_word: Callable[[str], bool]) -> str:
+        """With the catalogue's spelling of each word that is a slip, and no word of its own."""
+
+        def is_typo(typed: str, word: str) -> bool:
+            held = self.bm25.postings.spans([stem(typed)])[1].any()
+            return is_likely_slip(typed, word) and not held and not is_word(typed)
+
+        return self.speller.mend(text, is_typo)
 
     def rows_named(self, name: str) -> list[int]:
         return self._named.get(plain_name(name), []) if len(name) <= LONGEST_NAME else []

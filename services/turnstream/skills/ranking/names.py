@@ -1,6 +1,7 @@
 """The items that a query names."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from turnstream.message.text import CJK
@@ -14,12 +15,21 @@ _PREFIX = re.compile(r"\A(?:select|load|use|find|get)\b:? *", re.IGNORECASE)
 _TOKEN = re.compile(rf"[^\W{CJK}]+(?:[-.:][^\W{CJK}]+)*")
 # No ordinary word is spelled like this.
 _IDENTIFIER = re.compile(r"\w[-_.:]\w|[a-z][A-Z][a-z]")
+# Model-written: the words before and after a name with which people ask for an item.
+_ASKING = re.compile(
+    r"(?:\b(?:use|using|run|load|call|invoke|try|apply|follow|need|want|only|via|with|before|after)"
+    r"(?: the| my| our| your)? `?|(?:用|运行|加载|执行|通过|按照?) ?`?|(?<!\S)[/$@])\Z",
+    re.IGNORECASE,
+)
+_KIND = re.compile(r"`? ?(?:skills?\b|tools?\b|please\b|技能|工具)", re.IGNORECASE)
 
 
 class Named(NamedTuple):
     rows: tuple[int, ...] = ()
     # The query is nothing but these names.
     exactly: bool = False
+    # Items whose name it has without asking for them, as in "night-shift is down again".
+    mentioned: tuple[int, ...] = ()
 
 
 def named_in(index: Index, query: str) -> Named:
@@ -30,7 +40,8 @@ def named_in(index: Index, query: str) -> Named:
     if listed and all(listed) and (len(parts) > 1 or _IDENTIFIER.search(query)):
         return Named(_distinct([row for rows in listed for row in rows]), exactly=True)
     several = [row for rows in listed for row in rows] if sum(map(bool, listed)) > 1 else []
-    return Named(_distinct(several + _in_sentence(index, query)))
+    asked, mentioned = _in_sentence(index, query)
+    return Named(_distinct(several + asked), mentioned=_distinct(mentioned))
 
 
 def _listed(index: Index, part: str) -> list[int]:
@@ -41,14 +52,26 @@ def _listed(index: Index, part: str) -> list[int]:
     return [row for rows in found for row in rows] if all(found) else []
 
 
-def _in_sentence(index: Index, query: str) -> list[int]:
-    """A name that is also a plain word counts only in a list with another name."""
+def _in_sentence(index: Index, query: str) -> tuple[list[int], list[int]]:
+    """The items that it asks for, and those that it only mentions.
+
+    A name that is also a plain word counts only in a list with another name.
+    """
     found = [(token, rows) for token in _TOKEN.finditer(query) if (rows := _rows(index, token[0]))]
-    sure = [bool(_IDENTIFIER.search(token[0])) for token, _ in found]
-    for place in range(1, len(found)):
-        if _ONLY_JOINERS.fullmatch(query, found[place - 1][0].end(), found[place][0].start()):
-            sure[place - 1] = sure[place] = True
-    return [row for (_, rows), counts in zip(found, sure, strict=True) if counts for row in rows]
+    listed = {
+        token
+        for (one, _), (other, _) in pairwise(found)
+        if _ONLY_JOINERS.fullmatch(query, one.end(), other.start())
+        for token in (one, other)
+    }
+    asked, mentioned = [], []
+    for token, rows in found:
+        if token in listed:
+            asked += rows
+        elif _IDENTIFIER.search(token[0]):
+            before = _ASKING.search(query, max(token.start() - 20, 0), token.start())
+            (asked if before or _KIND.match(query, token.end()) else mentioned).extend(rows)
+    return asked, mentioned
 
 
 def _rows(index: Index, token: str) -> list[int]:

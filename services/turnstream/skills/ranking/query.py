@@ -1,34 +1,27 @@
-"""A query as the rankers read it: bounded, expanded, and with a weight for each term."""
+"""A query as the rankers read it: all of its words, each with a weight, and the text to encode."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
+from turnstream.message import gives_thanks, read_message
+from turnstream.message.negation import blanked, refused_spans
 from turnstream.message.text import mainland_wording
 from turnstream.skills.ranking.access import only_reads
-from turnstream.skills.ranking.follow_up import dependence
 from turnstream.skills.ranking.synonyms import Synonyms, built_in_synonyms
-from turnstream.skills.ranking.terms import (
-    UNSPACED,
-    is_character,
-    phrases,
-    stem,
-    terms_of,
-    word_terms,
-    words,
-)
-from turnstream.skills.ranking.vocabulary import VAGUE
-from turnstream.skills.ranking.wording import Passage, Wording, read_wording
+from turnstream.skills.ranking.terms import UNSPACED, is_character, phrases, stem, terms_of, words
+from turnstream.skills.ranking.vocabulary import ABOUT_A_PASTE, VAGUE
 
-_VAGUE_STEMS = frozenset(map(stem, VAGUE))
-_VAGUE_WEIGHT = 0.5
-_PASTED_WEIGHT = 0.1
-_REFERENCE_WEIGHT = 0.25
-_PHRASE_WEIGHT = 0.18
-_CHARACTER_WEIGHT = 0.15
-_PAIR_WEIGHT = 0.5
-_TRANSLATION_WEIGHT = 0.8
-_REWORDING_WEIGHT = 0.3
+_VAGUE_TERMS = frozenset(map(stem, VAGUE))
+_PASTE_TERMS = _VAGUE_TERMS.union(*map(terms_of, ABOUT_A_PASTE))
+# What a term counts, beside an ordinary word's 1. An unspaced word is counted several times over,
+# as characters and as pairs.
+_VAGUE, _CHARACTER, _PAIR, _PHRASE, _SYNONYM = 0.5, 0.15, 0.5, 0.18, 0.7
+# That of a paste, an address or a refusal.
+_WEAK = 0.15
+_WEAK_CHARACTERS = 300
+_ENCODED_CHARACTERS = 1000
+# From this leaning, a message of one word at most is only an answer: "yes", "commit it".
+_LEANS = 0.5
 
 
 class Options:
@@ -42,81 +35,91 @@ class Options:
 
 
 class Query(NamedTuple):
-    words: list[str]
-    # The members that synonym groups added.
-    synonyms: list[str]
-    # Weights of the terms of its own words, and of those plus its phrases and synonyms.
-    own_terms: dict[str, float]
-    terms: dict[str, float]
+    """A request, or one of its steps."""
+
     # What to give the encoder.
     text: str
-    # The request as it was written, where items' names are looked for.
-    written: str
+    # Where items' names are looked for: the request as it was written, with refusals blanked.
+    wanted: str
+    # Its words, and those that synonym groups added.
+    words: list[str]
+    # Weights of the terms of its own words, and of those plus its phrases, synonyms and pastes.
+    own_terms: dict[str, float]
+    terms: dict[str, float]
+    # The terms that it has only in saying what it does not want.
+    refused: set[str]
     only_reads: bool
-    dependence: float
+    leaning: float = 0.0
     is_closing: bool = False
     steps: tuple["Query", ...] = ()
 
     @property
-    def can_teach(self) -> bool:
-        return not (self.is_closing or self.is_small_talk)
+    def texts(self) -> list[str]:
+        """One to encode for the whole, and one for each step."""
+        return [each.text for each in (self, *self.steps)]
 
     @property
-    def is_small_talk(self) -> bool:
-        return all(term in _VAGUE_STEMS or is_character(term) for term in self.own_terms)
+    def asks_nothing(self) -> bool:
+        """It has no subject of its own, so it brings up no new item, and teaches none."""
+        subject = [term for term in self.own_terms if not _is_vague(term, _VAGUE_TERMS)]
+        return self.is_closing or len(subject) <= (self.leaning >= _LEANS)
 
 
-def read_query(text: str, options: Options) -> Query:
-    return query_of(read_wording(text, options.synonyms), options)
+def read_query(text: str, options: Options, mend: Callable[[str], str] = str) -> Query:
+    """`mend` puts the typing slips of a request right."""
+    message = read_message(text)
+    request, pasted = mend(message.request), message.pasted[:_WEAK_CHARACTERS]
+    # "Why does this fail?" says nothing without what was pasted.
+    if pasted and all(_is_vague(term, _PASTE_TERMS) for term in terms_of(request)):
+        request = f"{request}\n{pasted}"
+    query = _read(request, options)
+    for term in terms_of(f"{pasted} {message.references[:_WEAK_CHARACTERS]}"):
+        query.terms.setdefault(term, _WEAK * _weight(term))
+    return query._replace(
+        leaning=0.0 if gives_thanks(request) else message.leaning,
+        is_closing=message.closing,
+        steps=tuple(_read(mend(step), options) for step in message.steps),
+    )
 
 
-def query_of(wording: Wording, options: Options) -> Query:
-    query = _read(wording.whole, options)
-    for weight, weak in (_REFERENCE_WEIGHT, wording.references), (_PASTED_WEIGHT, wording.pasted):
-        for term in terms_of(weak):
-            query.terms.setdefault(term, weight * _weight(term))
-    steps = tuple(_read(step, options) for step in wording.steps)
-    return query._replace(is_closing=wording.is_closing, steps=steps)
-
-
-def _read(passage: Passage, options: Options) -> Query:
-    written, text = passage.wanted, passage.mainland
+def _read(request: str, options: Options) -> Query:
+    text, wanted = mainland_wording(request), blanked(request, refused_spans(request))
     query_words = words(text)
-    counts = Counter(term for word in query_words for term in word_terms(word))
-    # Repeating a word adds up to half its weight again.
-    own = {term: _weight(term) * 1.5 * times / (times + 0.5) for term, times in counts.items()}
-    terms = dict.fromkeys(phrases(query_words), _PHRASE_WEIGHT) | own
-
-    if text != written:
+    own = {term: _weight(term) for term in terms_of(text)}
+    terms = dict.fromkeys(phrases(query_words), _PHRASE) | own
+    if text != request:
         # A Traditional catalogue uses Taiwan's terms, and not the mainland's.
-        terms = {term: _weight(term) for term in terms_of(written)} | terms
+        terms |= {term: _weight(term) for term in terms_of(request)}
 
-    scripts = {bool(UNSPACED.match(term)) for term in own}
-    synonyms = {
-        member: _TRANSLATION_WEIGHT
-        if scripts - {bool(UNSPACED.match(member))}
-        else _REWORDING_WEIGHT
-        for member in built_in_synonyms().additions(query_words)
-    } | dict.fromkeys(options.synonyms.additions(query_words), 1.0)
+    refused, wanted_words = set(), query_words
+    if wanted != request:
+        wanted_words = words(mainland_wording(wanted))
+        refused = own.keys() - terms_of(" ".join(wanted_words))
+        terms |= {term: _WEAK * own[term] for term in refused}
+
+    configured = options.synonyms.additions(wanted_words)
+    synonyms = dict.fromkeys(built_in_synonyms().additions(wanted_words), _SYNONYM)
+    synonyms |= dict.fromkeys(configured, 1.0)
     for member, weight in synonyms.items():
         added = terms_of(member)
-        added = [term for term in added if not is_character(term)] or added
         for term in added:
             terms[term] = max(terms.get(term, 0), weight * _weight(term) / len(added) ** 0.5)
     return Query(
-        query_words,
-        list(synonyms),
-        own,
-        terms,
-        passage.encoded,
-        written,
-        only_reads(text),
-        dependence(mainland_wording(passage.request)),
+        text=" ".join([text[:_ENCODED_CHARACTERS], *configured]),
+        wanted=wanted,
+        words=query_words + words(" ".join(synonyms)),
+        own_terms=own,
+        terms=terms,
+        refused=refused,
+        only_reads=only_reads(text),
     )
+
+
+def _is_vague(term: str, vague: frozenset[str]) -> bool:
+    return term in vague or is_character(term)
 
 
 def _weight(term: str) -> float:
     if UNSPACED.match(term):
-        # An unspaced word is counted several times over, as characters and as pairs.
-        return _CHARACTER_WEIGHT if len(term) == 1 else _PAIR_WEIGHT
-    return _VAGUE_WEIGHT if term in _VAGUE_STEMS else 1.0
+        return _CHARACTER if len(term) == 1 else _PAIR
+    return _VAGUE if term in _VAGUE_TERMS else 1.0

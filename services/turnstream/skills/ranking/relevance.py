@@ -1,6 +1,7 @@
 """How well items answer a query, before use is considered. A unit is one of cosine similarity."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,20 +24,19 @@ _LIKENESS_PER_WORD_SCORE = 0.6
 # Evidence decides whether anything fits at all, so it discounts what chance gives: a long body
 # mentions most words, and a long query holds some of every item's.
 _BODY_EVIDENCE = 0.35
-_LEARNED_EVIDENCE = 0.5
+_LEARNED_EVIDENCE = 1.0
 _SHORT_QUERY_MASS = 4.0
 _LONG_QUERY_EFFECT = 0.4
-_SMALL_TALK_PENALTY = 0.25
+# "Add some tests" touches one word of a skill for testing one product, and misses all the rest.
+_COVERED_EVIDENCE = 1.4
+# A chance match is little better than the item in this place.
+_LEAD_EVIDENCE, _CHANCE_PLACE = 0.9, 11
 # The evidence needed among ten items, and how much more for each tenfold: chance grows with them.
 _TO_MATCH = (0.26, 0.04)
-_TO_FIT = (0.50, 0.12)
+_TO_FIT = (1.03, 0.04)
 # Without a vector, one shared word is often all that the right item has to show.
 _WORDS_ALONE_LENIENCE = 0.45
-# An item that holds most of a query with a rare word in it matches on no other evidence.
-_MOST_OF_QUERY = 0.65
-_RARE_WORD_MASS = 0.5
-# Once one item has enough evidence, others need these shares of that bar and of the best score.
-_RUNNER_UP_BAR = 0.75
+# Once one item has enough evidence, others match with this share of the best relevance.
 _MATCHES_BEST = 0.45
 
 _BIGRAMS_MATCH = 0.1
@@ -55,85 +55,72 @@ class Candidates(NamedTuple):
     more: int
 
 
-class HybridRanker:
-    def __init__(self, index: Index, query: Query) -> None:
-        self.query = query
-        self._meanings = index.meanings
-        self._lenience = index.lenience.get(is_mostly_unspaced(query.text), 0.0)
-        self._words = index.bm25.score(query)
-        self._is_small_talk = query.is_small_talk
-
-    def candidates(self, vector: Vector | None, in_scope: Rows, kept: list[int]) -> Candidates:
-        words, embedded = self._words, self._meanings.embedded
-        if vector is None or not embedded.any():
-            vector, embedded = None, np.zeros_like(embedded)
-        weights = np.where(embedded, _WORD_WEIGHT, _WORD_WEIGHT + _LIKENESS_PER_WORD_SCORE)
-        share = 1 - _YIELDED_TO_LEARNING * self._meanings.taught if vector is not None else 1
-        rough = share * weights * (words.metadata + words.body)
-        if vector is not None:
-            rough += self._meanings.roughly(vector)
-        rows = _best(rough, in_scope, kept)
-
-        if vector is None:
-            likeness = Likeness(*np.zeros((3, len(rows))))
-        else:
-            likeness = self._meanings.closely(rows, vector)
-        body = weights[rows] * words.body[rows]
-        metadata = weights[rows] * words.metadata[rows]
-        parts = {
-            "words": share * metadata,
-            "body": share * body,
-            "meaning": likeness.own,
-            "learned": likeness.learned,
-        }
-        relevance = share * (metadata + body) + likeness.own + likeness.learned
-        evidence = self._evidence(metadata, body, likeness)
-        best = relevance.max(initial=0)
-        margin = evidence - _needed(_TO_FIT, len(in_scope))
-        if vector is not None:
-            margin += self._lenience
-
-        matches, more = self._hold_the_query(rows), 0
-        bar = _needed(_TO_MATCH, len(in_scope)) * np.where(embedded[rows], 1, _WORDS_ALONE_LENIENCE)
-        if (evidence >= bar).any():
-            least = max(_MATCHES_BEST * best, _RUNNER_UP_BAR * bar.min())
-            matches |= relevance >= least
-            more = _more(rough, in_scope, rows, least)
-        return Candidates(rows, parts, matches, margin, more)
-
-    def unlearned_margin(self, vector: Vector, in_scope: Rows) -> float:
-        """The best margin before any calibration or learning, so that every replica agrees."""
-        found = self.candidates(vector, in_scope, [])
-        margin = found.margin - _LEARNED_EVIDENCE * found.parts["learned"]
-        return float(margin.max(initial=-1)) - self._lenience
-
-    def _evidence(self, metadata: Scores, body: Scores, likeness: Likeness) -> Scores:
-        brevity = max(self._words.mass / _SHORT_QUERY_MASS, 1) ** -_LONG_QUERY_EFFECT
-        evidence: Scores = (
-            brevity * (metadata + _BODY_EVIDENCE * body)
-            + np.minimum(likeness.own, likeness.described)
-            + _LEARNED_EVIDENCE * likeness.learned
-            - _SMALL_TALK_PENALTY * self._is_small_talk
-        )
-        return evidence
-
-    def _hold_the_query(self, rows: Rows) -> NDArray[np.bool_]:
-        enough = max(_MOST_OF_QUERY * self._words.mass, _RARE_WORD_MASS)
-        return (self._words.held[rows] >= enough) & (not self._is_small_talk)
+Ranker = Callable[[Index, Query, Vector | None, Rows, list[int]], Candidates]
+"""The best of the rows in scope, and also the listed ones."""
 
 
-class BigramRanker:
-    def __init__(self, index: Index, query: Query) -> None:
-        self.query = query
-        self._scores = bigram_scores(index.bigrams, len(index), query)
-        self._is_small_talk = query.is_small_talk
+def by_words_and_meaning(
+    index: Index, query: Query, vector: Vector | None, in_scope: Rows, kept: list[int]
+) -> Candidates:
+    words, meanings = index.bm25.score(query), index.meanings
+    vector = vector if meanings.embedded.any() else None
+    embedded = meanings.embedded & (vector is not None)
+    weights = np.where(embedded, _WORD_WEIGHT, _WORD_WEIGHT + _LIKENESS_PER_WORD_SCORE)
+    share = 1 if vector is None else 1 - _YIELDED_TO_LEARNING * meanings.taught
+    rough = share * weights * (words.metadata + words.body)
+    if vector is not None:
+        rough += meanings.roughly(vector)
+    rows = _best(rough, in_scope, kept)
 
-    def candidates(self, vector: Vector | None, in_scope: Rows, kept: list[int]) -> Candidates:
-        rows = _best(self._scores, in_scope, kept)
-        scores = self._scores[rows]
-        margin = scores - _BIGRAMS_FIT - self._is_small_talk
-        more = _more(self._scores, in_scope, rows, _BIGRAMS_MATCH)
-        return Candidates(rows, {"bigrams": scores}, scores >= _BIGRAMS_MATCH, margin, more)
+    likeness = (
+        Likeness(*np.zeros((3, len(rows)))) if vector is None else meanings.closely(rows, vector)
+    )
+    metadata, body = weights[rows] * words.metadata[rows], weights[rows] * words.body[rows]
+    parts = {
+        "words": share * metadata,
+        "body": share * body,
+        "meaning": likeness.own,
+        "learned": likeness.learned,
+    }
+    brevity = max(words.mass / _SHORT_QUERY_MASS, 1) ** -_LONG_QUERY_EFFECT
+    evidence = (
+        brevity * (metadata + _BODY_EVIDENCE * body)
+        + np.minimum(likeness.own, likeness.described)
+        + _LEARNED_EVIDENCE * likeness.learned
+    )
+    unlearned = metadata + body + likeness.own
+    by_chance = np.sort(unlearned)[-_CHANCE_PLACE] if len(rows) >= _CHANCE_PLACE else 0
+    margin = (
+        evidence
+        + _COVERED_EVIDENCE * words.covered[rows]
+        + _LEAD_EVIDENCE * (unlearned - by_chance)
+        - words.refused[rows]
+        - _needed(_TO_FIT, len(in_scope))
+    )
+    if vector is not None:
+        margin += index.lenience.get(is_mostly_unspaced(query.text), 0.0)
+
+    bar = _needed(_TO_MATCH, len(in_scope)) * np.where(embedded[rows], 1, _WORDS_ALONE_LENIENCE)
+    relevance = np.sum(list(parts.values()), axis=0)
+    least = _MATCHES_BEST * relevance.max() if (evidence >= bar).any() else math.inf
+    return Candidates(rows, parts, relevance >= least, margin, _more(rough, in_scope, rows, least))
+
+
+def unlearned_margin(index: Index, query: Query, vector: Vector) -> float:
+    """The best margin before any calibration or learning, so that every replica agrees."""
+    found = by_words_and_meaning(index, query, vector, index.scopes["all"], [])
+    margin = found.margin - _LEARNED_EVIDENCE * found.parts["learned"]
+    return float(margin.max(initial=-1)) - index.lenience.get(is_mostly_unspaced(query.text), 0.0)
+
+
+def by_bigrams(
+    index: Index, query: Query, _: Vector | None, in_scope: Rows, kept: list[int]
+) -> Candidates:
+    everywhere = bigram_scores(index.bigrams, len(index), query)
+    rows = _best(everywhere, in_scope, kept)
+    scores, more = everywhere[rows], _more(everywhere, in_scope, rows, _BIGRAMS_MATCH)
+    matches = scores >= _BIGRAMS_MATCH
+    return Candidates(rows, {"bigrams": scores}, matches, scores - _BIGRAMS_FIT, more)
 
 
 def _needed(evidence: tuple[float, float], items: int) -> float:

@@ -29,6 +29,8 @@ class Hit(Struct, frozen=True):
     why: dict[str, float]
     # How far it stood above the first item that was not returned.
     lead: float = 0.0
+    # It fits so well, by this query alone, that a follow-up may be offered it again.
+    firm: bool = False
 
 
 class Ranking(Struct, frozen=True):

@@ -9,15 +9,16 @@ import numpy as np
 from turnstream.contract.skills import Scope
 from turnstream.skills.ranking.index import Index
 from turnstream.skills.ranking.meaning import Vector
-from turnstream.skills.ranking.names import Named, named_in
+from turnstream.skills.ranking.names import named_in
 from turnstream.skills.ranking.postings import Rows
 from turnstream.skills.ranking.query import Options, Query, read_query
-from turnstream.skills.ranking.relevance import BigramRanker, HybridRanker
+from turnstream.skills.ranking.relevance import by_bigrams, by_words_and_meaning
 from turnstream.skills.ranking.rerank import Usage
 from turnstream.skills.ranking.result import Hit, Ranking, Situation
 from turnstream.skills.ranking.standings import Standing, Standings
 
-_LATER_STEP_LENIENCE = 0.1
+_LATER_STEP_LENIENCE = 0.2
+_FIRM_MARGIN = 0.2
 _DEFAULT_OPTIONS = Options()
 _NO_USAGE = Usage()
 
@@ -34,46 +35,41 @@ def search(
     limit: int = 5,
 ) -> Ranking:
     """`vector` encodes `read_query(query, options).text`; with None, words rank alone."""
-    begun = Searching(index, read_query(query, options), options)
-    return begun.finish([vector], Situation(usage, scope, exclude, limit=limit))
+    situation = Situation(usage, scope, exclude, limit=limit)
+    return rank(index, read_query(query, options), [vector], options, situation)
 
 
-class Searching:
-    """Making one does the half of a search that needs no vector, while the encoder runs."""
-
-    def __init__(self, index: Index, query: Query, options: Options) -> None:
-        ranker = BigramRanker if options.ranker == "bigram" else HybridRanker
-        self._index, self._query = index, query
-        self._named = named_in(index, query.written)
-        self._whole = ranker(index, query)
-        self._steps = [] if self._named.exactly else [ranker(index, step) for step in query.steps]
-
-    def finish(self, vectors: Sequence[Vector | None], situation: Situation) -> Ranking:
-        """`vectors` encode the wording's `texts`. What has none is ranked by its words."""
-        index, allowed = self._index, _allowed(self._index, situation)
-        padded: list[Vector | None] = [*vectors, *[None] * (1 + len(self._steps))]
-        whole, *of_steps = padded
-        named = Named(tuple(row for row in self._named.rows if row in allowed), self._named.exactly)
-        steps = [
-            Standings(index, ranker, vector, allowed, situation.usage).ordered()[:1]
-            for ranker, vector in zip(self._steps, of_steps, strict=False)
-        ]
-        firsts = [each for step in steps for each in step]
-        # Once one step clearly fits, the request is for this catalogue, so the others need less.
-        least = -_LATER_STEP_LENIENCE if any(each.fits for each in firsts) else 0
-        needed = [
-            each.row for each in firsts if each.margin >= least and "writes" not in each.parts
-        ]
-        standings = Standings(
-            index, self._whole, whole, allowed, situation.usage, named, needed, situation.topic
-        )
-        ordered = standings.ordered()
-        shown = _keeping(ordered, {*named.rows, *needed}, max(situation.limit, len(named.rows)))
-        rest = standings.best_below(shown)
-        hits = tuple(_hit(each, rest, situation.usage, standings.follow_up) for each in shown)
-        popular = () if hits else _most_used(index, situation, allowed)
-        matched = len(ordered) + standings.more
-        return Ranking(hits, matched, len(allowed), popular, standings.follow_up)
+def rank(
+    index: Index,
+    query: Query,
+    vectors: Sequence[Vector | None],
+    options: Options,
+    situation: Situation,
+) -> Ranking:
+    """`vectors` encode the query's `texts`. What has none is ranked by its words."""
+    ranker = by_bigrams if options.ranker == "bigram" else by_words_and_meaning
+    allowed = _allowed(index, situation)
+    padded: list[Vector | None] = [*vectors, *[None] * len(query.texts)]
+    named = named_in(index, query.wanted)
+    named = named._replace(rows=tuple(row for row in named.rows if row in allowed))
+    firsts = [
+        first
+        for step, vector in zip(() if named.exactly else query.steps, padded[1:], strict=False)
+        for first in Standings(
+            index, ranker, step, vector, allowed, situation, named._replace(rows=())
+        ).ordered()[:1]
+    ]
+    # Once one step clearly fits, the request is for this catalogue, so the others need less.
+    least = -_LATER_STEP_LENIENCE if any(each.fits for each in firsts) else 0
+    needed = [each.row for each in firsts if each.margin >= least and "writes" not in each.parts]
+    standings = Standings(index, ranker, query, padded[0], allowed, situation, named, needed)
+    ordered = standings.ordered()
+    shown = _keeping(ordered, {*named.rows, *needed}, max(situation.limit, len(named.rows)))
+    rest = standings.best_below(shown)
+    hits = tuple(_hit(each, rest, situation.usage, standings.follow_up) for each in shown)
+    popular = () if hits else _most_used(index, situation, allowed)
+    matched = len(ordered) + standings.more
+    return Ranking(hits, matched, len(allowed), popular, standings.follow_up)
 
 
 def _allowed(index: Index, situation: Situation) -> Rows:
@@ -103,7 +99,8 @@ def _hit(standing: Standing, rest: float, usage: Usage, follow_up: bool) -> Hit:
     # A new topic does not hand on what it inherited from the old one.
     own = total if follow_up else total - standing.parts.get("context", 0)
     key, lead = standing.key, round(max(own - rest, 0), 3)
-    return Hit(key, round(score, 4), key in usage.warm, standing.fits, why, lead)
+    firm = standing.fits and (standing.margin >= _FIRM_MARGIN or "named" in why or standing.exact)
+    return Hit(key, round(score, 4), key in usage.warm, standing.fits, why, lead, firm)
 
 
 def _most_used(index: Index, situation: Situation, allowed: Rows) -> tuple[str, ...]:

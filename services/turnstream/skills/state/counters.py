@@ -7,14 +7,10 @@ from turnstream.contract.codec import encode
 from turnstream.contract.corrections import SkillCorrected, SkillCorrectionWithdrawn
 from turnstream.contract.log import Record
 from turnstream.contract.skills import Loaded, Searched, Used
+from turnstream.corrections import shelf
+from turnstream.log.ownership import owned
 from turnstream.log.service import Count
 from turnstream.skills.catalog.entries import content_hash
-from turnstream.skills.state.corrections import (
-    StoredCorrection,
-    correction_marks_table,
-    corrections_table,
-    shard_of,
-)
 from turnstream.skills.state.warm import DAY_MS, IDLE_DAYS
 
 # An agent's use is kept in one table a period, so an evaluation reads only the last two.
@@ -98,7 +94,7 @@ def funnel_moves(record: Searched | Loaded | Used) -> list[tuple[str, str]]:
 
 def counts(record: Record) -> Iterator[Count]:
     if isinstance(record, SkillCorrected | SkillCorrectionWithdrawn):
-        yield from _correction_counts(record)
+        yield from shelf.counts(record)
     if not isinstance(record, Searched | Loaded | Used):
         return
     catalog = record.catalog
@@ -127,13 +123,8 @@ def _use_counts(record: Loaded | Used) -> Iterator[Count]:
         yield Count(confusions_table(catalog), encode((key, other)), -1)
     if record.vector and record.encoder:
         by = -1 if failed else 1
-        yield Count(learned_marks_table(catalog, record.encoder), key, by * mark(record.vector))
-        yield Count(learned_table(catalog, record.encoder, key), record.vector, by)
-
-
-def _correction_counts(record: SkillCorrected | SkillCorrectionWithdrawn) -> Iterator[Count]:
-    catalog, shard = record.correction.catalog, shard_of(record.correction.id)
-    field = StoredCorrection(record.correction, record.vector, record.encoder).field
-    by = 1 if isinstance(record, SkillCorrected) else -1
-    yield Count(correction_marks_table(catalog), shard, by * mark(field))
-    yield Count(corrections_table(catalog, shard), field, by)
+        yield from owned(
+            record.user_id,
+            Count(learned_table(catalog, record.encoder, key), record.vector, by),
+            Count(learned_marks_table(catalog, record.encoder), key, by * mark(record.vector)),
+        )
