@@ -21,7 +21,7 @@ from turnstream.history.rows import Row
 from turnstream.log import Log
 from turnstream.log.inboxes import waiting_for
 
-LONGEST_WAIT_MS = 600_000
+_LONGEST_WAIT_MS = 600_000
 _DAY_MS = 86_400_000
 _BOOKMARK_SECONDS = 400 * 86_400
 
@@ -58,7 +58,7 @@ class Additions:
     def __init__(
         self, log: Log, conversation: Conversation, recorded: Recorded, shared: Mapping[str, Any]
     ) -> None:
-        self._log, self._conversation, self.recorded = log, conversation, recorded
+        self._log, self.conversation, self.recorded = log, conversation, recorded
         self._fingerprint = recorded.fingerprints
         tags = (*shared.get("tags", ()), *conversation.tags, *project_tags(conversation.folder))
         about = {"session_id": conversation.id, "user_id": conversation.user_id, "tags": tags}
@@ -74,7 +74,7 @@ class Additions:
 
     async def of_messages(self, *, bookmarked: bool = True) -> list[Match]:
         """Where erasure or retention has removed the records, a bookmark says what was sent."""
-        turns, start = self._conversation.turns, 0
+        turns, start = self.conversation.turns, 0
         if bookmarked and (bookmark := await self._log.values.get(self._bookmark)):
             before, _, last = bookmark.decode().partition(" ")
             places = [place for place, turn in enumerate(turns) if last in self._marks_of(turn)]
@@ -82,7 +82,7 @@ class Additions:
         return match_by_order(turns, self.recorded, start)
 
     async def leave_bookmark(self) -> None:
-        if turns := self._conversation.turns:
+        if turns := self.conversation.turns:
             bookmark = f"{len(turns) - 1} {self._marks_of(turns[-1])[0]}"
             await self._log.values.set(self._bookmark, bookmark.encode(), seconds=_BOOKMARK_SECONDS)
 
@@ -92,7 +92,7 @@ class Additions:
 
     def of_excerpt(self, excerpt: Excerpt) -> list[Match]:
         """What precedes the first turn that hooks saw is history, or a fork's copy of it."""
-        turns, recorded = self._conversation.turns, self.recorded
+        turns, recorded = self.conversation.turns, self.recorded
         if not turns:
             return []
         last = turns[-1]
@@ -110,20 +110,25 @@ class Additions:
             or match.id in recorded.turns
             or (excerpt.stopped and match.turn.prompt == last.prompt)
         ]
+        heard = 0
         for match in matches:
             match.has_user |= not excerpt.score_user
+            # By whichever clock, what follows a prompt is not earlier than it.
+            heard, turn = max(heard, match.heard), match.turn
+            turn.time, turn.ended = (at and max(at, heard) for at in (turn.time, turn.ended))
         return matches[seen[0] :] if seen else []
 
     async def erased_at(self) -> int:
-        return (await self._log.erasures.of(self._conversation.id, self._conversation.user_id)).time
+        return (await self._log.erasures.of(self.conversation.id, self.conversation.user_id)).time
 
     def request(self, match: Match) -> Iterator[Event]:
         """Its intent is asked for as history's, since the request has been answered by now."""
         if (text := match.turn.user) and not match.has_user:
             fields = self._fields(match, match.turn.time, text, "user")
             yield TurnStopped(text=text, role="user", hash_text=False, **self._spoken, **fields)
-            fields |= {"past": True, "timeout_ms": LONGEST_WAIT_MS}
-            yield IntentRequest(text=text, context=True, **fields)
+            if match.id not in self.recorded.routed:
+                fields |= {"past": True, "timeout_ms": _LONGEST_WAIT_MS}
+                yield IntentRequest(text=text, context=True, **fields)
 
     def work(self, match: Match) -> TurnStopped | None:
         turn = match.turn
@@ -140,24 +145,22 @@ class Additions:
 
     def use(self, match: Match, name: str, catalog: str, key: str) -> Use | None:
         usage = match.turn.skills[name]
-        if self.recorded.has_use(key, match.id, usage.time if self._conversation.host else None):
+        if self.recorded.has_use(key, match.id, usage.time if self.conversation.host else None):
             return None
         fields = self._fields(match, usage.time, key, "use")
         return Use(name=key, catalog=catalog, query=usage.request or None, ok=usage.ok, **fields)
 
     def rating(self) -> Rate | None:
-        given, held = self._conversation.rating, self.recorded.ratings
+        given, held = self.conversation.rating, self.recorded.ratings
         if given is None or held[-1:] == [given]:
             return None
         event_id = self._fingerprint("rating", given, len(held))
-        last = self._conversation.turns[-1]
-        return Rate(
-            rating=given, event_id=event_id, occurred=last.ended or last.time, **self._shared
-        )
+        last = self.conversation.turns[-1]
+        return Rate(rating=given, event_id=event_id, occurred=last.last_time, **self._shared)
 
     @property
     def _spoken(self) -> dict[str, Any]:
-        return {"in_order": True, "host": self._conversation.host}
+        return {"in_order": True, "host": self.conversation.host}
 
     def _fields(self, match: Match, at: int | None, text: str, *what: object) -> dict[str, Any]:
         """The same thing gets the same id, so two senders at once count it once."""

@@ -53,7 +53,7 @@ def read(rows: Iterable[Row], default_session: str) -> list[Conversation]:
         if (time := time_of(row)) and not any(map(row.get, _NOT_SAID)):
             session_id = string(row.get("sessionId")) or default_session
             if session_id not in readers:
-                readers[session_id] = _Reader()
+                readers[session_id] = _Reader(session_id)
             readers[session_id].read(row, time)
     return [
         Conversation(session_id, reader.dialogue.finish(), host="claude-code", folder=reader.folder)
@@ -62,9 +62,9 @@ def read(rows: Iterable[Row], default_session: str) -> list[Conversation]:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, session_id: str) -> None:
         self.dialogue, self.folder = Dialogue(), ""
-        self._row_id = ""
+        self._row_id, self._last_uuid = "", session_id
         self._ids: set[str] = set()
         self._moments: Counter[int] = Counter()
         # A `/name` is conversation only if the model answers it: `/clear` and `/model` are not.
@@ -80,6 +80,7 @@ class _Reader:
         if (uuid := string(row.get("uuid"))) in self._ids:
             return
         self._row_id = uuid or self._id_by_time(time)
+        self._last_uuid = uuid or self._last_uuid
         self._ids.add(self._row_id)
         self.folder = self.folder or string(row.get("cwd"))
         self.dialogue.time = time
@@ -97,6 +98,10 @@ class _Reader:
         """A queue's rows have no id of their own, and several may share a moment."""
         self._moments[time] += 1
         return f"{time}-{self._moments[time]}"
+
+    def _begin(self, turn_id: str, prompt: str = "") -> None:
+        self.dialogue.begin(turn_id, prompt=prompt)
+        self.dialogue.turn.origin = f"{self._last_uuid}/{self._row_id}"
 
     def _user(self, row: Row, content: object) -> None:
         results = [block for block in blocks(content) if block.get("type") == "tool_result"]
@@ -117,7 +122,7 @@ class _Reader:
             self._taken.clear()
         turn_id = self._row_id if prompt in self._ids else prompt
         self._ids.add(prompt)
-        self.dialogue.begin(turn_id, prompt=prompt, origin=self._row_id)
+        self._begin(turn_id, prompt)
         if text.lstrip().startswith("<command-") and (name := _COMMAND.search(text)):
             arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
             self._command = name[1].strip(), arguments.strip()
@@ -166,7 +171,7 @@ class _Reader:
 
     def _interjected(self, words: str) -> None:
         if words.strip():
-            self.dialogue.begin(self._row_id, origin=self._row_id)
+            self._begin(self._row_id)
             self.dialogue.user_said(words)
 
     def _assistant(self, message: Row) -> None:

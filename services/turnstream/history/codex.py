@@ -46,20 +46,24 @@ def folders() -> list[Path]:
 
 def typed(text: str) -> str:
     """What a person typed of a text that stands under the user's name."""
-    if _REVIEW.match(text):
-        return ""
     *context, words = _AFTER_IDE_CONTEXT.split(text)
-    return typed(words.strip()) if context else text
+    if _REVIEW.match(text) or _REVIEW.match(words):
+        return ""
+    return words.strip() if context else text
 
 
 def read(rows: Iterable[Row], default_session: str) -> list[Conversation]:
     about: Row = {}
+    ancestor = ""
     as_shown, as_sent = _Reader(shown=True), _Reader(shown=False)
     for row in rows:
         payload = mapping(row.get("payload"))
         if row.get("type") == "session_meta":
             # A fork repeats its parent's after its own.
-            about = about or payload
+            about, ancestor = (
+                about or payload,
+                string(payload.get("forked_from_id") or payload.get("id")),
+            )
         elif time := time_of(row):
             item = mapping(payload.get("item")) if payload.get("type") == "item_completed" else None
             for reader in (as_shown,) if as_shown.heard else (as_shown, as_sent):
@@ -68,6 +72,11 @@ def read(rows: Iterable[Row], default_session: str) -> list[Conversation]:
         return []
     turns = (as_shown if as_shown.heard else as_sent).dialogue.finish()
     session_id = string(about.get("id")) or default_session
+    for turn in turns:
+        # A fork's copies get new times, but keep their turn's id. A short id is no UUID.
+        turn.origin = (
+            f"{ancestor or session_id}/{turn.id}" if len(turn.prompt) < 32 else str(turn.id)
+        )
     return [Conversation(session_id, turns, host="codex", folder=string(about.get("cwd")))]
 
 
@@ -86,8 +95,7 @@ class _Reader:
         if row_type == "turn_context" or kind in ("task_started", "turn_started"):
             if (prompt := string(item.get("turn_id"))) and prompt != self._prompt:
                 self._prompt, self._messages, self._commands = prompt, 0, []
-                # A fork's copies get new times, but keep their turn's id.
-                dialogue.begin(prompt, prompt=prompt, origin=prompt)
+                dialogue.begin(prompt, prompt=prompt)
         elif item.get("phase") == "commentary":
             return
         elif row_type == "response_item":
@@ -136,10 +144,10 @@ class _Reader:
         self._messages += 1
         if not self._prompt:
             name = f"{self.dialogue.time}-{self._messages}"
-            self.dialogue.begin(name, prompt=name, origin=name)
+            self.dialogue.begin(name, prompt=name)
         elif self._messages > 1 or self.dialogue.turn.acted:
             name = f"{self._prompt}/{self._messages}"
-            self.dialogue.begin(name, origin=name)
+            self.dialogue.begin(name)
         self.dialogue.turn.time = self.dialogue.time
         is_call = text.startswith("$")
         self.dialogue.user_said(text, _MENTION.sub("", text).strip() if is_call else None)

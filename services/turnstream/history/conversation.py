@@ -45,6 +45,10 @@ class Turn(Struct, omit_defaults=True):
     """The same in every copy of the turn, since a forked session repeats its parent's."""
 
     @property
+    def last_time(self) -> int | None:
+        return self.ended or self.time
+
+    @property
     def acted(self) -> bool:
         return bool(self.reply or self.calls or self.interrupted)
 

@@ -34,10 +34,10 @@ class Dialogue:
             self.begin(self.time or 0)
         return self._turns[-1]
 
-    def begin(self, turn_id: int | str, *, prompt: str = "", origin: str = "") -> None:
+    def begin(self, turn_id: int | str, *, prompt: str = "") -> None:
         """Without `prompt`, it is part of the host's running turn."""
         prompt = prompt or (self._turns[-1].prompt if self._turns else "")
-        self._turns.append(Turn(turn_id, time=self.time, prompt=prompt, origin=origin))
+        self._turns.append(Turn(turn_id, time=self.time, prompt=prompt))
 
     def user_said(self, text: str, request: str | None = None) -> None:
         """`request` is the text without the name of a skill that it calls for."""

@@ -87,22 +87,19 @@ def _latest(
 
     # The opening rows say whose session it is, and where it was started.
     opening, length = file.read(_OPENING_BYTES), _FIRST_TAIL_BYTES
-    while len(opening) + length < size:
-        file.seek(size - length)
-        found, first = read(opening.partition(b"\n")[0], file.read(length)), read(opening)
-        turns = found.turns if found else []
+    while True:
+        start = max(0, size - length)
+        file.seek(start)
+        found = read(opening.partition(b"\n")[0] if start else b"", file.read(length))
         # The first of them may have been cut.
-        prompts = list(dict.fromkeys(turn.prompt for turn in turns))[1:]
-        if len(prompts) >= _RECENT_PROMPTS or length >= MAX_READ_BYTES:
+        prompts = list(dict.fromkeys(turn.prompt for turn in (found.turns if found else ())))
+        prompts = prompts[bool(start) :][-_RECENT_PROMPTS:]
+        if not start or len(prompts) == _RECENT_PROMPTS or length >= MAX_READ_BYTES:
             break
-        length *= 2
-    else:
-        file.seek(0)
-        found = first = read(file.read(size))
-        prompts = list(dict.fromkeys(turn.prompt for turn in found.turns)) if found else []
+        length = min(4 * length, MAX_READ_BYTES)
     if found:
-        found.turns = [turn for turn in found.turns if turn.prompt in prompts[-_RECENT_PROMPTS:]]
-        found.folder = (first or found).folder
+        found.turns = [turn for turn in found.turns if turn.prompt in prompts]
+        found.folder = ((start and read(opening)) or found).folder
     return found
 
 

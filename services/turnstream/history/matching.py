@@ -29,13 +29,15 @@ class Match:
     has_reply: bool = False
     work: list[Held] = field(default_factory=list)
     """The assistant's records in that turn."""
+    heard: int = 0
+    """When the user's message was recorded."""
     again: bool = False
     """Its reply is a second one, whatever it says."""
 
 
 def since(matches: list[Match], time: int) -> list[Match]:
     """Without what occurred up to `time`."""
-    later = [each for each in matches if (each.turn.ended or each.turn.time or inf) > time]
+    later = [each for each in matches if (each.turn.last_time or inf) > time]
     for match in later:
         match.has_user |= (match.turn.time or inf) <= time
     return later
@@ -55,7 +57,7 @@ def match_by_time(turns: Sequence[Turn], recorded: Recorded) -> list[Match]:
 
     asked = [(match, match.turn.user, match.turn.time or 0) for match in matches]
     for match, held in _pairs(asked, users, recorded, lambda held: True):
-        match.has_user = True
+        match.has_user, match.heard = True, held.time
         adopt(match, held)
     # A hook's copy of a reply may differ a little from the transcript's.
     answered = [(match, match.turn.reply, match.turn.ended or 0) for match in matches]

@@ -12,10 +12,10 @@ from turnstream.client import Client
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.errors import InvalidInput, TooLarge
 from turnstream.contract.intent import IntentRequest
-from turnstream.contract.log import Event, Stream
+from turnstream.contract.log import Event, Request, Stream
 from turnstream.contract.skills import Search
 from turnstream.history.additions import Additions
-from turnstream.history.conversation import Conversation, Host, Turn
+from turnstream.history.conversation import Conversation, Host
 from turnstream.history.files import name_of
 from turnstream.history.items import Items
 from turnstream.history.marks import Mark, Marks, digest
@@ -110,42 +110,44 @@ class Publisher:
         done, host, turns = self.done, conversation.host, conversation.turns
         if started := conversation.started:
             done.earliest = min(started, done.earliest or started)
-        additions = await Additions.read(
-            self._log,
-            conversation,
-            agent_id=self._agent_id or host,
-            tags=(TAG,) * bool(host),
-            past=True,
-        )
-        erased, mark = await additions.erased_at(), Mark()
+        shared = {"agent_id": self._agent_id or host, "tags": (TAG,) if host else (), "past": True}
+        additions = await Additions.read(self._log, conversation, whole=True, **shared)
+        erased, mark, before = await additions.erased_at(), Mark(), done.turns
         restoring = bool(erased and self._restore_erased)
-        done.erased += bool(erased and not restoring and (started or 0) <= erased)
         if host:
-            mark = mark if restoring else (await self._marks_of(host)).before(conversation.id)
+            marks = await self._marks_of(host)
+            mark = mark if restoring else marks.before(conversation.id)
             matches = match_by_time(turns, additions.recorded)
         else:
             matches = await additions.of_messages(bookmarked=not restoring)
         matches = since(matches, 0 if restoring else erased)
-        new, unknown, before = {id(each) for each in since(matches, mark.time)}, set(), done.turns
-        for match in matches:
-            if id(match) in new:
-                await self._send_request(additions.request(match))
-            for name, usage in match.turn.skills.items():
-                retried = digest(name) in mark.unknown_skills and bool(additions.recorded.turns)
-                if (usage.time or time.time() * 1000) > mark.time or retried:
-                    unknown |= await self._send_use(conversation, additions, match, name)
-            if id(match) in new and (work := additions.work(match)):
-                await self._pace.send(work)
-                done.turns += not (match.work or match.has_reply)
-        if (matches or additions.recorded.turns) and turns and (rating := additions.rating()):
+        unknown = await self._send(additions, matches, mark)
+        if matches and (rating := additions.rating()):
             await self._pace.send(rating)
-        if restoring or not erased:
+        if erased and not restoring:
+            done.erased += (started or 0) <= erased
+        else:
             done.known += sum(bool(turn.user) + turn.acted for turn in turns) + before - done.turns
         if host:
             done.unknown_skills = sorted(unknown.union(done.unknown_skills))
-            (await self._marks_of(host)).move(conversation.id, max(map(_end, turns)), unknown)
+            marks.move(conversation.id, max(turn.last_time or 0 for turn in turns), unknown)
         else:
             await additions.leave_bookmark()
+
+    async def _send(self, additions: Additions, matches: list[Match], mark: Mark) -> set[str]:
+        """What is later than the mark. Returns the skills that no catalogue has."""
+        new, unknown = {match.id for match in since(matches, mark.time)}, set()
+        for match in matches:
+            if match.id in new:
+                await self._send_request(additions.request(match))
+            for name, usage in match.turn.skills.items():
+                retried = digest(name) in mark.unknown_skills and additions.recorded.turns
+                if retried or usage.time is None or usage.time > mark.time:
+                    unknown |= await self._send_use(additions, match, name)
+            if match.id in new and (work := additions.work(match)):
+                await self._pace.send(work)
+                self.done.turns += not (match.work or match.has_reply)
+        return unknown
 
     async def _send_request(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -153,27 +155,19 @@ class Publisher:
             if not isinstance(event, IntentRequest):
                 self.done.turns += 1
             elif self._search:
-                fields = {name: getattr(event, name) for name in Event.__struct_fields__}
-                catalog, seconds = self._catalog or DEFAULT_CATALOG, event.timeout_ms
+                fields = {name: getattr(event, name) for name in Request.__struct_fields__}
+                catalog = self._catalog or DEFAULT_CATALOG
                 await self._pace.send(
-                    Search(
-                        query=event.text,
-                        catalog=catalog,
-                        context=True,
-                        timeout_ms=seconds,
-                        **fields,
-                    )
+                    Search(query=event.text, catalog=catalog, context=True, **fields)
                 )
 
-    async def _send_use(
-        self, conversation: Conversation, additions: Additions, match: Match, name: str
-    ) -> set[str]:
+    async def _send_use(self, additions: Additions, match: Match, name: str) -> set[str]:
         """Returns the name if no catalogue has it."""
-        catalogs = self._catalogs(conversation)
+        catalogs = self._catalogs(additions.conversation)
         found = [
             (each, key) for each in catalogs if (key := (await self._items.keys(each)).get(name))
         ]
-        if self._any_skill and conversation.host:
+        if self._any_skill and additions.conversation.host:
             found.append((catalogs[-1], name))
         if found and (use := additions.use(match, name, *found[0])):
             await self._pace.send(use)
@@ -198,7 +192,3 @@ class Publisher:
     async def _save_marks(self) -> None:
         for marks in self._marks.values():
             await marks.save()
-
-
-def _end(turn: Turn) -> int:
-    return max(turn.time or 0, turn.ended or 0)

@@ -60,6 +60,7 @@ class Recorded:
         rows = [*records, *turns.values()]
         self.event_ids: set[str | None] = {row.get("event_id") for row in rows}
         self.turns: set[TurnId] = {row.get("turn") for row in rows}
+        self.routed = {each.get("turn") for each in records if each["type"] == "intent_routed"}
         self.messages = list(map(self._held, turns.values()))
         self.ratings = [
             each["rating"]

@@ -70,7 +70,10 @@ def _from_transcripts(
     seen: set[int] = set()
     for path in paths:
         for conversation in files.read_transcript(host, path, on_problem):
-            keys = [hash((turn.origin or turn.id, turn.user)) for turn in conversation.turns]
+            keys = [
+                hash((turn.origin or (conversation.id, turn.id), turn.user))
+                for turn in conversation.turns
+            ]
             pairs = zip(conversation.turns, keys, strict=True)
             conversation.turns = [turn for turn, key in pairs if key not in seen]
             seen.update(keys)

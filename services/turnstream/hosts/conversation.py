@@ -53,7 +53,7 @@ class Conversation(Hooks):
         self.session_id = event.session_id
         # Another hook may come while this one waits.
         self.turn = turn = event.turn or (None if begins else self.turn) or new_id()
-        offer = await self._inventory.current(with_tools=False)
+        self._offer = offer = await self._inventory.current(with_tools=False)
         host, setup = cast(HookHost, self._setup.host), self._setup
         session_id = setup.session_id or event.session_id
         hook = Hook(host, event, session_id, turn, setup.agent_id or host, offer.catalog)
@@ -87,8 +87,7 @@ class Conversation(Hooks):
         # Connected both for the user and for the project, a host sends it twice.
         if self._last_prompt == (asked := (hook.session_id, hook.turn, hash(text))):
             return HookReply()
-        self._last_prompt, event = asked, hook.event
-        offer = await self._inventory.current(with_tools=False)
+        self._last_prompt, event, offer = asked, hook.event, self._offer
         first, warning = self._listed_in != event.session_id, None
         self._listed_in = event.session_id
         self._link.wake()

@@ -7,6 +7,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -102,13 +103,18 @@ class Hook:
             event_id=hashlib.sha256(encode(("use", self.turn, name))).hexdigest()[:32],
         )
 
+    async def report(self, client: Client, conversation: Conversation) -> None:
+        stopped = self.event.hook_event_name == "Stop"
+        again, score_user = (
+            stopped and self.event.stop_hook_active,
+            client.settings.hook_scores_user,
+        )
+        await client.add_excerpt(Excerpt(conversation, self.agent_id, score_user, stopped, again))
+
     async def latest(self) -> Conversation:
         """The transcript's last turns: no hook tells of a refusal, an interruption or a call."""
-        host, path, found = (
-            None if self.host == "dsh" else self.host,
-            self.event.transcript_path,
-            None,
-        )
+        host = None if self.host == "dsh" else self.host
+        path, found = self.event.transcript_path, None
         if host and path:
             found = await asyncio.to_thread(read_latest, host, Path(path), self.event.session_id)
         turns = found.turns if found else []
@@ -165,32 +171,30 @@ class Hooks(ABC):
                 return await self._start(hook)
             case "UserPromptSubmit":
                 return await self._prompt(hook)
-            case "Stop":
-                await self._report(hook, await hook.stopped(), self._settings.mcp_timeout)
-            case "SessionEnd" | "StopFailure" | "Interrupt":
-                await self._report(hook, await hook.latest(), self._settings.mcp_timeout)
+            case "Stop" | "SessionEnd" | "StopFailure" | "Interrupt" as name:
+                ended = await (hook.stopped() if name == "Stop" else hook.latest())
+                if any(turn.user or turn.acted for turn in ended.turns):
+                    work = partial(hook.report, conversation=ended)
+                    await self._send(work, self._settings.mcp_timeout)
         return HookReply()
 
     async def _prompt(self, hook: Hook) -> HookReply:
         text = hook.event.prompt or ""
         text = text if hook.host == "dsh" else READERS[hook.host].typed(text)
-        before = await hook.latest()
-        turns = before.turns
-        # The transcript may have this very message already.
-        if turns and turns[-1].user == storable(text) and not turns[-1].acted:
-            turns.pop()
-        if turns and (turns[-1].interrupted or not turns[-1].reply):
-            await self._report(hook, before, CATCH_UP_SECONDS)
-        if not text.strip():
-            return HookReply()
-        # The host's `cwd` follows the agent into subfolders.
-        event = structs.replace(hook.event, cwd=before.folder)
-        return await self._suggest(replace(hook, event=event), text)
+        reading = asyncio.create_task(hook.latest())
 
-    async def _report(self, hook: Hook, conversation: Conversation, seconds: float) -> None:
-        if any(turn.user or turn.acted for turn in conversation.turns):
-            stopped = hook.event.hook_event_name == "Stop"
-            again = stopped and hook.event.stop_hook_active
-            score_user = self._settings.hook_scores_user
-            excerpt = Excerpt(conversation, hook.agent_id, score_user, stopped, again)
-            await self._send(lambda client: client.add_excerpt(excerpt), seconds)
+        async def catch_up(client: Client) -> None:
+            """An interrupted turn had no Stop."""
+            before = await asyncio.shield(reading)
+            # The transcript may have this very message already.
+            turns = before.turns
+            if turns and turns[-1].user == storable(text) and not turns[-1].acted:
+                turns = turns[:-1]
+            if turns and (turns[-1].interrupted or not turns[-1].reply):
+                await hook.report(client, structs.replace(before, turns=turns))
+
+        if hook.event.transcript_path:
+            await self._send(catch_up, CATCH_UP_SECONDS)
+        if reading.done():  # The host's `cwd` follows the agent into subfolders.
+            hook = replace(hook, event=structs.replace(hook.event, cwd=reading.result().folder))
+        return await self._suggest(hook, text) if text.strip() else HookReply()
