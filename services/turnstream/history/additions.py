@@ -125,10 +125,11 @@ class Additions:
         """Its intent is asked for as history's, since the request has been answered by now."""
         if (text := match.turn.user) and not match.has_user:
             fields = self._fields(match, match.turn.time, text, "user")
-            yield TurnStopped(text=text, role="user", hash_text=False, **self._spoken, **fields)
+            # The turn goes last: once the session has it, a retry sends neither.
             if match.id not in self.recorded.routed:
-                fields |= {"past": True, "timeout_ms": _LONGEST_WAIT_MS}
-                yield IntentRequest(text=text, context=True, **fields)
+                asked = fields | {"past": True, "timeout_ms": _LONGEST_WAIT_MS}
+                yield IntentRequest(text=text, context=True, **asked)
+            yield TurnStopped(text=text, role="user", hash_text=False, **self._spoken, **fields)
 
     def work(self, match: Match) -> TurnStopped | None:
         turn = match.turn

@@ -8,7 +8,7 @@ from msgspec import inspect
 
 from turnstream.client.records import time_of
 from turnstream.contract.codec import encode
-from turnstream.contract.relay import shareable
+from turnstream.contract.privacy import shareable
 from turnstream.log.service import Spec
 
 Row = dict[str, Any]

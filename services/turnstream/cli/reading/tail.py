@@ -11,7 +11,7 @@ from turnstream.client import Client
 from turnstream.client.records import time_of
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import InvalidInput, NotFound
-from turnstream.contract.relay import shareable
+from turnstream.contract.privacy import shareable
 
 
 async def tail(
