@@ -17,7 +17,7 @@ from tests.support import mcp_plain_server
 from tests.support.running import eventually
 from tests.support.skill_files import write
 from turnstream.hosts import tools
-from turnstream.hosts.bridge import Call, Servers
+from turnstream.hosts.bridge.servers import Call, Servers
 
 both_protocols = pytest.mark.parametrize("mode", ["legacy", "auto"])
 

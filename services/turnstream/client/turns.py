@@ -6,7 +6,7 @@ from typing import Unpack, cast
 from turnstream.client.base import BaseClient
 from turnstream.contract.calls import Call, Calls
 from turnstream.contract.emotion import Role, TurnScored, TurnStopped
-from turnstream.contract.log import Metadata
+from turnstream.contract.log import EventFields
 from turnstream.contract.ratings import Rate, Rater, Rating
 from turnstream.log.publish import WAIT_SECONDS
 
@@ -17,13 +17,10 @@ class TurnsClient(BaseClient):
         session_id: str,
         text: str,
         *,
-        event_id: str | None = None,
-        turn: int | str | None = None,
         role: Role = "assistant",
-        agent_id: str | None = None,
         calls: Iterable[Call | Mapping[str, str]] = (),
         interrupted: bool = False,
-        **metadata: Unpack[Metadata],
+        **fields: Unpack[EventFields],
     ) -> str:
         """Returns the event's id once Redis has it. A repeated `event_id` counts once.
 
@@ -32,13 +29,10 @@ class TurnsClient(BaseClient):
         event = TurnStopped(
             session_id=session_id,
             text=text,
-            event_id=event_id,
-            turn=turn,
             role=role,
-            agent_id=agent_id,
             calls=cast(Calls, tuple(calls)),
             interrupted=interrupted,
-            **metadata,
+            **fields,
         )
         return await self.publish(event)
 
@@ -47,26 +41,20 @@ class TurnsClient(BaseClient):
         session_id: str,
         text: str,
         *,
-        event_id: str | None = None,
-        turn: int | str | None = None,
         role: Role = "assistant",
         timeout: float = WAIT_SECONDS,
-        agent_id: str | None = None,
         calls: Iterable[Call | Mapping[str, str]] = (),
         interrupted: bool = False,
-        **metadata: Unpack[Metadata],
+        **fields: Unpack[EventFields],
     ) -> TurnScored:
         """Publish, and wait for the record. After a timeout the turn is still scored."""
         event = TurnStopped(
             session_id=session_id,
             text=text,
-            event_id=event_id,
-            turn=turn,
             role=role,
-            agent_id=agent_id,
             calls=cast(Calls, tuple(calls)),
             interrupted=interrupted,
-            **metadata,
+            **fields,
         )
         return (await self.request(event, timeout)).record_as(TurnScored)
 
@@ -75,13 +63,9 @@ class TurnsClient(BaseClient):
         session_id: str,
         rating: Rating,
         *,
-        turn: int | str | None = None,
         by: Rater = "user",
-        event_id: str | None = None,
-        **metadata: Unpack[Metadata],
+        **fields: Unpack[EventFields],
     ) -> str:
         """Say what a user or a reviewer thought of a turn, or else of the whole session."""
-        event = Rate(
-            session_id=session_id, rating=rating, turn=turn, by=by, event_id=event_id, **metadata
-        )
+        event = Rate(session_id=session_id, rating=rating, by=by, **fields)
         return await self.publish(event)

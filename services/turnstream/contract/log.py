@@ -39,6 +39,14 @@ class Metadata(TypedDict, total=False):
     occurred: int | None
 
 
+class EventFields(Metadata, total=False):
+    """What any event can carry."""
+
+    event_id: str | None
+    turn: int | str | None
+    agent_id: str | None
+
+
 class Stream(NamedTuple):
     """One ordered run of records. A throwaway is a session that is unlisted and soon expires."""
 

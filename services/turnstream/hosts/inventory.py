@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from turnstream.hosts.bridge import Servers
+from turnstream.hosts.bridge.servers import Servers
 from turnstream.hosts.folders import Found, skills_under, stamp_of, walk
 from turnstream.hosts.offer import Offer, Setup, find_skills, read_offer
 from turnstream.hosts.savings import last_window

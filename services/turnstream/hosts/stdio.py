@@ -16,7 +16,7 @@ from turnstream.contract.errors import NotFound, TurnstreamError, Unavailable
 from turnstream.contract.skills import Load, LoadResult, Search, SearchResult, Use
 from turnstream.hosts import tools
 from turnstream.hosts.background import BackgroundTasks
-from turnstream.hosts.bridge import Call
+from turnstream.hosts.bridge.servers import Call
 from turnstream.hosts.conversation import Conversation, HostEvent
 from turnstream.hosts.hooks import HOOK_TOOL
 from turnstream.hosts.inventory import Inventory

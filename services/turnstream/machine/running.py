@@ -6,12 +6,13 @@ import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import TextIO
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
 from turnstream.contract.codec import decode, encode
-from turnstream.contract.errors import Unavailable
+from turnstream.contract.errors import InvalidInput, Unavailable
 from turnstream.contract.log import VERSION
 from turnstream.machine.network import is_loopback
 from turnstream.settings import CONFIG_VARIABLE, PREFIX, Settings, parse_setting
@@ -86,6 +87,19 @@ def withdraw(home: Path) -> None:
 def lock_file(home: Path) -> Path:
     """`up` keeps it locked, and writes its process id there."""
     return home / "up.lock"
+
+
+def open_private(path: Path) -> TextIO:
+    """To append to a file of the home, which only its owner can then open."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        path.touch(0o600)
+        path.chmod(0o600)
+        return path.open("a")
+    except OSError as error:
+        raise InvalidInput(
+            f"cannot use {path.parent}: {error.strerror}; pass another --home"
+        ) from None
 
 
 def is_up(home: Path) -> bool:

@@ -12,7 +12,7 @@ from turnstream.cli.connecting.host_options import Flag, Paths, check_ids, exist
 from turnstream.cli.running.logs import configure_logs
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.errors import InvalidInput
-from turnstream.hosts.bridge import NESTED_VARIABLE
+from turnstream.hosts.bridge.servers import NESTED_VARIABLE
 from turnstream.hosts.link import Link
 from turnstream.hosts.offer import Setup
 from turnstream.hosts.stdio import serve

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from turnstream.cli.common import console
-from turnstream.contract.errors import Conflict, InvalidInput, Unavailable
+from turnstream.contract.errors import Conflict, Unavailable
 from turnstream.contract.limits import MIB
 from turnstream.machine import running
 from turnstream.settings import load_settings
@@ -36,12 +36,7 @@ def start_detached(home: Path, options: list[str]) -> None:
         state = f"running at {note.gateway_url}" if note else "starting"
         console.print(f"turnstream is already {state}; to change its options, run `down` first")
         return
-    try:
-        home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        output = log_file(home).open("a")
-        log_file(home).chmod(0o600)  # It gets the link that signs in.
-    except OSError as error:
-        raise InvalidInput(f"cannot use {home}: {error.strerror}; pass another --home") from None
+    output = running.open_private(log_file(home))  # It gets the link that signs in.
     # Only `up` keeps this pipe open, so it closes when `up` ends.
     ended, alive = os.pipe()
     with output, log_file(home).open(errors="replace") as written:

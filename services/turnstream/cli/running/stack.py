@@ -17,7 +17,7 @@ from turnstream.cli.running.private_redis import private_redis
 from turnstream.cli.running.serve import keep_tidy
 from turnstream.client import Client
 from turnstream.console.sign_in import sign_in_link
-from turnstream.contract.errors import Conflict, InvalidInput, Unavailable
+from turnstream.contract.errors import Conflict, Unavailable
 from turnstream.contract.relay import RELAY
 from turnstream.gateway.server import bind, serve
 from turnstream.machine import running
@@ -80,14 +80,8 @@ async def run_stack(
 
 @asynccontextmanager
 async def _locked(home: Path) -> AsyncIterator[int]:
-    try:
-        home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        lock = running.lock_file(home).open("a")
-        # Whoever can open it can hold it, and so pass for a running `up`.
-        running.lock_file(home).chmod(0o600)
-    except OSError as error:
-        raise InvalidInput(f"cannot use {home}: {error.strerror}; pass another --home") from None
-    with lock:
+    # Whoever could open the lock could hold it, and so pass for a running `up`.
+    with running.open_private(running.lock_file(home)) as lock:
         # The Redis of an `up` that was killed needs a moment to close its files.
         for _ in range(30):
             with suppress(BlockingIOError):

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from turnstream.cli.common import errors
-from turnstream.cli.connecting.host_options import Flag, Paths
+from turnstream.cli.connecting.host_options import Flag, Paths, existing
 from turnstream.cli.running.detach import start_detached
 from turnstream.cli.running.logs import configure_logs
-from turnstream.contract.errors import InvalidInput
 from turnstream.intent.file import read_intents
 from turnstream.machine import running
 from turnstream.settings import load_settings
@@ -41,9 +40,7 @@ def up(
     settings = load_settings()
     if intents:
         read_intents(intents)
-    for path in skills:
-        if not path.expanduser().exists():
-            raise InvalidInput(f"--skills {path} does not exist; check the path")
+    skills = existing("--skills", skills)
     if detach:
         options = [f"--skills={path}" for path in skills]
         start_detached(settings.home, options + ([f"--intents={intents}"] if intents else []))
