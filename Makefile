@@ -24,7 +24,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 schemas: .venv/.run
-	$(BIN)/python -m turnstream.gateway.schemas schemas
+	$(BIN)/python -m scripts.schemas schemas
 
 quality: .venv/.dev
 	@scripts/need redis

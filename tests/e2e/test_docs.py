@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from scripts.schemas import schema_files
 from tests.support.running import environment
 from turnstream.cli import flags
 from turnstream.cli.main import app
-from turnstream.gateway.schemas import schema_files
 from turnstream.settings import SETTING_TYPES
 
 ROOT = Path(__file__).parents[2]
@@ -42,18 +42,19 @@ def aimed_at(stack, example):
 
 
 @pytest.mark.parametrize("code", blocks("python"))
-def test_a_python_example_runs(stack, code):
-    run = [sys.executable, "-c", aimed_at(stack, code)]
-    variables = environment(stack.settings)
+def test_a_python_example_runs(default_stack, code):
+    run = [sys.executable, "-c", aimed_at(default_stack, code)]
+    variables = environment(default_stack.settings)
     ran = subprocess.run(run, env=variables, cwd=ROOT, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
 
 
 @pytest.mark.parametrize("line", lines_starting("curl"))
-def test_a_curl_example_succeeds(stack, line):
-    line = aimed_at(stack, line)
-    ran = subprocess.run(line.replace("curl", "curl --fail-with-body", 1), shell=True, cwd=ROOT)
-    assert ran.returncode == 0
+def test_a_curl_example_succeeds(default_stack, line):
+    line = aimed_at(default_stack, line).replace("curl", "curl --fail-with-body", 1)
+    variables = environment(default_stack.settings)
+    variables["PATH"] = f"{Path(sys.executable).parent}:{variables['PATH']}"
+    assert subprocess.run(line, shell=True, env=variables, cwd=ROOT).returncode == 0
 
 
 @pytest.mark.parametrize("line", lines_starting("turnstream "))

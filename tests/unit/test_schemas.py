@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from turnstream.gateway.schemas import schema_files
+from scripts.schemas import schema_files
 
 SCHEMAS = Path(__file__).parents[2] / "schemas"
 

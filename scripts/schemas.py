@@ -6,10 +6,10 @@ from typing import Any, Union
 
 import msgspec
 
+from scripts import asyncapi
 from turnstream import registry
 from turnstream.admin.backup import archive
 from turnstream.contract.codec import encode
-from turnstream.gateway import asyncapi
 from turnstream.gateway.app import create_routes
 from turnstream.gateway.openapi import describe
 from turnstream.settings import Settings
