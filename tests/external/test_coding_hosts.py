@@ -27,7 +27,7 @@ PATIENT = {"hook_timeout": 30, "mcp_timeout": PATIENCE}
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
-    with up(Settings(home=tmp_path_factory.mktemp("home")), token="sesame", **PATIENT) as stack:
+    with up(Settings(home=tmp_path_factory.mktemp("home")), require_token=True, **PATIENT) as stack:
         yield stack
 
 
@@ -127,6 +127,18 @@ async def test_two_open_windows_are_two_whole_sessions(user, client):
         assert loaded["search_id"] in [search["search_id"] for search in searches]
         assert {record["agent_id"] for record in (*turns, loaded, *searches)} == {user.HOST}
     assert not [one for one in await client.sessions(100) if one.session_id.startswith("mcp-")]
+
+
+async def test_a_live_turn_has_its_calls_its_project_and_its_host(user, client):
+    user.connect()
+    failing = Call("Read", {"file_path": str(user.project / "missing")})
+    if user.HOST == "codex":
+        failing = Call("exec_command", {"cmd": "exit 3"})
+    session, _ = user.say("look around", failing, failing, REPLY)
+    _, reply = await records(client, session, "turn_scored", 2)
+    assert reply["tools"] == {failing.name: {"calls": 2, "errors": 2}}
+    view = await client.session(session)
+    assert (view.project, view.host) == (user.project.name, user.HOST)
 
 
 @only_claude

@@ -23,7 +23,7 @@ from tests.support.redis_server import free_port
 from tests.support.running import COMMAND, PATIENCE, command, environment, process, up
 from tests.support.skill_files import write_skill
 from tests.support.streaming_model import Call, StreamingModel
-from turnstream.log.running import find_running
+from turnstream.machine.running import find_running
 from turnstream.settings import Settings
 
 pytestmark = pytest.mark.timeout(900)

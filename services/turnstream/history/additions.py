@@ -14,8 +14,9 @@ from turnstream.contract.limits import MAX_PAGE
 from turnstream.contract.log import Event, Stream
 from turnstream.contract.ratings import Rate
 from turnstream.contract.skills import Use
+from turnstream.history.aligning import match_by_order
 from turnstream.history.conversation import Conversation, Excerpt, Turn, project_tags
-from turnstream.history.matching import Match, match_by_order, match_by_time
+from turnstream.history.matching import Match, match_by_time
 from turnstream.history.recorded import Fingerprints, Recorded
 from turnstream.history.rows import Row
 from turnstream.log import Log

@@ -5,21 +5,20 @@ import sys
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 from msgspec import Struct, structs
 
 from turnstream.cli.common import Json, console, counted, errors, plain, print_json
 from turnstream.client import Client
-from turnstream.contract.codec import decode, encode
+from turnstream.contract.codec import decode
 from turnstream.contract.emotion import TurnStopped
 from turnstream.contract.errors import InboxFull, InvalidInput, TooLarge, Unavailable
 from turnstream.history.additions import is_old, read_recorded
 from turnstream.history.conversation import Source
 from turnstream.history.recorded import Fingerprints
 from turnstream.inputs.files import decode_text, numbered_lines
-from turnstream.message.text import fold_text
 
 _FULL_SECONDS = 60
 
@@ -99,7 +98,7 @@ class Lines:
     async def publish(self, file: Path) -> _Report:
         for number, line in numbered_lines(file):
             try:
-                await self._publish(await self._identified(_turn_in(line)))
+                await self._publish(await self._identified(decode(decode_text(line), TurnStopped)))
             except (InvalidInput, TooLarge) as error:
                 self._report.refused.append(_Refusal(number, error.message))
                 errors.print(plain(f"line {number}: {error.message}"))
@@ -130,16 +129,6 @@ class Lines:
         else:
             await _publish_patiently(self._client, turn)
             self._report.published += 1
-
-
-def _turn_in(line: bytes) -> TurnStopped:
-    """Spreadsheets and data frames save a role as "User", and turn 2 as 2.0."""
-    fields = decode(decode_text(line), dict[str, Any])
-    if isinstance(role := fields.get("role"), str):
-        fields["role"] = fold_text(role).strip()
-    if isinstance(turn := fields.get("turn"), float) and turn.is_integer():
-        fields["turn"] = int(turn)
-    return decode(encode(fields), TurnStopped)
 
 
 async def _publish_patiently(client: Client, turn: TurnStopped) -> None:
