@@ -69,7 +69,11 @@ async def test_what_a_user_taught_goes_with_them_and_no_backup_returns_it(
     settings, redis_server, tmp_path, retention_days
 ):
     settings = replace(settings, retention_days=retention_days)
-    asked = {"ann": "do the Friday zorblat", "ann's load": "quux the frob", "bob": "blorp the week"}
+    asked = {
+        "ann": "do the Friday zorblat",
+        "ann's use": "my tax return is late",
+        "bob": "blorp the week",
+    }
 
     async def answering():
         found = {who: await client.search(text, trial=True) for who, text in asked.items()}
@@ -85,14 +89,13 @@ async def test_what_a_user_taught_goes_with_them_and_no_backup_returns_it(
             await client.feedback(asked[who], skill="release-notes", user_id=who)
         await client.feedback("second thoughts", skill="slow-query", user_id="ann", event_id="e")
         await client.withdraw("e")
-        found = await client.search(asked["ann's load"], user_id="ann")
-        await client.load("release-notes", search_id=found.search_id, user_id="ann")
-        await eventually(lambda: equals(answering, [*asked]))
+        await client.use("release-notes", query=asked["ann's use"], user_id="ann")
+        await eventually(lambda: equals(answering, [*asked]), 20)
         await client.tidy()
         async with restored(client, tmp_path) as (_, backup):
             await client.erase_user("ann")
             await client.import_from(backup)
-        await eventually(lambda: equals(answering, ["bob"]))
+        await eventually(lambda: equals(answering, ["bob"]), 20)
         assert await corrected() == 1 and await sound(client)
     assert [key for key in traces(redis_server, settings, '"ann"') if "throwaway" not in key] == []
 
