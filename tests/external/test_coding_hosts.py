@@ -136,7 +136,7 @@ async def test_a_live_turn_has_its_calls_its_project_and_its_host(user, client):
         failing = Call("exec_command", {"cmd": "exit 3"})
     session, _ = user.say("look around", failing, failing, REPLY)
     _, reply = await records(client, session, "turn_scored", 2)
-    assert reply["tools"] == {failing.name: {"calls": 2, "errors": 2}}
+    assert reply["tools"] == {failing.tool: {"calls": 2, "errors": 2}}
     view = await client.session(session)
     assert (view.project, view.host) == (user.project.name, user.HOST)
 
