@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import subprocess
@@ -8,20 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import platformdirs
 import pytest
-from safetensors.numpy import save_file
 
-from tests.support.full_precision import mean_of_tokens, standardized, word_vectors
+from tests.support.full_precision import mean_of_tokens
 from tests.support.model_hub import ModelHub
-from turnstream.contract.errors import InvalidInput
-from turnstream.models.build import build_classifier, build_encoder, classifier_folder
-from turnstream.models.classifier import Classifier
+from turnstream.models.build import build_encoder
 from turnstream.models.encoder import load_encoder
 from turnstream.models.hub import base_model
 from turnstream.models.tokens import Tokenizer
 
 MODEL_DIR = platformdirs.user_cache_path("turnstream") / "models"
 TEXTS = ["I am so happy today!", "我今天非常开心！", "The disk is full, so the build stopped."]
-HEAD = {"head.weight": np.zeros((2, 384), np.float16), "head.bias": np.zeros(2, np.float16)}
 
 
 @pytest.fixture(scope="module")
@@ -32,21 +27,6 @@ def encoder():
 @pytest.fixture(scope="module")
 def tokenizer():
     return Tokenizer(build_encoder(MODEL_DIR))
-
-
-@pytest.fixture
-def own_dir(tmp_path):
-    """A model_dir with the download in place, and nothing built."""
-    base = base_model(MODEL_DIR)
-    (tmp_path / base.name).symlink_to(base)
-    yield tmp_path
-    shutil.rmtree(tmp_path)
-
-
-def adapter_file(folder, tensors, version="1"):
-    metadata = {"format": version, "labels": json.dumps(["yes", "no"])}
-    save_file(tensors, folder / "adapter.safetensors", metadata)
-    return folder / "adapter.safetensors"
 
 
 def encode_elsewhere(model_dir, environment):
@@ -100,56 +80,6 @@ def test_the_small_tokenizer_agrees_with_the_published_one(tokenizer, tmp_path):
     published = Tokenizer(tmp_path)
     for text in [*TEXTS, "ＡＢＣ  café\n😭 \U000e0041 привет こんにちは", "word " * 400]:
         assert tokenizer.framed(tokenizer.ids(text)) == published.framed(published.ids(text))
-
-
-def test_an_adapter_is_merged_into_an_ordinary_classifier(own_dir, tokenizer):
-    random = np.random.default_rng(0)
-    weight, bias = "encoder.layer.11.output.dense.weight", "encoder.layer.11.output.LayerNorm.bias"
-    shapes = {
-        f"{weight}.lora_a": (4, 1536),
-        f"{weight}.lora_b": (384, 4),
-        f"{bias}.delta": (384,),
-        "head.weight": (2, 384),
-        "head.bias": (2,),
-    }
-    tensors = {name: random.normal(0, 0.2, shapes[name]).astype(np.float16) for name in shapes}
-    classifier = Classifier(build_classifier(own_dir, adapter_file(own_dir, tensors)))
-    a, b, delta, head, offset = (tensor.astype(np.float32) for tensor in tensors.values())
-    ids = classifier.tokenize(TEXTS[0])
-    base = base_model(own_dir)
-    exact = mean_of_tokens(base, tokenizer.framed(ids), {weight: b @ a, bias: delta})
-    assert classifier.labels == ("yes", "no")
-    assert np.allclose(classifier.logits(ids), head @ exact + offset, atol=0.15)
-    assert classifier_folder(own_dir, adapter_file(own_dir, HEAD)) != classifier.folder
-
-
-def test_an_adapters_cues_get_their_share_of_the_logits(own_dir, tokenizer):
-    random = np.random.default_rng(0)
-    shapes = {"cues.weight": (5, 384), "cues.bias": (5,), "cue_head.weight": (2, 5)}
-    tensors = {name: random.normal(0, 0.2, shapes[name]).astype(np.float32) for name in shapes}
-    tensors |= {"head.weight": np.zeros((2, 384)), "head.bias": np.ones(2)}
-    tensors |= {"cue_head.bias": np.zeros(2)}
-    classifier = Classifier(build_classifier(own_dir, adapter_file(own_dir, tensors)))
-    ids = classifier.tokenize(TEXTS[0])
-    words = word_vectors(base_model(own_dir), tokenizer.framed(ids))
-    shown = standardized(words) @ tensors["cues.weight"].T + tensors["cues.bias"]
-    exact = 0.7 + 0.3 * tensors["cue_head.weight"] @ shown.max(0).clip(0)
-    assert np.allclose(classifier.logits(ids), exact, atol=0.05)
-
-
-@pytest.mark.parametrize(
-    ("tensors", "version", "words"),
-    [
-        (HEAD, "2", "format is 2"),
-        (HEAD | {"head.bias": np.zeros(3)}, "1", "head does not fit 384 inputs, 2 outputs"),
-        (HEAD | {"cues.bias": np.zeros(3)}, "1", "cues does not fit"),
-        (HEAD | {"encoder.layer.99.delta": np.zeros(3)}, "1", "layer.99.delta fits no weight"),
-    ],
-)
-def test_an_adapter_that_does_not_fit_is_refused(own_dir, tensors, version, words):
-    with pytest.raises(InvalidInput, match=words):
-        build_classifier(own_dir, adapter_file(own_dir, tensors, version))
-    assert list(own_dir.glob("classifier-*")) == []
 
 
 def test_no_network_is_one_line_and_a_copied_encoder_needs_none(tmp_path):

@@ -7,49 +7,35 @@ from turnstream.message.text import CJK
 
 TIMESTAMP = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d{1,9})?Z?"
 _LEVEL = "TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|ERR|FATAL|SEVERE|CRITICAL"
-_SMALL_WORD = r"\b(?:the|a|an|for|to|of|with|and|in|all|it)\b "
 
 # The signs are model-written, and each has a weight.
-_LOG_SIGNS = {
+_SIGN_WEIGHTS = {
+    # Logs
     rf"^\W{{0,3}}(?:[^\s{CJK}]+ +){{0,2}}\W?{TIMESTAMP}|^\W?\d{{4}}[-/]\d\d[-/]\d\d\b": 4.0,
     rf"^.{{0,60}}?\b(?:{_LEVEL})\b": 3.0,
     rf"^\W{{0,3}}(?i:{_LEVEL}|panic|note|hint|help|remote)\b\S{{0,12}}[:\]]": 3.0,
-    r"^\W{0,3}(?:PASS|FAIL|SKIPPED|BUILD \w|[EWIF](?:\d{4}|:) |[VDIWE]/\w|E {2})": 3.0,
     r'HTTP/\d|^\W?\d{1,3}(?:\.\d{1,3}){3}\b|^\s*[{\[]? ?"[^"]+" ?:': 3.0,
     r"^\s*(?:[$%] |>>> |PS [A-Z]:|\w+@[\w.-]+[: ]|\[ *\d+[./]\d+\]|Step \d+/)": 3.0,
     r"^(?:npm|yarn|make|pip|g?cc|bash|sh)\b\S*[: ]|exit(?:ed with)? (?:code|status)": 2.0,
     r"^\W*(?:[A-Z][a-z]{2,}(?:ing|ed)|Successfully|Done|Found)\b.*[^.?!]$": 2.5,
     r"^[a-z][\w./\[\]-]*: |^\[[\w .:/-]+\] |\w=\S+ +\w+=|\S {3,}\S|\S\t+\S|\.\.\.$": 1.5,
     r"\b0x[0-9a-f]{4}|\b[0-9a-f]{12,}\b|\d ?[mµn]s\b": 1.5,
-}
-_TRACE_SIGNS = {
+    # Stack traces
     r'^\s*(?:at \S.*[):\d]$|File ".*", line \d|Traceback \(|Caused by:|goroutine \d|#\d+ )': 4.0,
     r"^\s*(?:Uncaught |Unhandled )?[\w.$]*(?:Error|Exception|Warning)(?::| in thread|$)": 4.0,
-    r"^\s*(?:During handling of the above|The above exception was|\.\.\. \d+ more)": 6.0,
     r"^\W{0,8}[\w./\\-]+\.\w{1,5}(?::\d+|\(\d+,\d+\))": 2.5,
-}
-_CODE_SIGNS = {
-    r"^\s*(?:</?[a-z][^>]*>$|@@ |diff --git)": 3.0,
+    # Code, and what a terminal draws
     r"[{};(\[]$|^\s*[})\]]": 2.5,
-    r"^\s*(?:(?:def|class|func|fn|function) \w+ ?[(:<{]|(?:const|let|var) \w+ ?[=:])": 2.5,
-    r"^\s*(?:(?:import|package) [\w.]+(?: as \w+)?$|from [\w.]+ import |#include|//|/\*)": 2.5,
     r"^\s*(?:[\w.\[\]]+ ?[-+:]?= ?\S|[\w.]+\(.*\)$|(?:SELECT|FROM|WHERE|JOIN|RUN|COPY) )": 2.5,
-    r"^\s*[a-z][\w./\[\]-]*:(?: \S+)?$": 2.0,
-    r"^(?: {2,}|\t)(?! |[-*•] |\d+[.)、])": 1.5,
-}
-_OWN_SIGNS = {
+    r"^(?: {2,}|\t)(?![-*•] |\d+[.)、])|[⎿⏺❯│─└├✓✔✗]": 3.0,
+    # A person's own words
     r"[?？吗嗎呢吧]\W?$": -2.5,
     r"(?i:(?<![\w/.-])(?:i|me|my|we|our|us)(?![\w/=-]|\.\w))|[我咱]": -2.0,
-    r"(?i:^\W?(?:how|what|why|where|when|which|who|can|could|would|is|are|do|does|any)[ '])": -1.5,
     rf"(?i:^{VERB} (?!fail|succe|complet|finish|start))": -1.0,
     r"(?i:\b(?:please|pls|help|thanks|this|these|above|below)\b)|[请請帮幫]|[怎什][么麼]": -1.0,
-    f"{_SMALL_WORD}.*{_SMALL_WORD}": -1.0,
     rf"[{CJK}]{{6}}|[，。！]|^[A-Z][a-z]+ .* [a-z]+[.!:]$": -1.0,
 }
-_SIGNS = [
-    (re.compile(sign), weight)
-    for sign, weight in (_LOG_SIGNS | _TRACE_SIGNS | _CODE_SIGNS | _OWN_SIGNS).items()
-]
+_SIGNS = [(re.compile(sign), weight) for sign, weight in _SIGN_WEIGHTS.items()]
 _PLAIN_WORD = re.compile(
     rf"[{CJK}]|(?<!\S)[(\"'<]?[^\W\d_{CJK}]+(?:['’-][a-z]+)?[)\"'>.,:;?!]*(?!\S)"
 )
