@@ -59,8 +59,6 @@ class Step(msgspec.Struct, frozen=True):
     attachment: bytes | None = None
     marked: Marked = ()
     """What the session's summary is to fold."""
-    summary: bytes = b""
-    """The summary as the worker last saw it. A wrong guess only costs a round trip."""
     then: Sequence["Step"] = ()
     """The stream's next events, each handled on the state that the one before it left."""
 
@@ -68,7 +66,6 @@ class Step(msgspec.Struct, frozen=True):
 class Result(msgspec.Struct, frozen=True):
     verdict: Verdict
     head: bytes = b""
-    summary: bytes = b""
     events: int = 1
     """How many of the step's events the verdict is about: all, or only the first."""
 
@@ -105,7 +102,7 @@ async def commit(
             again[place] = replace(step, then=())
         if verdict == b"appended":
             batch.appended(step)
-            results.append(Result("appended", rest, events=1 + len(step.then)))
+            results.append(Result("appended", rest, 1 + len(step.then)))
         else:
             results.append(Result(cast(Verdict, verdict.decode())))
     if again:

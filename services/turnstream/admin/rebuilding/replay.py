@@ -116,11 +116,11 @@ class Replay:
             record = common_fields(entry)
             self.unread.add(service.decode())
             self.complete &= counts is not None
-        settled = self._summarise(record, marks, _forked_at(entry))
-        if counted and FORKED not in fields:
-            self._moves += (_move(entry_id, Count(*count)) for count in counts or ())
+        moves = self._summarise(record, marks, _forked_at(entry))
+        if FORKED not in fields:
+            moves += (Count(*count) for count in counts or ())
         if counted:
-            self._moves += (_move(entry_id, count) for count in settled)
+            self._moves += (_move(entry_id, count) for count in moves)
         age = max(time_of_record(record), _forked_at(entry))
         self.oldest = min(self.oldest or age, age)
         self.length, self.last_id = self.length + 1, entry_id
