@@ -9,8 +9,9 @@ from turnstream.contract.errors import InvalidInput
 from turnstream.message.text import estimate_tokens
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.sources.skill_file import parse_skill
-from turnstream.skills.loading import render, render_load
+from turnstream.skills.loading import render
 from turnstream.skills.loading.outline import Outline
+from turnstream.skills.loading.render import render_load
 
 SIZE = 2_000_000
 

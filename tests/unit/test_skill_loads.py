@@ -9,13 +9,9 @@ from hypothesis import strategies as st
 from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.message.text import estimate_tokens
 from turnstream.skills.catalog.item import Item
-from turnstream.skills.loading import (
-    accept_brief,
-    find_item,
-    find_resource,
-    render_load,
-    render_resource,
-)
+from turnstream.skills.loading.lookup import find_item, find_resource
+from turnstream.skills.loading.render import render_load, render_resource
+from turnstream.skills.loading.written_brief import accept_brief
 
 FILLER = "More detail follows in this sentence, at some length. " * 40
 BODY = f"""\

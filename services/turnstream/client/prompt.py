@@ -24,7 +24,7 @@ from turnstream.contract.errors import (
 )
 from turnstream.contract.intent import IntentBody, IntentRouted
 from turnstream.contract.limits import check_text
-from turnstream.contract.log import Metadata
+from turnstream.contract.log import EventFields
 from turnstream.contract.prompt import Part, PromptBody, PromptIntent, PromptResult
 from turnstream.contract.skills import Match, Search, SearchReply, SearchResult
 from turnstream.intent.local import Rulebook
@@ -38,7 +38,7 @@ _MOST_LOOKED_UP = 100
 _RESERVED_SHARE, _RESERVED_MS = 0.4, 150
 # The longest that the intent waits for the search: this share of the time, up to a limit.
 _SEARCH_SHARE, _SEARCH_SECONDS = 0.25, 0.25
-_SHARED = ("session_id", "turn", "event_id", "agent_id", *Metadata.__annotations__)
+_SHARED = ("session_id", *EventFields.__annotations__)
 
 
 class PromptClient(IntentClient, SkillsClient):
@@ -47,15 +47,12 @@ class PromptClient(IntentClient, SkillsClient):
         session_id: str,
         text: str,
         *,
-        turn: int | str | None = None,
-        event_id: str | None = None,
         catalog: str = DEFAULT_CATALOG,
         path: str = "stream",
         timeout: float | None = None,
         score: bool = True,
         exclude: Iterable[str] = (),
-        agent_id: str | None = None,
-        **metadata: Unpack[Metadata],
+        **fields: Unpack[EventFields],
     ) -> PromptResult:
         """Publish the user's turn, classify it and search for it, with the session's context.
 
@@ -66,15 +63,12 @@ class PromptClient(IntentClient, SkillsClient):
         body = PromptBody(
             session_id=session_id,
             text=text,
-            turn=turn,
-            event_id=event_id,
             catalog=catalog,
             path=path,
             timeout_ms=milliseconds_of(timeout),
             score=score,
             exclude=tuple(exclude),
-            agent_id=agent_id,
-            **metadata,
+            **fields,
         )
         return await self.answer_prompt(body)
 

@@ -7,7 +7,7 @@ from turnstream.client.corrections import CorrectionsClient
 from turnstream.client.routes import route
 from turnstream.contract.agents import Acknowledge, FetchListing, FetchPlan, Mounted, Plan
 from turnstream.contract.catalog import DEFAULT_CATALOG, Mode, Routing
-from turnstream.contract.log import Accepted, Metadata, Turn
+from turnstream.contract.log import Accepted, EventFields
 from turnstream.contract.skills import (
     Listing,
     Load,
@@ -31,17 +31,14 @@ class SkillsClient(CorrectionsClient):
         query: str,
         *,
         session_id: str | None = None,
-        agent_id: str | None = None,
         catalog: str = DEFAULT_CATALOG,
         scope: Scope = "all",
         names_only: bool = False,
         trial: bool = False,
-        event_id: str | None = None,
         timeout: float = _TIMEOUT,
         context: bool = False,
         exclude: Iterable[str] = (),
-        turn: Turn | None = None,
-        **metadata: Unpack[Metadata],
+        **fields: Unpack[EventFields],
     ) -> SearchResult:
         """The best five, and a text for a model. A `trial` is neither recorded nor counted.
 
@@ -50,17 +47,14 @@ class SkillsClient(CorrectionsClient):
         event = Search(
             query=query,
             session_id=session_id,
-            agent_id=agent_id,
             catalog=catalog,
             scope=scope,
             names_only=names_only,
             trial=trial,
-            event_id=event_id,
             timeout_ms=_milliseconds(timeout),
             context=context,
             exclude=tuple(exclude),
-            turn=turn,
-            **metadata,
+            **fields,
         )
         return (await self.request(event)).reply_as(SearchResult)
 
@@ -69,33 +63,27 @@ class SkillsClient(CorrectionsClient):
         name: str,
         *,
         session_id: str | None = None,
-        agent_id: str | None = None,
         catalog: str = DEFAULT_CATALOG,
         server: str | None = None,
         search_id: str | None = None,
         section: str | None = None,
         full: bool = False,
         ref: str | None = None,
-        event_id: str | None = None,
         timeout: float = _TIMEOUT,
-        turn: Turn | None = None,
-        **metadata: Unpack[Metadata],
+        **fields: Unpack[EventFields],
     ) -> LoadResult:
         """A brief by default. `ref` wins over `section`, which wins over `full`."""
         event = Load(
             name=name,
             session_id=session_id,
-            agent_id=agent_id,
             catalog=catalog,
             server=server,
             search_id=search_id,
             section=section,
             full=full,
             ref=ref,
-            event_id=event_id,
             timeout_ms=_milliseconds(timeout),
-            turn=turn,
-            **metadata,
+            **fields,
         )
         return (await self.request(event)).reply_as(LoadResult)
 
@@ -105,14 +93,11 @@ class SkillsClient(CorrectionsClient):
         *,
         ok: bool = True,
         session_id: str | None = None,
-        agent_id: str | None = None,
         catalog: str = DEFAULT_CATALOG,
         server: str | None = None,
-        event_id: str | None = None,
         search_id: str | None = None,
         query: str | None = None,
-        turn: Turn | None = None,
-        **metadata: Unpack[Metadata],
+        **fields: Unpack[EventFields],
     ) -> Accepted:
         """Report that an item was used, and whether it worked. Returns once that is recorded.
 
@@ -122,14 +107,11 @@ class SkillsClient(CorrectionsClient):
             name=name,
             ok=ok,
             session_id=session_id,
-            agent_id=agent_id,
             catalog=catalog,
             server=server,
-            event_id=event_id,
             search_id=search_id,
             query=query,
-            turn=turn,
-            **metadata,
+            **fields,
         )
         return (await self.request(event)).reply_as(Accepted)
 

@@ -106,7 +106,7 @@ def _label(scores: list[float]) -> list[bool]:
     changes = []
     for place, score in enumerate(scores):
         changes.append((pasted + _CHANGE_COST < own, own + _CHANGE_COST < pasted))
-        edge = _EDGE_BONUS if place in (0, len(scores) - 1) else 0
+        edge = _EDGE_BONUS if place in (0, len(scores) - 1) and score < _CLEARLY_PASTED else 0
         own, pasted = (
             min(own, pasted + _CHANGE_COST) + score - edge,
             min(pasted, own + _CHANGE_COST),

@@ -26,8 +26,6 @@ from turnstream.skills.ranking import (
     rank,
     read_query,
 )
-from turnstream.skills.ranking.calibration import calibrate
-from turnstream.skills.ranking.corrections import Corrected
 from turnstream.skills.ranking.learned import surplus
 from turnstream.skills.state.session import Session, fold
 from turnstream.skills.state.topic import topic_of
@@ -79,7 +77,6 @@ class Trial:
         if self._encoder:
             for item in items:
                 self._index.set_vectors(item.key, self._encoder.encode(embedding_texts(item)))
-            calibrate(self._index, self._encoder.encode)
 
     def replay(self, history: Iterable[Labelled], learning: bool = True) -> None:
         """As if each query had been searched, and its items then loaded."""
@@ -93,12 +90,6 @@ class Trial:
             for extra in surplus(queries):
                 del queries[extra]
             self._index.set_learned(key, LearnedQueries.of(queries))
-
-    def correct(self, row: Labelled) -> None:
-        """As if feedback had named the row's first item as the right one."""
-        corrections, right = self._index.corrections, self._keys(row.names[:1])
-        if right and (vector := self._packed(row.query)):
-            corrections.change({Corrected(len(corrections), vector, min(right), None)})
 
     def search(self, query: str, earlier: tuple[str, ...] = ()) -> Ranking:
         """As `/v1/prompt` does, in a session that had the `earlier` messages a moment ago."""

@@ -58,8 +58,6 @@ class SkillsService(Service):
                 await self._embedder.restore(edition)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._embedder.try_loading(), _ENCODER_SECONDS)
-            for edition in list(self.library.editions.values()):
-                await self._embedder.calibrate(edition)
 
     async def run(self) -> None:
         library, embedder = self.library, self._embedder
@@ -133,7 +131,7 @@ class SkillsService(Service):
             versions={
                 DOCUMENTS + catalog: edition.version
                 for catalog, edition in editions.items()
-                if (self._embedder.is_done(edition) if wanted else not edition.skimmed)
+                if (edition.embedded if wanted else not edition.skimmed)
             },
             details={"items": items, "unembedded": waiting},
             note=(self._embedder.problem or "the encoder is loading") if words_only else note,

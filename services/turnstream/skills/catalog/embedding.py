@@ -24,7 +24,6 @@ from turnstream.skills.catalog.entries import content_hash
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.library import Edition, Library
 from turnstream.skills.ranking import embedding_texts
-from turnstream.skills.ranking.calibration import calibrate
 
 logger = logging.getLogger(__name__)
 
@@ -121,18 +120,7 @@ class Embedder:
                     del waiting[-_ITEMS_AT_ONCE:]
                     edition.embedded = not waiting
                     self._library.changed.set()
-                await self.calibrate(edition)
             await self._library.changed.wait()
-
-    async def calibrate(self, edition: Edition) -> None:
-        if edition.embedded and not edition.calibrated and self.encoder:
-            await asyncio.get_running_loop().run_in_executor(
-                self._for_items, calibrate, edition.index, self.encoder.encode
-            )
-            edition.calibrated = True
-
-    def is_done(self, edition: Edition) -> bool:
-        return edition.embedded and (edition.calibrated or self.encoder is None)
 
     def unembedded(self, edition: Edition) -> int:
         return len(self._waiting.get(edition, edition.items))

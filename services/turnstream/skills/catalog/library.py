@@ -47,7 +47,6 @@ class Edition:
     # Its index lacks the new skills' bodies, and a whole one is being built.
     skimmed: bool = False
     embedded: bool = False
-    calibrated: bool = False
 
     def named(self, name: str) -> list[str]:
         """The keys that `name` may mean, in any case style."""

@@ -113,7 +113,7 @@ class Searcher:
 
     def _signature(self, edition: Edition) -> str:
         """An answer is not repeated once there is a better one to give."""
-        state = edition.version, len(edition.items), edition.skimmed, edition.calibrated
+        state = edition.version, len(edition.items), edition.skimmed, edition.embedded
         return _digest(*state, edition.index.corrections.version, self._tuning)
 
 

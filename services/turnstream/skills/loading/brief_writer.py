@@ -10,8 +10,8 @@ from turnstream.settings import Settings
 from turnstream.skills.catalog.entries import Entry
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.library import Edition, Library
-from turnstream.skills.loading import accept_brief, brief_prompt, needs_brief
-from turnstream.skills.loading.written_brief import brief_name
+from turnstream.skills.loading.render import needs_brief
+from turnstream.skills.loading.written_brief import accept_brief, brief_name, brief_prompt
 
 logger = logging.getLogger(__name__)
 

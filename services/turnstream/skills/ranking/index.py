@@ -19,7 +19,7 @@ from turnstream.skills.ranking.corrections import Corrections
 from turnstream.skills.ranking.learned import LearnedQueries
 from turnstream.skills.ranking.meaning import Meanings
 from turnstream.skills.ranking.postings import MOST_ROWS, Postings, Rows
-from turnstream.skills.ranking.terms import stem
+from turnstream.skills.ranking.terms import is_mostly_unspaced, stem
 
 
 class Index:
@@ -47,8 +47,8 @@ class Index:
             for name in set(map(plain_name, {key, item.name, item.short_name})) - {""}:
                 self._named[name].append(row)
         self.writes = [writes(self.items[key]) for key in self.keys]
-        # How far the bar for `fits` comes down, by whether a query is Chinese.
-        self.lenience: dict[bool, float] = previous.lenience if previous else {}
+        in_chinese = sum(is_mostly_unspaced(item.description) for item in items)
+        self.is_chinese = in_chinese > len(self) / 2
         self.corrections = Corrections()
 
         self.meanings = Meanings(len(self))
@@ -58,23 +58,18 @@ class Index:
                 if self.items.get(key) == previous.items[key]:
                     moves[old_row] = self._rows[key]
             self.meanings.adopt(previous.meanings, moves)
-        postings = self._postings(
-            word_postings, previous.bm25.postings if previous else None, moves
-        )
-        self.bm25: Bm25 = Bm25(postings, len(self))
-        self._bigrams: Postings | None = None
-        if previous and previous._bigrams:
-            self._bigrams = self._postings(bigram_postings, previous._bigrams, moves)
+        fresh = set(range(len(self))).difference(moves.tolist())
+        parts = [word_postings(row, self.items[self.keys[row]]) for row in fresh]
+        kept = [previous.bm25.postings.moved(moves)] if previous else []
+        self.bm25: Bm25 = Bm25(Postings([*kept, *parts]), len(self))
 
     def __len__(self) -> int:
         return len(self.keys)
 
-    @property
+    @cached_property
     def bigrams(self) -> Postings:
         """Built at first use, since few catalogues are searched by the bigram ranker."""
-        if self._bigrams is None:
-            self._bigrams = self._postings(bigram_postings, None, np.empty(0, np.intp))
-        return self._bigrams
+        return Postings(bigram_postings(row, self.items[key]) for row, key in enumerate(self.keys))
 
     @cached_property
     def speller(self) -> Speller:
@@ -112,10 +107,3 @@ class Index:
 
     def unembedded(self) -> list[Item]:
         return [self.items[self.keys[row]] for row in np.flatnonzero(~self.meanings.embedded)]
-
-    def _postings(
-        self, analyse: Callable[[int, Item], NDArray[np.void]], old: Postings | None, moves: Rows
-    ) -> Postings:
-        fresh = set(range(len(self))).difference(moves.tolist())
-        parts = [analyse(row, self.items[self.keys[row]]) for row in fresh]
-        return Postings([old.moved(moves), *parts] if old else parts)

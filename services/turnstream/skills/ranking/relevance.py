@@ -24,7 +24,6 @@ _LIKENESS_PER_WORD_SCORE = 0.6
 # Evidence decides whether anything fits at all, so it discounts what chance gives: a long body
 # mentions most words, and a long query holds some of every item's.
 _BODY_EVIDENCE = 0.35
-_LEARNED_EVIDENCE = 1.0
 _SHORT_QUERY_MASS = 4.0
 _LONG_QUERY_EFFECT = 0.4
 # "Add some tests" touches one word of a skill for testing one product, and misses all the rest.
@@ -34,6 +33,8 @@ _LEAD_EVIDENCE, _CHANCE_PLACE = 0.9, 11
 # The evidence needed among ten items, and how much more for each tenfold: chance grows with them.
 _TO_MATCH = (0.26, 0.04)
 _TO_FIT = (1.03, 0.04)
+# A request in another language than the catalogue's shares few words even with the right item.
+_CHINESE_LENIENCE, _OTHER_LENIENCE = 0.26, 0.1
 # Without a vector, one shared word is often all that the right item has to show.
 _WORDS_ALONE_LENIENCE = 0.45
 # Once one item has enough evidence, others match with this share of the best relevance.
@@ -86,7 +87,7 @@ def by_words_and_meaning(
     evidence = (
         brevity * (metadata + _BODY_EVIDENCE * body)
         + np.minimum(likeness.own, likeness.described)
-        + _LEARNED_EVIDENCE * likeness.learned
+        + likeness.learned
     )
     unlearned = metadata + body + likeness.own
     by_chance = np.sort(unlearned)[-_CHANCE_PLACE] if len(rows) >= _CHANCE_PLACE else 0
@@ -97,20 +98,13 @@ def by_words_and_meaning(
         - words.refused[rows]
         - _needed(_TO_FIT, len(in_scope))
     )
-    if vector is not None:
-        margin += index.lenience.get(is_mostly_unspaced(query.text), 0.0)
+    if vector is not None and (chinese := is_mostly_unspaced(query.text)) != index.is_chinese:
+        margin += _CHINESE_LENIENCE if chinese else _OTHER_LENIENCE
 
     bar = _needed(_TO_MATCH, len(in_scope)) * np.where(embedded[rows], 1, _WORDS_ALONE_LENIENCE)
     relevance = np.sum(list(parts.values()), axis=0)
     least = _MATCHES_BEST * relevance.max() if (evidence >= bar).any() else math.inf
     return Candidates(rows, parts, relevance >= least, margin, _more(rough, in_scope, rows, least))
-
-
-def unlearned_margin(index: Index, query: Query, vector: Vector) -> float:
-    """The best margin before any calibration or learning, so that every replica agrees."""
-    found = by_words_and_meaning(index, query, vector, index.scopes["all"], [])
-    margin = found.margin - _LEARNED_EVIDENCE * found.parts["learned"]
-    return float(margin.max(initial=-1)) - index.lenience.get(is_mostly_unspaced(query.text), 0.0)
 
 
 def by_bigrams(

@@ -2,11 +2,11 @@
 
 import heapq
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from turnstream.contract.skills import Scope
 from turnstream.skills.ranking.index import Index
 from turnstream.skills.ranking.meaning import Vector
 from turnstream.skills.ranking.names import named_in
@@ -18,25 +18,20 @@ from turnstream.skills.ranking.result import Hit, Ranking, Situation
 from turnstream.skills.ranking.standings import Standing, Standings
 
 _LATER_STEP_LENIENCE = 0.2
+# A suggestion with less evidence to spare is not carried to the next turn.
 _FIRM_MARGIN = 0.2
-_DEFAULT_OPTIONS = Options()
-_NO_USAGE = Usage()
 
 
 def search(
     index: Index,
     query: str,
     vector: Vector | None,
-    *,
-    options: Options = _DEFAULT_OPTIONS,
-    usage: Usage = _NO_USAGE,
-    scope: Scope = "all",
-    exclude: Collection[str] = (),
-    limit: int = 5,
+    options: Options | None = None,
+    **situation: Any,
 ) -> Ranking:
-    """`vector` encodes `read_query(query, options).text`; with None, words rank alone."""
-    situation = Situation(usage, scope, exclude, limit=limit)
-    return rank(index, read_query(query, options), [vector], options, situation)
+    """`rank`, for a text. With no vector, words rank alone."""
+    options = options or Options()
+    return rank(index, read_query(query, options), [vector], options, Situation(**situation))
 
 
 def rank(

@@ -5,7 +5,6 @@ read again.
 """
 
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
 from functools import partial
 
 from turnstream.contract.corrections import (
@@ -24,40 +23,17 @@ from turnstream.skills.ranking.corrections import Corrected, Corrections
 from turnstream.skills.ranking.learned import surplus, wants_query
 from turnstream.skills.state.counters import learned_marks_table, learned_table
 
-
-class _MarkedTables:
-    def __init__(self, counters: Counters, marks: str, table_of: Callable[[str], str]) -> None:
-        self._counters, self._marks, self.table_of = counters, marks, table_of
-        self._seen: dict[bytes, int | None] = {}
-
-    def touch(self, name: str) -> None:
-        """This replica has changed it."""
-        self._seen[name.encode()] = None
-
-    async def changed(self) -> AsyncIterator[tuple[str, Counter[bytes]]]:
-        marks = await self._counters.read(self._marks)
-        stale = [name for name in {*marks, *self._seen} if marks[name] != self._seen.get(name, 0)]
-        for names in batches(stale, 50):
-            self._seen.update({name: marks[name] for name in names})
-            try:
-                tables = await self._counters.read_many([self.table_of(n.decode()) for n in names])
-            except BaseException:
-                self._seen.update(dict.fromkeys(names))
-                raise
-            for name, table in zip(names, tables, strict=True):
-                # What was read may lack a change that this replica made meanwhile.
-                if self._seen[name] is not None:
-                    yield name.decode(), +table
+# No mark equals it, so a read that fails is made again.
+_BEING_READ = float("inf")
 
 
 class Learning:
     def __init__(self, counters: Counters, catalog: str, from_loads: bool) -> None:
         self._counters, self._from_loads = counters, from_loads
-        self._query_tables = _MarkedTables(
-            counters,
-            learned_marks_table(catalog, ENCODER_REVISION),
-            partial(learned_table, catalog, ENCODER_REVISION),
-        )
+        self._marks = learned_marks_table(catalog, ENCODER_REVISION)
+        self._table_of = partial(learned_table, catalog, ENCODER_REVISION)
+        # By item key, the mark that was last read; None once this replica has changed its table.
+        self._seen: dict[str, float | None] = {}
         self.held = Held(counters, Shelf(catalog))
         self._queries: dict[str, Counter[bytes]] = {}
         self._corrected_from = self.held.all
@@ -75,7 +51,7 @@ class Learning:
 
     async def holds_query(self, key: str, query: bytes) -> bool:
         """Redis is asked, since another replica may have learned it a moment ago."""
-        return (await self._counters.read(self._query_tables.table_of(key)))[query] > 0
+        return (await self._counters.read(self._table_of(key)))[query] > 0
 
     def apply(self, record: Loaded | Used | SkillCorrected | SkillCorrectionWithdrawn) -> None:
         if not record.vector or record.encoder != ENCODER_REVISION:
@@ -84,7 +60,7 @@ class Learning:
             by = -1 if isinstance(record, Used) and not record.ok else 1
             queries = self._queries.get(record.key, Counter())
             self._learn(record.key, queries + Counter({record.vector: by}))
-            self._query_tables.touch(record.key)
+            self._seen[record.key] = None
             return
         self.held.apply(record)
         self._rank_corrections()
@@ -92,16 +68,25 @@ class Learning:
     async def refresh(self) -> None:
         await self.held.refresh()
         self._rank_corrections()
-        if self._from_loads:
-            async for key, queries in self._query_tables.changed():
-                self._learn(key, queries)
+        if not self._from_loads:
+            return
+        marks = {key.decode(): n for key, n in (await self._counters.read(self._marks)).items()}
+        stale = [key for key in marks | self._seen if marks.get(key, 0) != self._seen.get(key, 0)]
+        for keys in batches(stale, 50):
+            self._seen.update(dict.fromkeys(keys, _BEING_READ))
+            tables = await self._counters.read_many(list(map(self._table_of, keys)))
+            for key, table in zip(keys, tables, strict=True):
+                # What was read may lack a change that this replica made meanwhile.
+                if self._seen[key] is not None:
+                    self._seen[key] = marks.get(key, 0)
+                    self._learn(key, +table)
 
     async def trim(self) -> None:
         """Free the queries that an item holds beyond its bound. Every replica picks the same."""
         for key, queries in list(self._queries.items()):
             if extra := surplus(queries):
-                await self._counters.forget_fields(self._query_tables.table_of(key), extra)
-                self._query_tables.touch(key)
+                await self._counters.forget_fields(self._table_of(key), extra)
+                self._seen[key] = None
 
     def _learn(self, key: str, queries: Counter[bytes]) -> None:
         self._queries[key] = queries
