@@ -173,7 +173,7 @@ async def test_confusions_savings_and_likeness_are_reported(client, service):
     assert json.loads(pair) == [first, second]
     assert await client.log.counters.read(saved_table("default")) == {b"prompts": 1, b"tokens": 700}
 
-    nearest = (await client.request(FetchAlike(limit=1))).reply_as(Alike).pairs[0]
+    nearest = (await client.request(FetchAlike())).reply_as(Alike).pairs[0]
     others = (await client.request(FetchAlike(name=nearest.key))).reply_as(Alike).pairs
     assert len(others) == 4 and others[0].other == nearest.other
 

@@ -8,6 +8,7 @@ import uvloop
 from tests.benchmarks.speed import (
     data_rows,
     emotion_rows,
+    history_rows,
     intent_rows,
     load_rows,
     log_rows,
@@ -23,6 +24,7 @@ MEASURES = {
     measure.__name__: measure
     for measure in (
         prompt_rows.prompt,
+        history_rows.history,
         log_rows.throughput,
         emotion_rows.replies,
         emotion_rows.two_replicas,

@@ -64,7 +64,8 @@ def _in_sentence(index: Index, query: str) -> tuple[list[int], list[int]]:
         if _ONLY_JOINERS.fullmatch(query, one.end(), other.start())
         for token in (one, other)
     }
-    asked, mentioned = [], []
+    asked: list[int] = []
+    mentioned: list[int] = []
     for token, rows in found:
         if token in listed:
             asked += rows

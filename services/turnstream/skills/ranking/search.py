@@ -27,11 +27,11 @@ def search(
     query: str,
     vector: Vector | None,
     options: Options | None = None,
-    **situation: Any,
+    **given: Any,
 ) -> Ranking:
     """`rank`, for a text. With no vector, words rank alone."""
     options = options or Options()
-    return rank(index, read_query(query, options), [vector], options, Situation(**situation))
+    return rank(index, read_query(query, options), [vector], options, Situation(**given))
 
 
 def rank(
