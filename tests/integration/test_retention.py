@@ -75,6 +75,13 @@ async def test_erasing_a_trimmed_session_takes_out_what_its_old_records_counted(
     assert await sound(client)
 
 
+async def test_an_erase_finds_in_the_feed_what_retention_has_removed(client, redis_server):
+    await client.tidy()
+    await commit(client, ("finished", 1))
+    await client.erase("finished")
+    assert traces(redis_server, client.settings, "finished") == []
+
+
 async def test_a_trimmed_session_is_forked_and_exported_whole(client, tmp_path):
     await client.tidy()
     report = await client.report(30)

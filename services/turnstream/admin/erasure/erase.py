@@ -91,7 +91,6 @@ class _Erasing:
         # Waiting events go first, so that no commit can bring a stream back or add a dead letter.
         await self._remove_events()
         await self._find_sessions()
-        span = (b"-", b"+")
         for each, stream_id in self._targets:
             if each != "user" and self._store.partition_for(stream_id) == self._keys:
                 stored = await read_one(self._store, Stream(each, stream_id))
@@ -99,15 +98,14 @@ class _Erasing:
                 await self._note(Target(each, stream_id), event_ids)
                 removed = await remove_stream(self._log, self._specs, self._lock, stored)
                 assert removed
-                self.gone.update(streams=stored.exists, records=removed.records)
-                span = removed[1:] if kind == "session" else span
+                self.gone.update(streams=removed.exists, records=removed.length)
         if kind == "user":
             self.gone["records"] += await erase_personal(
                 self._log, self._specs, self._lock, self._target, self._now
             )
         sessions = [each.id for each in self._targets if each.kind == "session"]
         named = None if kind == "session" else b'"%s_id":%s' % (kind.encode(), encode(target_id))
-        await erase_from_feed(self._store, self._keys, sessions, span, named)
+        await erase_from_feed(self._store, self._keys, sessions, await self._store.now_ms(), named)
 
     async def _note(self, target: Target, event_ids: list[str]) -> None:
         await self._log.erasures.note(target.digest, Erasure.of_events(self._now, event_ids))

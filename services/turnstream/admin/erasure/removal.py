@@ -1,7 +1,6 @@
 """Removing a stream, or some of its records, in one step with all that was derived from them."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -18,21 +17,14 @@ from turnstream.log.script import Key, script
 from turnstream.log.service import Spec
 from turnstream.log.shared import batches
 from turnstream.log.store import Store
-from turnstream.log.streams import Entry, position
+from turnstream.log.streams import Entry
 
 
 @script
 def _erase_feed(
-    *, feed: Key, start: bytes, stop: bytes, session_ids: list[str], text: bytes | None
+    *, feed: Key, start: bytes, stop: int, session_ids: list[str], text: bytes | None
 ) -> bytes | None:
     """Deletes from one page. Returns its last id, or None at the end."""
-
-
-class Removed(NamedTuple):
-    records: int
-    feed_start: bytes
-    """Where in the feed its first entry can be."""
-    feed_end: bytes
 
 
 def unlink_stream(change: Change, stored: Stored, tally: Tally) -> Tally:
@@ -53,9 +45,12 @@ def unlink_attachments(change: Change, stored: Stored, entries: Sequence[Entry])
 
 async def remove_stream(
     log: Log, specs: Sequence[Spec], lock: Lock, stored: Stored, *, if_unchanged: bool = False
-) -> Removed | None:
-    """Records that are committed meanwhile go too or, with `if_unchanged`, spare the stream."""
-    replay, start = Replay(log, specs, stored), b""
+) -> Stored | None:
+    """Records that are committed meanwhile go too or, with `if_unchanged`, spare the stream.
+
+    Returns the stream as it last was.
+    """
+    replay = Replay(log, specs, stored)
     while True:
         async for page in entries_of(log.store, stored, replay.last_id):
             attachments = Change()
@@ -63,15 +58,12 @@ async def remove_stream(
             await lock.apply(attachments)
             for entry in page:
                 replay.add(entry)
-                in_feed = entry[1].get(b"feed", entry[0])
-                start = min(start or in_feed, in_feed, key=position)
             await replay.tally()
         change = stored.unchanged()
         unlink_stream(change, stored, await replay.tally())
         change.add("UNLINK", stored.keys.seen(stored.stream))
         if await lock.apply(change):
-            whole = stored.length and not stored.base.cut
-            return Removed(stored.length, start if whole else b"-", stored.last_id or b"+")
+            return stored
         if if_unchanged:
             return None
         stored = await read_one(log.store, stored.stream)
@@ -116,15 +108,14 @@ async def remove_records(
 
 
 async def erase_from_feed(
-    store: Store,
-    keys: PartitionKeys,
-    session_ids: Collection[str],
-    span: tuple[bytes, bytes] = (b"-", b"+"),
-    sessionless: bytes | None = None,
+    store: Store, keys: PartitionKeys, session_ids: list[str], until: int, text: bytes | None = None
 ) -> None:
-    """`sessionless` is a text. Entries with no session whose record holds it go too."""
-    (start, stop), ids = span, list(session_ids)
+    """Entries with no session whose record holds `text` go too.
+
+    The feed is read from its start, since it may hold records that retention has removed.
+    """
+    start = b"-"
     while last := await store.eval(
-        _erase_feed(feed=keys.feed, start=start, stop=stop, session_ids=ids, text=sessionless)
+        _erase_feed(feed=keys.feed, start=start, stop=until, session_ids=session_ids, text=text)
     ):
         start = b"(" + last

@@ -49,18 +49,21 @@ Expired = Callable[[str], bool]
 
 async def expire_idle(log: Log, specs: Sequence[Spec], idle_ms: int) -> None:
     """Waiting events stay: a session that has one is not idle, and starts afresh with it."""
-    cutoff = await log.store.now_ms() - idle_ms
+    cutoff, last_times = await log.store.now_ms() - idle_ms, dict[str, int]()
 
     async def expire(lock: Lock, stored: Stored) -> bool:
-        keys, session_id = stored.keys, stored.stream.id
-        if float(await log.store.call("ZSCORE", keys.sessions, session_id) or 0) <= cutoff and (
-            removed := await remove_stream(log, specs, lock, stored, if_unchanged=True)
+        active = await log.store.call("ZSCORE", stored.keys.sessions, stored.stream.id)
+        if float(active or 0) <= cutoff and await remove_stream(
+            log, specs, lock, stored, if_unchanged=True
         ):
-            await erase_from_feed(log.store, keys, [session_id], removed[1:])
+            last_times[stored.stream.id] = time_of(stored.last_id or b"0")
         return True
 
     for keys in log.store.partitions:
         await _each_due(log, keys, keys.sessions, cutoff, expire)
+        if last_times:
+            await erase_from_feed(log.store, keys, [*last_times], max(last_times.values()))
+        last_times.clear()
 
 
 async def apply_retention(log: Log, specs: Sequence[Spec], kept_ms: int, expired: Expired) -> None:
