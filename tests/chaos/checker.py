@@ -64,7 +64,11 @@ class History:
             record, place = msgspec.convert(shown, kind), (session_id, spec.name)
             # A conversation's event ids are not the sender's.
             is_chat = session_id.startswith(CHATS)
-            self.event_ids[place].append(shown.get("length", "") if is_chat else record.event_id)
+            # A correction also withdraws the one that it overrides.
+            if not shown["type"].endswith("withdrawn"):
+                self.event_ids[place].append(
+                    shown.get("length", "") if is_chat else record.event_id
+                )
             self.unseen.pop((*place, record.event_id), None)
             self.states[place] = spec.session.step(
                 self.states.get(place, spec.session.initial), record

@@ -17,7 +17,7 @@ async def test_three_replicas_under_repeated_faults_lose_repeat_and_reorder_noth
 
 async def test_the_services_retention_and_the_relay_come_through_every_fault(tmp_path):
     chaos = Chaos(tmp_path, PRODUCT, seed=2, replicas=2)
-    assert await chaos.run(events=1200, rounds=1) == []
+    assert "\n".join(await chaos.run(events=1200, rounds=1)) == ""
     assert {service for _, service in chaos.accepted} == {"emotion", "skills", "intent"}
     assert chaos.history.to_deliver and chaos.history.troubled
     assert any(session_id.startswith(CHATS) for session_id in chaos.history.records)

@@ -33,7 +33,7 @@ def read_text(path: Path) -> str:
         with path.open("rb") as file:
             data = file.read(MAX_READ_BYTES + 1)
         if len(data) > MAX_READ_BYTES:
-            raise _too_large(str(path))
+            raise _too_large(str(path), MAX_READ_BYTES)
         return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise InvalidInput(f"{path} is not UTF-8 text; save it as UTF-8") from None
@@ -59,24 +59,24 @@ def _look_alike_at(text: str, line: int, column: int) -> str:
     return f"; there is a {unicodedata.name(found, 'control character').lower()}, so retype it"
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+def numbered_lines(path: Path, limit: int = MAX_READ_BYTES) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank, one at a time. The path `-` is standard input."""
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            for number, line in enumerate(bounded_lines(file, path), 1):
+            for number, line in enumerate(bounded_lines(file, path, limit), 1):
                 if content := line.removeprefix(b"\xef\xbb\xbf").strip():
                     yield number, content
     except OSError as error:
         raise _unreadable(path, error) from None
 
 
-def bounded_lines(file: IO[bytes], path: Path) -> Iterator[bytes]:
+def bounded_lines(file: IO[bytes], path: Path, limit: int = MAX_READ_BYTES) -> Iterator[bytes]:
     """Every line of an open file, with its end. A huge one is refused before it is read whole."""
     # Latin-1 gives each byte back as it was, and only a text reader ends a line at a lone CR.
     reader = io.TextIOWrapper(file, "latin-1", newline="")
-    for number, line in enumerate(iter(partial(reader.readline, MAX_READ_BYTES + 1), ""), 1):
-        if len(line) > MAX_READ_BYTES:
-            raise _too_large(f"{path}, line {number},")
+    for number, line in enumerate(iter(partial(reader.readline, limit + 1), ""), 1):
+        if len(line) > limit:
+            raise _too_large(f"{path}, line {number},", limit)
         yield line.encode("latin-1")
 
 
@@ -95,7 +95,5 @@ def _unreadable(path: Path, error: OSError) -> InvalidInput:
     return InvalidInput(f"cannot read {path}: {error.strerror}; check the path")
 
 
-def _too_large(what: str) -> TooLarge:
-    return TooLarge(
-        f"{what} is over the limit of {MAX_READ_BYTES // MIB} MiB; is it the right file?"
-    )
+def _too_large(what: str, limit: int) -> TooLarge:
+    return TooLarge(f"{what} is over the limit of {limit // MIB} MiB; is it the right file?")

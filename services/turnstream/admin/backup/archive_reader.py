@@ -10,6 +10,7 @@ from msgspec import DecodeError
 from turnstream.admin.backup import archive
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import InvalidInput
+from turnstream.contract.limits import MIB
 from turnstream.contract.log import Stream
 from turnstream.inputs.files import numbered_lines
 from turnstream.insight import summary
@@ -17,10 +18,12 @@ from turnstream.log.service import Spec
 from turnstream.log.streams import position
 
 StreamLine = archive.BaseLine | archive.RecordLine
+# One line holds the list of a whole catalogue's items and their files.
+_LONGEST_LINE_BYTES = 128 * MIB
 
 
 def read_lines(path: Path) -> Iterator[archive.Line]:
-    for number, text in numbered_lines(path):
+    for number, text in numbered_lines(path, _LONGEST_LINE_BYTES):
         try:
             line: archive.Line = decode(text, cast(Any, archive.Line))
         except InvalidInput as error:

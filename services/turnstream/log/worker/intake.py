@@ -1,11 +1,13 @@
 """Making sense of an inbox entry."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from hashlib import sha1
 
 import msgspec
 
-from turnstream.contract.codec import decode
+from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import InvalidInput, TooLarge, TurnstreamError
 from turnstream.contract.limits import MAX_EVENT_BYTES
 from turnstream.contract.log import VERSION, Event, Request, Stream
@@ -14,6 +16,7 @@ from turnstream.log.service import Spec
 from turnstream.log.streams import time_of
 
 _OVERHEAD_BYTES = 500
+_strict_decoder = cache(msgspec.json.Decoder)
 
 
 class Envelope(msgspec.Struct):
@@ -97,7 +100,7 @@ def _decode(spec: Spec, data: bytes) -> Event:
     if len(data) > MAX_EVENT_BYTES:
         raise TooLarge("the event is over the limit of 7 MiB")
     try:
-        event: Event = decode(data, spec.event_type)
+        event: Event = _as_published(spec, data) or decode(data, spec.event_type)
     except InvalidInput:
         if envelope_of(data).type is not None:
             raise
@@ -105,6 +108,14 @@ def _decode(spec: Spec, data: bytes) -> Event:
     if event.v > VERSION:
         raise InvalidInput("the event is of a newer version")
     return event
+
+
+def _as_published(spec: Spec, data: bytes) -> Event | None:
+    """What a publisher wrote is spelt right already, and checking that is a fifth of the work."""
+    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+        event: Event = _strict_decoder(spec.event_type).decode(data)
+        return event if encode(event) == data else None
+    return None
 
 
 def _hold_for_newer_worker(arrival: Arrival, envelope: Envelope) -> None:
