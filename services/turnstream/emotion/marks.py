@@ -18,7 +18,7 @@ def marks(record: TurnScored | Rated, moods: Moods) -> Marks:
         return Marks(_conduct(record), facts=facts, part="reply", tools=record.tools)
     signs: dict[str, float] = {record.signal: 1.0} if record.signal else {}
     if record.dominant == "angry" and record.signal != THANKS:
-        signs["anger"] = record.scores.angry
+        signs["anger"] = 1.0
     return Marks(signs, facts=facts | {"user": moods.user.dominant}, part="message")
 
 

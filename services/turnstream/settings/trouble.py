@@ -24,7 +24,7 @@ class TroubleSettings:
     trouble_giving_up: Share = 0.7
     trouble_complaint: Share = 0.35
     trouble_correction: Share = 0.35
-    trouble_anger: Share = 0.35
+    trouble_anger: Share = 0.3
     trouble_repeated_apologies: Share = 0.35
     trouble_failed_use: Share = 0.22
     trouble_repeated_calls: Share = 0.1
