@@ -101,6 +101,7 @@ async def test_whatever_has_a_route_works_through_a_gateway(stack, session_id):
             told = {each.kind: each.data for each in [await anext(updates) for _ in range(3)]}
         assert told["record"]["event_id"] == "last"
         assert told["session"] == await direct.session(session_id)
+        assert await remote.rate(session_id, "good", event_id="r") == "r"
         assert (await remote.session_token(session_id, seconds=60)).session_id == session_id
         assert (await remote.fork(session_id, child)).session_id == child
         assert (await remote.erase(child)).records > 0

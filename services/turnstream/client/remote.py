@@ -20,13 +20,12 @@ from turnstream.contract.agents import FetchListing
 from turnstream.contract.catalog import DEFAULT_CATALOG, SyncReport
 from turnstream.contract.codec import as_received, decode, encode
 from turnstream.contract.console import Update, Widget
-from turnstream.contract.emotion import TurnScored, TurnStopped
+from turnstream.contract.emotion import TurnStopped
 from turnstream.contract.errors import InvalidInput, Problem, TurnstreamError, Unavailable
 from turnstream.contract.intent import IntentBody, IntentRouted
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import Accepted, Event, Request, Stream
 from turnstream.contract.prompt import PromptBody, PromptResult
-from turnstream.contract.ratings import Rate
 from turnstream.contract.session import SessionView
 from turnstream.contract.skills import Listing
 from turnstream.log.publish import WAIT_SECONDS, identified, new_id
@@ -95,9 +94,10 @@ class GatewayClient(Client):
 
     async def publish(self, event: Event) -> str:
         event = identified(as_received(event))
-        if isinstance(event, TurnStopped | Rate):
-            path = "/v1/ratings" if isinstance(event, Rate) else "/v1/turns"
-            await self._gateway.call("POST", path, Accepted, encode(event), seconds=WAIT_SECONDS)
+        if isinstance(event, TurnStopped):
+            await self._gateway.call(
+                "POST", "/v1/turns", Accepted, encode(event), seconds=WAIT_SECONDS
+            )
         else:
             await self.request(event)
         return str(event.event_id)
@@ -109,8 +109,8 @@ class GatewayClient(Client):
         if isinstance(event, Request):
             seconds = event.timeout_ms / 1000
         if isinstance(event, TurnStopped):
-            record = await call("POST", "/v1/turns", _Scored, body, {"wait": True}, seconds=seconds)
-            return Answer("", id=record.id, record=Raw(encode(record)))
+            record = await call("POST", "/v1/turns", dict, body, {"wait": True}, seconds=seconds)
+            return Answer("", id=record.pop("id", None), record=Raw(encode(record)))
         if isinstance(event, FetchListing):
             query = {"agent_id": event.agent_id, "catalog": event.catalog}
             reply: Any = await call("GET", "/v1/listing", Listing, query=query, seconds=seconds)
@@ -219,7 +219,3 @@ def _body_of(call: Route, arguments: dict[str, Any]) -> bytes:
     if getattr(body, "event_id", "") is None:  # So that a retry counts once.
         body = structs.replace(body, event_id=new_id())
     return encode(as_received(body))
-
-
-class _Scored(TurnScored, frozen=True, kw_only=True, tag="turn_scored"):
-    id: str | None = None

@@ -12,6 +12,7 @@ from msgspec import Struct
 from turnstream.contract.agents import Acknowledge, FetchPlan, Mounted, Plan
 from turnstream.contract.limits import MAX_EVENT_BYTES
 from turnstream.contract.log import Accepted, Event
+from turnstream.contract.ratings import Rate
 from turnstream.contract.skills import Listing, Load, LoadResult, Lookup, Search, SearchResult, Use
 from turnstream.log.publish import WAIT_SECONDS
 
@@ -102,9 +103,12 @@ class EventRoute(NamedTuple):
     path: str
     reply: type[Struct]
     description: str
+    status: int = 200
+    """With 202, it is answered as soon as the event is stored."""
 
 
 EVENT_ROUTES: dict[type[Event], EventRoute] = {
+    Rate: EventRoute("/v1/ratings", Accepted, "Store a rating of a turn or a session.", 202),
     Search: EventRoute("/v1/search", SearchResult, "Find the skills and tools that fit a query."),
     Load: EventRoute(
         "/v1/load", LoadResult, "Read a skill or a part of it, or a tool's arguments."

@@ -20,7 +20,6 @@ from turnstream.contract.emotion import TurnScored, TurnStopped
 from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.contract.log import Accepted, Event, Request
 from turnstream.contract.models import ModelRequest, ModelsState
-from turnstream.contract.ratings import Rate
 from turnstream.contract.skills import Listing
 from turnstream.emotion.models.presets import spec_of
 
@@ -39,12 +38,6 @@ async def publish_turn(client: Client, data: TurnStopped, wait: bool = False) ->
         return Response(Accepted(await client.publish(data)))
     answer = await client.request(data)
     return Response({"id": answer.id, **answer.record_as(dict)}, status_code=200)  # type: ignore[arg-type]
-
-
-@post("/v1/ratings", status_code=202)
-async def rate(client: Client, data: Rate) -> Accepted:
-    """Store what a user or a reviewer thought of a turn or a session."""
-    return Accepted(await client.publish(data))
 
 
 @get("/v1/listing")
@@ -107,6 +100,8 @@ async def _refuse_unknown(
 
 def _event_handler(kind: type[Event], call: EventRoute) -> HTTPRouteHandler:
     async def handle(client: Client, data: Event) -> Any:
+        if call.status == 202:
+            return Accepted(await client.publish(data))
         if isinstance(data, Request):
             data = structs.replace(data, timeout_ms=max(data.timeout_ms, _LEAST_TIMEOUT_MS))
         if isinstance(data, FetchPlan):
@@ -115,7 +110,7 @@ def _event_handler(kind: type[Event], call: EventRoute) -> HTTPRouteHandler:
         return (await client.request(data)).reply_as(call.reply)
 
     _declare(handle, call.path.rpartition("/")[2], call.description, [], kind, call.reply)
-    return post(call.path, status_code=200)(handle)
+    return post(call.path, status_code=call.status)(handle)
 
 
 def _declare(
@@ -137,7 +132,7 @@ def _declare(
     vars(handle)["__signature__"] = inspect.Signature(declared, return_annotation=reply)
 
 
-_BY_HAND = [publish_turn, rate, listing, download_model, delete_model]
+_BY_HAND = [publish_turn, listing, download_model, delete_model]
 ROUTES = [
     *_BY_HAND,
     *(_event_handler(kind, call) for kind, call in EVENT_ROUTES.items()),
