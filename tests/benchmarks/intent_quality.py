@@ -19,9 +19,7 @@ from tests.benchmarks.intent_data import (
     report,
     rows_of,
 )
-from turnstream.intent.deciding.choice import CLOSING_LEAD
 from turnstream.intent.file import default_intents
-from turnstream.message import is_closing
 
 # Model-chosen: the public intents that none of the default ones covers.
 BEYOND_THE_DEFAULTS = {
@@ -31,6 +29,22 @@ BEYOND_THE_DEFAULTS = {
     "massive_zh": "iot_cleaning iot_coffee iot_hue_lightchange iot_hue_lightdim iot_hue_lightoff "
     "iot_hue_lighton iot_hue_lightup iot_wemo_off iot_wemo_on takeaway_order transport_taxi "
     "transport_ticket",
+}
+# Model-chosen: for each default intent, the public ones that it plainly covers.
+WITHIN_THE_DEFAULTS = {
+    "search": "weather definition recipe exchange_rate nutrition_info calories restaurant_reviews "
+    "restaurant_suggestion travel_suggestion weather_query news_query qa_factoid qa_definition "
+    "qa_stock qa_currency cooking_recipe recommendation_locations",
+    "calendar": "calendar calendar_update reminder reminder_update alarm timer todo_list "
+    "todo_list_update meeting_schedule schedule_meeting calendar_query calendar_set "
+    "calendar_remove alarm_set alarm_query alarm_remove",
+    "media": "play_music next_song update_playlist what_song play_radio play_podcasts "
+    "play_audiobook music_query",
+    "small_talk": "greeting goodbye thank_you tell_joke fun_fact what_is_your_name how_old_are_you "
+    "who_made_you are_you_a_bot what_are_your_hobbies general_joke general_greet",
+    "system": "change_volume audio_volume_up audio_volume_down audio_volume_mute",
+    "mail": "email_query email_sendemail",
+    "documents": "translate",
 }
 
 
@@ -46,7 +60,7 @@ class Trial:
         for row in rows:
             # With no threshold it never abstains; one is applied to the confidence afterwards.
             best = answer(classifier, row.text, 0)
-            confidence = best.confidence - CLOSING_LEAD * is_closing(row.text)
+            confidence = best.confidence
             if row.intent in taught:
                 self.inside.append((row.intent, names.get(best.intent) == row.intent, confidence))
             else:
@@ -110,10 +124,16 @@ def unequal_intents(data, split):
 
 
 def defaults(data, split):
-    """How often the default intents answer a request that has none of them."""
+    """How often the default intents are right, and how often they answer what they do not cover."""
     classifier = classifier_of(default_intents())
     for name in SETS:
         rows = rows_of(data, name, split)
+        meant = {
+            own: intent for intent, some in WITHIN_THE_DEFAULTS.items() for own in some.split()
+        }
+        within = [row for row in rows if row.intent in meant]
+        right = [answer(classifier, row.text).intent == meant[row.intent] for row in within]
+        yield f"{name}, {len(within):,} requests within the defaults: right", right
         beyond = [row for row in rows if row.intent in BEYOND_THE_DEFAULTS[name].split()]
         answers = [answer(classifier, row.text) for row in beyond]
         what = f"{name}, {len(beyond)} requests beyond the defaults"

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 from tests.support.intents import SHOP_EXAMPLES
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.intent import Intent
-from turnstream.intent.correcting.corrections import Corrections
 from turnstream.intent.deciding.classifier import Classifier
 from turnstream.intent.evaluating.conversations import Labelled, read_conversations
-from turnstream.intent.evaluating.evaluation import cases_of, evaluation_of
+from turnstream.intent.evaluating.evaluation import cases_of, evaluation_of, replay
+from turnstream.intent.file import default_intents, with_defaults
 from turnstream.intent.local import Rulebook
 from turnstream.intent.matching import examples as fitting
+from turnstream.intent.matching.corrections import Corrections
 from turnstream.intent.matching.examples import Examples, Unwanted, Vectors
 from turnstream.models.encoder import load_encoder
 from turnstream.settings import Settings
@@ -21,6 +22,63 @@ from turnstream.settings import Settings
 @pytest.fixture(scope="module")
 def vectors():
     return Vectors(load_encoder(Settings().model_dir))
+
+
+def classifier_of(intents, vectors):
+    return Classifier(Rulebook(intents, ""), Examples(intents, vectors), vectors, Corrections())
+
+
+@pytest.fixture(scope="module")
+def defaults(vectors):
+    return classifier_of(default_intents(), vectors)
+
+
+def last_intent(classifier, *texts):
+    cases = cases_of([Labelled(text, None) for text in texts], classifier)
+    *_, (_, answer, _) = replay(cases, classifier.book, Settings().intent_threshold)
+    return answer.intent
+
+
+@pytest.mark.parametrize(
+    ("text", "intent"),
+    [
+        ("my card was swallowed by the cash machine", None),
+        ("where would my luggage be", None),
+        ("把卧室的灯关掉", None),
+        ("帮我订去南京的火车票", None),
+        ("Please don't email him.", None),
+        ("I don't want to miss the meeting", "calendar"),
+        ("how tall is the Eiffel Tower", "search"),
+        ("rename these files by date", "files"),
+        ("click the login button", "browser"),
+        ("放一首周杰伦的歌", "media"),
+    ],
+)
+def test_the_defaults_answer_what_they_cover_and_no_more(defaults, text, intent):
+    assert last_intent(defaults, text) == intent
+
+
+@pytest.mark.parametrize(
+    ("text", "intent"),
+    [
+        ("the video doesn't autoplay", "coding"),
+        ("when I click save nothing happens", "coding"),
+        ("put that helper in its own file", "coding"),
+        ("视频封面没显示", "coding"),
+        ("now email it to Sam", "mail"),
+        ("play some jazz", "media"),
+        ("明天下午三点提醒我开会", "calendar"),
+    ],
+)
+def test_in_talk_about_code_only_a_real_request_changes_the_topic(defaults, text, intent):
+    assert last_intent(defaults, "fix the failing unit test", text) == intent
+
+
+def test_what_the_defaults_are_unlike_does_not_hold_back_an_intent_of_ones_own(vectors):
+    lamps = Intent(examples=("lights off in the hall", "put the lamp on", "把灯关了"))
+    mine = classifier_of(with_defaults({"lamps": lamps, "pay": Intent(keywords=("tab",))}), vectors)
+    assert last_intent(mine, "turn off the kitchen lights") == "lamps"
+    assert last_intent(mine, "fix the failing unit test", "the tab title is wrong") == "pay"
 
 
 def best(examples, text):

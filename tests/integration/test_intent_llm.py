@@ -164,7 +164,7 @@ async def test_past_requests_get_their_intent_in_context_and_cost_no_call_and_no
     async with advised(client, Say('{"intent": "refund"}'), intent_shadow_rate=1.0) as llm:
         for number, (text, later) in enumerate(said):
             path = "stream" if number else "chat"
-            past = {"past": True, "occurred": start + later}
+            past = {"past": True, "occurred": start + later, "timeout_ms": 1}
             await client.publish(
                 IntentRequest(text=text, session_id="old", path=path, context=True, **past)
             )

@@ -47,15 +47,14 @@ def test_thanks_leave_the_topic_as_it_was():
     assert last_answer("book a meeting", "thanks", "try again") == ("calendar", True)
 
 
-def test_the_topic_fades_with_turns_even_if_each_follows_up():
+def test_the_topic_fades_with_turns_that_have_no_intent():
     assert last_answer("book a meeting", *["order me a pizza"] * 4, "try again") == (None, False)
     assert last_answer("book a meeting", *["try again"] * 4) == ("calendar", True)
-    assert last_answer("book a meeting", *["try again"] * 15) == (None, False)
 
 
 @pytest.mark.parametrize(("minutes", "intent"), [(10, "calendar"), (90, None), (10_000, None)])
 def test_the_topic_fades_with_time(minutes, intent):
-    topic = topic_of([RecentIntent("calendar", 0.8, "rules", 0)], minutes * MINUTE)
+    topic = topic_of([RecentIntent("calendar", 0.8, "rules", 0)], minutes * MINUTE, BOOK.intents)
     assert decide(Evidence(BOOK.read_now("try again")), 0.5, topic).intent == intent
 
 

@@ -54,7 +54,7 @@ def test_a_rule_that_spells_out_a_refusal_still_finds_it():
 def test_a_refusal_is_left_to_the_examples_of_an_intent_that_is_about_refusing():
     cancel = Intent(keywords=("order",), examples=("I don't want the order",))
     book = Rulebook({"cancel": cancel, "buy": Intent(keywords=("order",))}, "")
-    assert book.read_now("we don't need the order").matches.excluded == {"buy"}
+    assert book.read_now("we don't need the order").matches.refused == {"buy"}
 
 
 @pytest.mark.parametrize(

@@ -118,6 +118,7 @@ def test_a_file_saved_on_windows_reads_as_a_clean_one(tmp_path):
         ("[intents.a]\nkeywords = 'x'", "keywords"),
         ("[intents.a]\nkeywords = ['x', ' ']", r"a.keywords\[1\] is blank"),
         ("[intents.a]\nexamples = ['x', ' ']", r"a.examples\[1\] is blank"),
+        ("[intents.a]\ncovers = ['b']", "a.covers names 'b', which is no intent"),
         ("[intents.a]\npatterns = ['(']", r"a.patterns\[0\] is no valid pattern"),
         ("[intents.a]\npatterns = ['(?=x)']", "no look-around"),
         ('[intents.a]\npatterns = ["\\bx"]', "single quotes"),

@@ -12,13 +12,13 @@ from turnstream.contract.corrections import CorrectSkill
 from turnstream.contract.errors import NoAnswer
 from turnstream.contract.feedback import FeedbackBody
 from turnstream.contract.intent import CorrectIntent
-from turnstream.contract.log import Accepted, Event, Metadata
+from turnstream.contract.log import Accepted, Event, EventFields
 from turnstream.intent.file import intent_named
 from turnstream.log.publish import new_id
 
 # A worker that is there refuses an unknown skill within this time.
 _REFUSAL_SECONDS = 10.0
-_SHARED = ("text", "session_id", "turn", "agent_id", *Metadata.__annotations__)
+_SHARED = ("text", "session_id", *EventFields.__annotations__)
 
 
 class FeedbackClient(IntentClient):
@@ -27,14 +27,11 @@ class FeedbackClient(IntentClient):
         text: str | None = None,
         *,
         session_id: str | None = None,
-        turn: int | str | None = None,
         intent: str | UnsetType | None = UNSET,
         skill: str | None = None,
         not_skill: str | None = None,
         catalog: str | None = None,
-        event_id: str | None = None,
-        agent_id: str | None = None,
-        **metadata: Unpack[Metadata],
+        **fields: Unpack[EventFields],
     ) -> Accepted:
         """Correct how a request was routed. Name it by `text`, or by `session_id` and `turn`.
 
@@ -44,14 +41,11 @@ class FeedbackClient(IntentClient):
         body = FeedbackBody(
             text=text,
             session_id=session_id,
-            turn=turn,
             intent=intent,
             skill=skill,
             not_skill=not_skill,
             catalog=catalog,
-            event_id=event_id,
-            agent_id=agent_id,
-            **metadata,
+            **fields,
         )
         return await self.send_feedback(body)
 

@@ -9,12 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from msgspec import UNSET, Struct, structs
+from msgspec import UNSET, structs
 
 from turnstream.client.base import BaseClient
 from turnstream.client.loops import per_loop
 from turnstream.client.routes import route
-from turnstream.contract.codec import as_received, decode, encode
+from turnstream.contract.codec import as_received
 from turnstream.contract.errors import InboxFull, InvalidInput, TurnstreamError
 from turnstream.contract.intent import (
     Explanation,
@@ -26,7 +26,7 @@ from turnstream.contract.intent import (
     IntentSet,
     IntentsSynced,
 )
-from turnstream.contract.log import Metadata
+from turnstream.contract.log import EventFields
 from turnstream.intent import metrics
 from turnstream.intent.asking.breaker import Breaker
 from turnstream.intent.asking.gates import gates_of
@@ -54,16 +54,6 @@ def milliseconds_of(timeout: float | None) -> int | None:
     return None if timeout is None else ceil(timeout * 1000)
 
 
-def check_body(body: Struct) -> None:
-    """One that was built in Python has not been validated."""
-    try:
-        decode(encode(body), type(body))
-    except UnicodeError:
-        raise InvalidInput("a string holds half of a surrogate pair; send valid Unicode") from None
-    except TypeError as error:
-        raise InvalidInput(str(error)) from None
-
-
 def _request_of(body: IntentBody, seconds: float, encoding: bytes | None = None) -> IntentRequest:
     fields = structs.asdict(body)
     fields["timeout_ms"] = max(1, ceil(seconds * 1000))
@@ -77,13 +67,10 @@ class IntentClient(BaseClient):
         *,
         session_id: str | None = None,
         path: str = "stream",
-        event_id: str | None = None,
         timeout: float | None = None,
         context: bool = False,
         explain: bool = False,
-        turn: int | str | None = None,
-        agent_id: str | None = None,
-        **metadata: Unpack[Metadata],
+        **fields: Unpack[EventFields],
     ) -> IntentRouted:
         """Classify `text`. In any outage the rules answer here, with `llm_skipped="no_worker"`.
 
@@ -95,13 +82,10 @@ class IntentClient(BaseClient):
             text=text,
             session_id=session_id,
             path=path,
-            event_id=event_id,
             timeout_ms=milliseconds_of(timeout),
             context=context,
             explain=explain,
-            turn=turn,
-            agent_id=agent_id,
-            **metadata,
+            **fields,
         )
         return await self.classify(body)
 

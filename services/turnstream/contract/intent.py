@@ -45,6 +45,10 @@ class Intent(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     patterns: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
+    unlike: tuple[str, ...] = ()
+    """Requests that resemble it and have no intent. The intents that have some share them all."""
+    covers: tuple[str, ...] = ()
+    """Intents whose words are an everyday part of this one, and so seldom a change of topic."""
     capabilities: tuple[str, ...] = ()
     follow_ups: bool = True
     """False for an intent, such as small talk, that later messages never continue."""

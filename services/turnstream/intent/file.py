@@ -12,7 +12,7 @@ from turnstream.contract.errors import InvalidInput, TooLarge, TurnstreamError
 from turnstream.contract.intent import Intent
 from turnstream.inputs.files import read_toml
 from turnstream.intent.matching.rules import Rules
-from turnstream.message.text import fold_text, simplified
+from turnstream.message.text import one_spelling
 
 MAX_INTENTS = 1000
 MAX_NAME_LENGTH = 256
@@ -20,7 +20,16 @@ MAX_ENTRIES = 100_000
 MAX_EXAMPLES = 20_000
 MAX_ENTRY_LENGTH = 4000
 
-_LISTS = ("keywords", "hints", "patterns", "exclude", "examples", "capabilities")
+_LISTS = (
+    "keywords",
+    "hints",
+    "patterns",
+    "exclude",
+    "examples",
+    "unlike",
+    "covers",
+    "capabilities",
+)
 _CHOICES_NAMED = 20
 _DEFAULTS = Path(__file__).with_name("defaults.toml")
 
@@ -45,17 +54,25 @@ def default_intents() -> Mapping[str, Intent]:
 
 def with_defaults(own: Mapping[str, Intent]) -> dict[str, Intent]:
     """New intents come first, to win ties. A keyword of one's own is taken from the defaults."""
-    claimed = {_plain(word) for intent in own.values() for word in intent.keywords}
+    claimed = {one_spelling(word) for intent in own.values() for word in intent.keywords}
     merged = {name: intent for name, intent in own.items() if name not in default_intents()}
     for name, base in default_intents().items():
         added = own.get(name, Intent())
         merged[name] = Intent(
             description=added.description or base.description,
-            keywords=(*(k for k in base.keywords if _plain(k) not in claimed), *added.keywords),
-            hints=(*(hint for hint in base.hints if _plain(hint) not in claimed), *added.hints),
+            keywords=(
+                *(k for k in base.keywords if one_spelling(k) not in claimed),
+                *added.keywords,
+            ),
+            hints=(
+                *(hint for hint in base.hints if one_spelling(hint) not in claimed),
+                *added.hints,
+            ),
             patterns=base.patterns + added.patterns,
             exclude=base.exclude + added.exclude,
             examples=base.examples + added.examples,
+            unlike=base.unlike + added.unlike,
+            covers=base.covers + added.covers,
             capabilities=added.capabilities + base.capabilities,
             follow_ups=base.follow_ups and added.follow_ups,
         )
@@ -66,17 +83,13 @@ def intent_named(label: str, intents: Collection[str]) -> str:
     """The intent that a person means by a label, whatever its case or width."""
     if label in intents:
         return label
-    alike = [name for name in intents if _plain(name) == _plain(label)]
+    alike = [name for name in intents if one_spelling(name) == one_spelling(label)]
     if len(alike) == 1:
         return alike[0]
-    nearest = get_close_matches(_plain(label), list(intents), n=1)
+    nearest = get_close_matches(one_spelling(label), list(intents), n=1)
     choices = ", ".join(list(intents)[:_CHOICES_NAMED]) + (", …" * (len(intents) > _CHOICES_NAMED))
     advice = f"did you mean {nearest[0]!r}?" if nearest else f"use null or one of: {choices}"
     raise InvalidInput(f"the label {label[:40]!r} is no intent; {advice}", code="unknown_intent")
-
-
-def _plain(text: str) -> str:
-    return simplified(fold_text(text)).strip()
 
 
 def check_intents(intents: Mapping[str, Intent]) -> None:
@@ -94,6 +107,10 @@ def check_intents(intents: Mapping[str, Intent]) -> None:
         for index, example in enumerate(intent.examples):
             if not example.strip():
                 raise InvalidInput(f"intents.{name}.examples[{index}] is blank; remove it")
+        if unknown := [each for each in intent.covers if each not in intents]:
+            raise InvalidInput(
+                f"intents.{name}.covers names {unknown[0][:40]!r}, which is no intent"
+            )
         for key in ("description", *_LISTS):
             value = getattr(intent, key)
             entries = [value] if isinstance(value, str) else value
@@ -104,7 +121,7 @@ def check_intents(intents: Mapping[str, Intent]) -> None:
                 )
     if total > MAX_ENTRIES:
         raise TooLarge(f"{total:,} entries in all are more than the limit of {MAX_ENTRIES:,}")
-    if (examples := count_examples(intents)) > MAX_EXAMPLES:
+    if (examples := sum(len(it.examples + it.unlike) for it in intents.values())) > MAX_EXAMPLES:
         raise TooLarge(f"{examples:,} examples are more than the limit of {MAX_EXAMPLES:,}")
     Rules(intents)
 

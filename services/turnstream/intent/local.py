@@ -10,7 +10,7 @@ from turnstream.contract.intent import FiredRule, Intent, IntentRouted, LlmSkipp
 from turnstream.intent.asking.prompt import instructions
 from turnstream.intent.deciding.answer import RUNNERS_UP, Answer
 from turnstream.intent.matching.rules import Hits, IsWord, Matches, Rules
-from turnstream.message import is_closing, read_message
+from turnstream.message import Message, read_message
 
 _RULE_IDS = 20
 _LONG_TEXT = 2000
@@ -24,14 +24,10 @@ _NAMES_AN_ADDRESS = re.compile(r"/|\w\\?\.\w|\\\\|http")
 class Reading(NamedTuple):
     """What the rules make of a message."""
 
-    request: str
-    """The user's own words."""
+    message: Message
     matches: Matches
-    pasted: str
-    """The telling lines of a log, a trace or code beside the request."""
     in_paste: Matches | None
     """What the whole message matches, for when the request alone says too little."""
-    closing: bool
 
 
 class Rulebook:
@@ -39,6 +35,7 @@ class Rulebook:
         self.intents = intents
         self.version = version
         self.rules = Rules(intents)
+        self.covered = {name for intent in intents.values() for name in intent.covers}
 
     @cached_property
     def instructions(self) -> str:
@@ -53,18 +50,17 @@ class Rulebook:
     def read_now(self, text: str, is_word: IsWord | None = None) -> Reading:
         message = read_message(text)
         hits, in_paste = self.rules.hits(message.request, is_word), None
-        if message.request != text.strip():
-            only_addresses = not message.pasted and "\n" not in text.strip()
-            if not only_addresses or len(text) > _LONGEST_REQUEST:
-                unaddressed = self.rules.hits(_ADDRESS.sub(" ", text), is_word)
-                in_paste = self.rules.weigh(_as_weak(unaddressed, hits))
-            if message.references and not message.pasted:
-                hits = _with_addresses(hits, self.rules.hits(text, is_word))
-        matches = self.rules.weigh(hits)
-        return Reading(message.request, matches, message.pasted, in_paste, is_closing(text))
+        if message.pasted or message.only_pasted or len(text) > _LONGEST_REQUEST:
+            unaddressed = self.rules.hits(_ADDRESS.sub(" ", text), is_word)
+            in_paste = self.rules.weigh(_as_weak(unaddressed, hits))
+        if message.references and not message.pasted:
+            hits = _with_addresses(hits, self.rules.hits(text, is_word))
+        return Reading(message, self.rules.weigh(hits), in_paste)
 
     def is_aside(self, answer: Answer, reading: Reading) -> bool:
-        return reading.closing or bool(answer.intent and not self.intents[answer.intent].follow_ups)
+        return reading.message.closing or bool(
+            answer.intent and not self.intents[answer.intent].follow_ups
+        )
 
     def record(
         self,

@@ -148,8 +148,7 @@ class IntentService(Service):
                 else await self._tiers.evidence(classifier, reading, request.encoding, deadline)
             )
         now = request.occurred if request.past and request.occurred else moment.now_ms
-        topic = None if reading.closing else topic_of(recent, now)
-        topic = topic if topic and topic.intent in book.intents else None
+        topic = None if reading.message.closing else topic_of(recent, now, book.intents)
         answer = decide(evidence or Evidence(reading), self._threshold, topic)
 
         path = "deferred" if request.past else request.path

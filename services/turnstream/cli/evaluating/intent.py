@@ -99,7 +99,7 @@ async def _with_verdicts(
     asked: list[Case] = []
     for case in cases:
         recent = [each for _, _, each in replay(asked, book, settings.intent_threshold)]
-        earlier = [] if case.evidence.reading.closing else earlier_intents(recent)
+        earlier = [] if case.evidence.reading.message.closing else earlier_intents(recent)
         question = with_earlier(book.instructions, earlier), excerpt(case.row.text)
         reply = await _ask(chat, question, settings.intent_llm_timeout)
         verdict = reply and parse_reply(reply.content, book.intents, cut_off=reply.cut_off)

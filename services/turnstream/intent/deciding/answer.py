@@ -29,6 +29,9 @@ class Answer(NamedTuple):
         instead_of = next(iter(own), None) if differs else None
         return Answer(intent, confidence, engine, others, instead_of=instead_of)
 
+    def following(self, topic: str, confidence: float, engine: Engine) -> "Answer":
+        return self.overruled(topic, confidence, engine)._replace(follow_up=True, instead_of=None)
+
 
 def by_rules(matches: Matches) -> Answer:
     if not matches.candidates:

@@ -3,19 +3,22 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from turnstream.contract.intent import Intent
 from turnstream.intent.asking.prompt import Verdict
 from turnstream.intent.deciding.answer import Answer, by_examples, by_rules
 from turnstream.intent.deciding.context import Topic, continuing
 from turnstream.intent.local import Reading
 from turnstream.intent.matching.rules import SURE
+from turnstream.message.text import estimate_tokens
 
-# A thank-you has an intent only if the examples have one for thanks, which shows in this lead.
-CLOSING_LEAD = 0.2
-# Beside a paste, a request that leads by less is vague: "what does this mean?"
-_PLAIN_LEAD = 0.1
-_KEYWORD_LEAD = 0.25
-_HINT_SUPPORT = 0.2
-_MOST_FROM_PASTE = SURE - 0.01
+# All were chosen on the train and dev splits; one set for both languages.
+# Below this confidence the examples speak against an intent, and its hints no longer answer.
+_DOUBTED = 0.1
+# In a request of more tokens, a keyword says less and less of what the whole is about.
+_SHORT = 12
+# A covered intent must be this many times as likely as the one that covers it; more if that is
+# the topic.
+_TO_OPEN, _TO_CHANGE_TOPIC = 1.8, 3.0
 
 
 class Evidence(NamedTuple):
@@ -23,8 +26,8 @@ class Evidence(NamedTuple):
 
     reading: Reading
     confidences: Mapping[str, float] = {}
-    with_paste: Mapping[str, float] = {}
-    """The examples' confidences for the request together with what was pasted."""
+    """The examples', if they were asked."""
+    intents: Mapping[str, Intent] = {}
     correction: Verdict | None = None
 
 
@@ -33,14 +36,13 @@ def decide(evidence: Evidence, threshold: float, topic: Topic | None = None) -> 
     if reading.matches.sure:
         answer = by_rules(reading.matches)
     else:
-        needed = threshold + CLOSING_LEAD * reading.closing
-        own = by_examples(reading.matches, evidence.confidences, needed)
-        answer = _from_paste(evidence, own, threshold) or own
-        if topic and topic.intent != answer.intent and not reading.closing:
-            confidence = _continuing(evidence, own, threshold, topic)
-            if confidence is not None:
-                carried = answer.overruled(topic.intent, confidence, topic.engine)
-                answer = carried._replace(follow_up=True, instead_of=None)
+        answer = _by_itself(evidence, threshold)
+        if topic and topic.intent != answer.intent:
+            confidence = continuing(topic, reading, evidence.confidences, answer, threshold)
+            answer = (
+                answer.following(topic.intent, confidence, topic.engine) if confidence else answer
+            )
+    answer = _by_covering_intent(evidence, answer, threshold, topic) or answer
     return answer.overruled(*evidence.correction, "correction") if evidence.correction else answer
 
 
@@ -51,39 +53,41 @@ def by_llm(verdict: Verdict, local: Answer, topic: Topic | None) -> Answer:
     return local.overruled(*verdict, "llm")._replace(follow_up=continues and not plain_to_see)
 
 
-def _has_keyword(reading: Reading, intent: str | None) -> bool:
-    hits = reading.matches.hits.items()
-    return any(
-        rule.intent == intent and rule.kind != "hint" and not note for rule, (_, note) in hits
-    )
-
-
-def _from_paste(evidence: Evidence, own: Answer, threshold: float) -> Answer | None:
+def _by_itself(evidence: Evidence, threshold: float) -> Answer:
     """What was pasted speaks only when the user's own words say too little."""
-    in_paste = evidence.reading.in_paste
-    plain = own.engine == "examples" and own.confidence >= threshold + _PLAIN_LEAD
-    if in_paste is None or plain or _has_keyword(evidence.reading, own.intent):
-        return None
-    answer = (
-        by_rules(in_paste)
-        if in_paste.sure
-        else by_examples(in_paste, evidence.with_paste, threshold)
-    )
-    if answer.intent is None or (own.engine == "examples" and not in_paste.sure):
-        return None
-    return answer._replace(confidence=min(answer.confidence, _MOST_FROM_PASTE), from_paste=True)
+    reading, confidences = evidence.reading, evidence.confidences
+    believed = [
+        each
+        for each in reading.matches.candidates
+        if confidences.get(each.intent, 1) >= _DOUBTED
+        or not evidence.intents[each.intent].unlike
+        or reading.matches.has_keyword(each.intent)
+    ]
+    own = by_examples(reading.matches._replace(candidates=believed), confidences, threshold)
+    in_paste = reading.in_paste
+    if in_paste is None or not in_paste.candidates or reading.matches.has_keyword(own.intent):
+        return own
+    if own.engine == "examples" or (own.intent and not in_paste.sure):
+        return own
+    pasted = by_rules(in_paste)
+    return pasted._replace(confidence=min(pasted.confidence, SURE - 0.01), from_paste=True)
 
 
-def _continuing(evidence: Evidence, own: Answer, threshold: float, topic: Topic) -> float | None:
-    reading = evidence.reading
-    if topic.intent in reading.matches.excluded:
+def _by_covering_intent(
+    evidence: Evidence, answer: Answer, threshold: float, topic: Topic | None
+) -> Answer | None:
+    """In talk about code, "file" or "click" is no request about files or for a browser."""
+    confidences, reading = evidence.confidences, evidence.reading
+    covering = [name for name in confidences if answer.intent in evidence.intents[name].covers]
+    wide = max(covering, key=confidences.__getitem__, default=None)
+    if wide is None or answer.intent not in confidences or wide in reading.matches.excluded:
         return None
-    support = evidence.confidences.get(topic.intent, 0.0)
-    if any(each.intent == topic.intent for each in reading.matches.candidates):
-        support += _HINT_SUPPORT
-    lead = 0.0
-    if own.intent != topic.intent:
-        lead = own.confidence - threshold if own.engine == "examples" else 0.0
-        if _has_keyword(reading, own.intent) and not _has_keyword(reading, topic.intent):
-            lead = max(lead, _KEYWORD_LEAD)
-    return continuing(topic, reading.request, support, lead)
+    own = answer.confidence if answer.follow_up else confidences[answer.intent]
+    if reading.matches.has_keyword(answer.intent):
+        own += min(1, _SHORT / (1 + estimate_tokens(reading.message.request)))
+    within = topic if topic and topic.intent == wide else None
+    if own >= (_TO_CHANGE_TOPIC if within else _TO_OPEN) * confidences[wide]:
+        return None
+    if confidences[wide] >= threshold:
+        return answer.overruled(wide, round(confidences[wide], 3), "examples")
+    return answer.following(wide, 0.5, within.engine) if within else None

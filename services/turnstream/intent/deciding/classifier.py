@@ -9,8 +9,6 @@ from turnstream.intent.matching.corrections import SAME, Corrections
 from turnstream.intent.matching.examples import Examples, Floats, Vectors
 from turnstream.intent.matching.rules import IsWord
 
-_REQUEST_BESIDE_PASTE = 120  # characters, so that the paste is within the encoder's reach
-
 
 class Classifier(NamedTuple):
     book: Rulebook
@@ -24,23 +22,24 @@ class Classifier(NamedTuple):
 
     def needs_encoder(self, reading: Reading) -> bool:
         """A correction may overrule a keyword, so while there is one every request is encoded."""
-        asks_examples = self.examples is not None and not reading.matches.sure
-        return self.vectors is not None and (asks_examples or bool(self.corrections.stored))
+        wanted = self._asks_examples(reading) or bool(self.corrections.stored)
+        return wanted and self.vectors is not None
 
     def evidence(self, reading: Reading, encoding: bytes | None = None) -> Evidence:
         """It runs the encoder: call it off the event loop."""
         if self.vectors is None or not self.needs_encoder(reading):
             return Evidence(reading)
-        vector = self.vectors.of(reading.request, encoding)
-        evidence = Evidence(reading)
-        if self.examples and not reading.matches.sure:
-            evidence = Evidence(reading, self.examples.confidences(reading.request, vector))
-            if reading.pasted and reading.in_paste and not reading.in_paste.sure:
-                both = f"{reading.request[:_REQUEST_BESIDE_PASTE]}\n{reading.pasted}"
-                evidence = evidence._replace(with_paste=self.examples.confidences(both))
-        if not self.corrections.stored:
-            return evidence
-        return evidence._replace(correction=self._correction(vector, reading))
+        request, share_of = reading.message.request, reading.matches.share_of
+        vector, confidences = self.vectors.of(request, encoding), {}
+        if self.examples and self._asks_examples(reading):
+            found = self.examples.confidences(request, vector)
+            confidences = {name: each * share_of(name) for name, each in found.items()}
+        return Evidence(reading, confidences, self.book.intents, self._correction(vector, reading))
+
+    def _asks_examples(self, reading: Reading) -> bool:
+        matches = reading.matches
+        open_to_them = not matches.sure or matches.candidates[0].intent in self.book.covered
+        return self.examples is not None and open_to_them
 
     def _correction(self, vector: Floats, reading: Reading) -> Verdict | None:
         """A rewording is corrected unless an example of another intent is nearer to it."""
@@ -50,7 +49,7 @@ class Classifier(NamedTuple):
         if nearest.likeness < SAME:
             rivals = self.examples.nearest(vector) if self.examples else {}
             rivals.pop(nearest.intent or "", None)
-            ruled_out = nearest.intent in reading.matches.excluded
+            ruled_out = nearest.intent in reading.matches.excluded | reading.matches.refused
             if ruled_out or max(rivals.values(), default=0) > nearest.likeness:
                 return None
         return Verdict(*nearest)

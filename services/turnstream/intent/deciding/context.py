@@ -1,21 +1,19 @@
 """What a session's earlier intents add: a topic that fades, and whether a message continues it."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from turnstream.contract.intent import Engine, RecentIntent
-from turnstream.message import gives_thanks, leaning
-
-# What is left of a topic after a follow-up, an aside, and a message that had no intent.
-_AFTER_FOLLOW_UP, _AFTER_ASIDE, _AFTER_NOTHING = 0.95, 0.9, 0.8
-_HALF_LIFE_MS = 60 * 60 * 1000
-_FADED = 0.25
+from turnstream.intent.deciding.answer import Answer
+from turnstream.intent.local import Reading
+from turnstream.message import faded, gives_thanks
 
 # Chosen on the dev splits of SGD, CrossWOZ and CLINC150; one set for both languages.
+_EACH_TURN = 0.8
 _NEEDED = 0.7
 _TOPIC_WEIGHT, _LEANING_WEIGHT = 0.2, 0.85
 _RIVAL_WEIGHT = 3.0
-_NEEDED_DESPITE_THANKS = 0.4
+_KEYWORD_LEAD = 0.25
 
 
 class Topic(NamedTuple):
@@ -26,21 +24,13 @@ class Topic(NamedTuple):
     """1 just after it was found, falling to 0."""
 
 
-def topic_of(recent: Sequence[RecentIntent], now_ms: int) -> Topic | None:
-    """The latest intent that is no aside. It fades with each turn that did not name it."""
-    strength, latest = 1.0, None
-    for each in reversed(recent):
-        if each.aside or each.intent is None:
-            strength *= _AFTER_ASIDE if each.aside else _AFTER_NOTHING
-            continue
-        latest = latest or each
-        if not each.follow_up or each.intent != latest.intent:
-            break
-        strength *= _AFTER_FOLLOW_UP
-    if latest is None or latest.intent is None:
-        return None
-    strength *= 0.5 ** (max(0, now_ms - latest.time) / _HALF_LIFE_MS)
-    return Topic(latest.intent, latest.engine, strength) if strength > _FADED else None
+def topic_of(recent: Sequence[RecentIntent], now_ms: int, intents: Container[str]) -> Topic | None:
+    """The latest intent that is no aside. It fades with time, and with turns that have none."""
+    for turns, each in enumerate(each for each in reversed(recent) if not each.aside):
+        if each.intent is not None:
+            strength = faded(turns, now_ms - each.time, _EACH_TURN) * (each.intent in intents)
+            return Topic(each.intent, each.engine, strength) if strength else None
+    return None
 
 
 def earlier_intents(recent: Sequence[RecentIntent]) -> list[str]:
@@ -49,14 +39,20 @@ def earlier_intents(recent: Sequence[RecentIntent]) -> list[str]:
     return list(dict.fromkeys(names))[2::-1]
 
 
-def continuing(topic: Topic, request: str, own: float, rival_lead: float) -> float | None:
+def continuing(
+    topic: Topic, reading: Reading, confidences: Mapping[str, float], own: Answer, threshold: float
+) -> float | None:
     """The confidence that a request continues the topic, or None if it does not.
 
-    `own` is the confidence that its words give the topic's intent. `rival_lead` is how far
-    another intent stands above the threshold, so that a clear new topic wins.
+    `own` is its answer by itself. If that stands well above the threshold, it is a new topic.
     """
-    if own < _NEEDED_DESPITE_THANKS and gives_thanks(request):
+    matches, message = reading.matches, reading.message
+    if topic.intent in matches.excluded or gives_thanks(message.request):
         return None
-    carried = topic.strength * (_TOPIC_WEIGHT + _LEANING_WEIGHT * leaning(request))
-    spare = own + carried - _RIVAL_WEIGHT * max(0.0, rival_lead) - _NEEDED
+    lead = own.confidence - threshold if own.engine == "examples" else 0.0
+    if matches.has_keyword(own.intent) and not matches.has_keyword(topic.intent):
+        lead = max(lead, _KEYWORD_LEAD)
+    carried = topic.strength * (_TOPIC_WEIGHT + _LEANING_WEIGHT * message.leaning)
+    support = confidences.get(topic.intent, 0.0) + carried * matches.share_of(topic.intent)
+    spare = support - _RIVAL_WEIGHT * lead - _NEEDED
     return round(min(0.5 + spare / 2, 0.9), 3) if spare >= 0 else None

@@ -79,7 +79,7 @@ def replay(
     recent: list[RecentIntent] = []
     for case in cases:
         reading = case.evidence.reading
-        topic = None if reading.closing else topic_of(recent[-RECENT:], 0)
+        topic = None if reading.message.closing else topic_of(recent[-RECENT:], 0, book.intents)
         answer = decide(case.evidence, threshold, topic)
         if case.verdict and answer.engine != "correction":
             answer = by_llm(case.verdict, answer, topic)
@@ -129,7 +129,11 @@ def _trimmed(evidence: Evidence) -> Evidence:
     """With no earlier turn, only the best intents and those that a rule names can matter."""
     matches, all_of = evidence.reading.matches, evidence.confidences
     best = nlargest(1 + RUNNERS_UP + len(matches.excluded), all_of, key=all_of.__getitem__)
-    kept = {*best, *(each.intent for each in matches.candidates)}
+    kept = {
+        *best,
+        *(name for name in all_of if evidence.intents[name].covers),
+        *(each.intent for each in matches.candidates),
+    }
     return evidence._replace(confidences={n: c for n, c in all_of.items() if n in kept})
 
 

@@ -30,6 +30,8 @@ class Corrections:
 
     def nearest(self, vector: Floats, intents: Collection[str]) -> Nearest | None:
         """Of two for the same text, the later counts. One for an intent that is gone is idle."""
+        if not self.stored:
+            return None
         likeness = np.vecdot(self._vectors, vector.reshape(-1) / 2).round(3)
         close = [
             (stored.correction.time, Nearest(name, min(round(likeness.item(row), 3), 1.0)))

@@ -2,7 +2,8 @@
 
 Two texts are alike by meaning (the encoder's last layer), by phrasing (its middle layer) and by
 wording. An intent's score is near 1 at its own examples and falls to 0 away from all of them,
-which is what lets the classifier abstain.
+which is what lets the classifier abstain. A wary intent, one that has `unlike` requests, is also
+fitted to score below 0 at those of every intent.
 """
 
 import re
@@ -24,14 +25,13 @@ Floats = NDArray[np.float32]
 T = TypeVar("T")
 
 # Chosen on the dev splits of CLINC150 and MASSIVE; one set for every size and language.
-_MEANING_SHARPNESS = 2.5
-_PHRASING_SHARPNESS = 3.0
+_MEANING_SHARPNESS, _PHRASING_SHARPNESS = 2.5, 3.0
 _PHRASING_WEIGHT = 1.5
-_WORDING_WEIGHT = 1.0
 _RIDGE = 0.2
 _UNRELATED = 0.3  # the kernel between unrelated texts, which would add up with few intents
 _EVEN_SCORE = 0.22  # the score that is reported as confidence 0.5
 _SIZE_PENALTY = 0.27
+_UNLIKE_PENALTY = 0.5  # the score, below 0, of a request that is unlike every intent
 _FEW, _USUAL, _MANY = 3, 11, 100  # examples of one intent
 
 _SHARD = 2500  # the most examples solved at once, so that time grows in step with their number
@@ -69,14 +69,18 @@ class Examples:
         self, intents: Mapping[str, Intent], vectors: Vectors, unwanted: Event | None = None
     ) -> None:
         unwanted = unwanted or Event()
-        taught = {name: _texts(name, it) for name, it in intents.items() if it.examples}
-        texts = [text for group in taught.values() for text in group]
+        taught = {name: it for name, it in intents.items() if it.examples}
+        groups = [_texts(name, it) for name, it in taught.items()]
+        unlike = [_plain(text) for it in taught.values() for text in it.unlike if text.strip()]
+        groups += [unlike] if unlike else []
+        texts = [text for group in groups for text in group]
         self._names = list(taught)
+        self._wary = np.array([bool(it.unlike) for it in taught.values()])
         self._vectors = vectors
         self._examples = vectors.of_examples(texts, unwanted)
         self._wording = Wording(texts)
         self._speller = Speller(WORD.findall(" ".join(texts).lower()))
-        sizes = np.array([len(group) for group in taught.values()])
+        sizes = np.array([len(group) for group in groups])
         self._starts = np.cumsum(sizes) - sizes
         self._weights = self._solve(texts, sizes, unwanted)
 
@@ -99,7 +103,7 @@ class Examples:
         """For each intent, how alike its nearest example is to a text with this vector."""
         alike = np.vecdot(self._examples, vector[:, None]).mean(axis=0)
         best = np.maximum.reduceat(alike, self._starts)
-        return dict(zip(self._names, best.tolist(), strict=True))
+        return dict(zip(self._names, best.tolist(), strict=False))
 
     def _is_typo(self, typed: str, word: str) -> bool:
         return (
@@ -108,8 +112,8 @@ class Examples:
 
     def _solve(self, texts: Sequence[str], sizes: NDArray[np.intp], unwanted: Event) -> Floats:
         """One weight for each example and intent: the mean of the shards' solutions."""
-        labels = np.repeat(np.arange(len(sizes)), sizes)
-        weights = np.zeros((len(texts), len(sizes)), np.float32)
+        labels, intents = np.repeat(np.arange(len(sizes)), sizes), len(self._names)
+        weights = np.zeros((len(texts), intents), np.float32)
         shards = _shards(sizes)
         for rows in _while_wanted(shards, unwanted):
             vectors = self._examples[:, rows]
@@ -118,9 +122,17 @@ class Examples:
             kernel[np.diag_indices(len(rows))] += _RIDGE
             # More examples cover more ground and so score higher everywhere; even that out.
             present = np.bincount(labels[rows]).clip(_FEW, _MANY)
-            targets = np.diag((present / _USUAL) ** -_SIZE_PENALTY)[labels[rows]]
-            weights[rows] += np.linalg.solve(kernel, targets.astype(np.float32)) / len(shards)
-        return weights
+            targets = np.diag((present / _USUAL) ** -_SIZE_PENALTY)[labels[rows], :intents]
+            # The rows that are unlike every intent come last. Only wary intents are fitted to them.
+            taught = np.count_nonzero(labels[rows] < intents)
+            targets[taught:] = -_UNLIKE_PENALTY
+            for end, columns in (taught, ~self._wary), (len(rows), self._wary):
+                if columns.any():
+                    wanted = targets[:end, columns].astype(np.float32)
+                    weights[np.ix_(rows[:end], columns)] += np.linalg.solve(
+                        kernel[:end, :end], wanted
+                    )
+        return weights / np.float32(len(shards))
 
 
 def _while_wanted(steps: Iterable[T], unwanted: Event) -> Iterator[T]:
@@ -143,8 +155,8 @@ def _plain(text: str) -> str:
 
 def _kernel(cosines: Floats, wording: Floats) -> Floats:
     meaning = np.exp(_MEANING_SHARPNESS * (cosines[0] - 1))
-    phrasing = _PHRASING_WEIGHT * np.exp(_PHRASING_SHARPNESS * (cosines[1] - 1))
-    return np.asarray(meaning + phrasing + _WORDING_WEIGHT * wording * (0.5 + meaning))
+    phrasing = np.exp(_PHRASING_SHARPNESS * (cosines[1] - 1))
+    return np.asarray(meaning + _PHRASING_WEIGHT * phrasing + wording * (0.5 + meaning))
 
 
 def _shards(sizes: NDArray[np.intp]) -> list[NDArray[np.intp]]:

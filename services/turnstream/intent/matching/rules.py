@@ -25,6 +25,7 @@ SURE = 0.7
 _HINTS_CAP = 0.6
 _NESTED_SHARE = 0.2  # for "file" found only inside another keyword, such as "log file"
 _TYPO_SHARE = 0.5  # so that one mended word answers, but is not sure
+_REFUSED_SHARE = 0.55
 _PRIOR = 0.5
 
 # A pattern costs its size times the text's length at worst, so both are bounded.
@@ -32,7 +33,7 @@ _PATTERN_WINDOW = 4096
 _LONGEST_READ_CLOSELY = 2 * _PATTERN_WINDOW  # for negation
 _LONGEST_MENDED = 512
 # One edit of a word this long is seldom another word, whatever the edit.
-_LONG_WORD, _LONG_WORD_WITH_VOCABULARY = 8, 6
+_LONG_WORD = 8
 _INSIDE_WORD = re.compile(rf"(?<=[^\W{UNSPACED}])[^\W{UNSPACED}]")
 
 IsWord = Callable[[str], bool]
@@ -41,15 +42,27 @@ Hits = dict[Rule, tuple[float, RuleNote | None]]
 
 
 class Matches(NamedTuple):
-    """What the rules found in a text: intents best first, and the intents ruled out."""
+    """What the rules found in a text: intents best first, those ruled out and those refused."""
 
     candidates: list[Candidate]
     hits: Hits
     excluded: set[str]
+    refused: set[str]
 
     @property
     def sure(self) -> bool:
         return bool(self.candidates) and self.candidates[0].confidence >= SURE
+
+    def has_keyword(self, intent: str | None) -> bool:
+        """Or a pattern, as it stands in the user's own words."""
+        return any(
+            rule.intent == intent and rule.kind != "hint" and not note
+            for rule, (_, note) in self.hits.items()
+        )
+
+    def share_of(self, intent: str) -> float:
+        """How much other evidence for it counts. A refusal may have been misread."""
+        return _REFUSED_SHARE if intent in self.refused else 1.0
 
     @property
     def rule_ids(self) -> list[str]:
@@ -85,10 +98,8 @@ class Rules:
         return hits | self._hits_once_mended(first, hits, is_word)
 
     def _hits_once_mended(self, text: str, hits: Hits, is_word: IsWord | None) -> Hits:
-        any_edit_from = _LONG_WORD if is_word is None else _LONG_WORD_WITH_VOCABULARY
-
         def is_typo(typed: str, word: str) -> bool:
-            slip = len(word) >= any_edit_from or is_likely_slip(typed, word)
+            slip = len(word) >= _LONG_WORD or is_likely_slip(typed, word)
             return (
                 slip and typed not in self._words_of_examples and not (is_word and is_word(typed))
             )
@@ -116,10 +127,10 @@ class Rules:
         for name, weight in hinted.items():
             scores[name] += _HINTS_CAP * weight / (_HINTS_CAP + weight)
         if refused:
-            excluded |= refused - set(scores) - self._about_refusing
+            refused -= set(scores) | self._about_refusing
         for name in excluded:
             scores.pop(name, None)
-        return Matches(self._rank(scores), hits, excluded)
+        return Matches(self._rank(scores), hits, excluded, refused)
 
     def _hits_in(self, folded: str) -> Hits:
         text = " ".join(folded.split())

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from turnstream.message.text import CJK, fold_text
 
 _WORD = re.compile(f"[{CJK}]|[^\\W{CJK}]+")
-_PIECE_LENGTHS = (3, 4, 5)
+_PIECE = 4  # characters
 
 _Feature = tuple[int, str]
 
@@ -58,10 +58,9 @@ def _families(text: str) -> list[list[_Feature]]:
     words = _WORD.findall(fold_text(text))
     pairs = [f"{a} {b}" for a, b in zip(["^", *words], [*words, "$"], strict=True)]
     pieces = [
-        f"<{word}>"[start : start + length]
+        f"<{word}>"[start : start + _PIECE]
         for word in words
-        for length in _PIECE_LENGTHS
-        for start in range(len(word) + 3 - length)
+        for start in range(len(word) + 3 - _PIECE)
     ]
     return [
         [(family, feature) for feature in dict.fromkeys(features)]
