@@ -17,7 +17,6 @@ from tests.support.redis_server import free_port
 from tests.support.running import eventually, process, working
 from turnstream.contract.codec import encode
 from turnstream.contract.emotion import TurnStopped
-from turnstream.log.service import Marks
 
 OVERLOAD_SECONDS = 20
 TOKEN = "a-token-for-the-benchmark-alone"
@@ -125,7 +124,7 @@ class _Labelling(GivenScores):
         def marks(record, state):
             intent, skill = chance.randrange(20), int(chance.paretovariate(0.7)) % 140
             labels = [("intent", f"intent-{intent}"), ("skill", f"skill-{skill}")]
-            return Marks(labels, *own(record, state)[1:])
+            return own(record, state)._replace(labels=labels)
 
         self.spec = replace(self.spec, marks=marks)
 

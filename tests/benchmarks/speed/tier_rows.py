@@ -1,7 +1,7 @@
 """The two local tiers beside their peers, in one process each.
 
-semantic-router needs an older `openai` than turnstream does, so `make bench` installs it in a
-folder of its own, which only the process that runs this module can see.
+`make bench` installs semantic-router and its many dependencies in a folder of their own, which
+only the process that runs this module can see.
 """
 
 import asyncio
@@ -16,13 +16,12 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from turnstream.intent.answer import by_examples, by_rules
-from turnstream.intent.examples import Examples, Vectors
-from turnstream.intent.rules import Rules
-
 from tests.benchmarks.intent_data import by_intent, draw, rows_of
 from tests.benchmarks.speed.bench import Row, interleaved
 from turnstream.contract.intent import Intent
+from turnstream.intent.deciding.answer import by_examples, by_rules
+from turnstream.intent.matching.examples import Examples, Vectors
+from turnstream.intent.matching.rules import Rules
 from turnstream.models.encoder import load_encoder
 from turnstream.settings import load_settings
 
