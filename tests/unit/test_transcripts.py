@@ -225,6 +225,14 @@ def test_a_bad_line_is_named_but_not_a_shared_one_nor_a_half_written_last(tmp_pa
     assert problems == [f"{path}: line 2 is not JSON in UTF-8"]
 
 
+def test_a_row_is_read_even_after_one_that_was_cut_short(tmp_path):
+    path = t.save(tmp_path / "s.jsonl", [t.user("still wrong")], START)
+    write(path, '{"type": "assistant", "message": "cut sh' + path.read_text())
+    problems = []
+    (conversation,) = read_transcript("claude-code", path, problems.append)
+    assert (t.gist(conversation.turns), len(problems)) == ([("still wrong", "")], 1)
+
+
 def test_a_fork_gives_only_its_own_turns(tmp_path):
     rows = [t.user("one"), t.assistant("One.")]
     t.save(tmp_path / "fork.jsonl", [*rows, t.user("two")], START)

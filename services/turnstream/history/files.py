@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Protocol
@@ -132,6 +133,11 @@ def _objects(line: bytes) -> tuple[list[Row], bool]:
         while end < len(text):
             row, end = (None, end + 1) if text[end].isspace() else _decode(text, end)
             rows += [row] if isinstance(row, dict) else []
+    except json.JSONDecodeError as error:
+        # One writer was cut short, and the other's row begins where the JSON breaks.
+        with suppress(ValueError, RecursionError):
+            rows.append(_decode(text, text.rindex('{"', end + 1, error.pos + 2))[0])
+        return rows, False
     except (ValueError, RecursionError):
         return rows, False
     return rows, True

@@ -6,7 +6,8 @@ import time
 from turnstream.client import Client
 from turnstream.contract.log import INBOXES, Event
 
-_MOST_WAITING = 200
+# Enough for several long sessions, since each is handled in order, on one core.
+_MOST_WAITING = 400
 _PATIENCE_SECONDS = 60.0
 
 
@@ -35,5 +36,5 @@ class Pace:
                 before, moved = waiting, now
             has_replicas = bool(status.replicas) or status.starting
             self._has_workers = has_replicas and now - moved < _PATIENCE_SECONDS
-            await asyncio.sleep(0.2)
+            await asyncio.sleep(0.5 if most else 0.2)
         return self._has_workers
