@@ -13,13 +13,13 @@ from turnstream.message.steps import split_steps
 _HEAD, _TAIL = 6000, 2000
 _PART = r"[A-Za-z0-9_.@%+~-]"
 _REFERENCE = re.compile(
-    r"(?<![A-Za-z0-9_./\\:~-])(?:"
+    r"(?<![A-Za-z0-9_./\\:~@%+-])(?:"
     r"(?:[a-z][a-z0-9+]{1,15}://|www\.)[!#-&*-;=?-Z_a-z~]+"
     rf"|(?:~|\.\.?)?(?:/{_PART}+){{2,}}/?|(?:~|\.\.?)/{_PART}+"
     rf"|[A-Za-z]:(?:\\{_PART}+)+"
     rf"|(?:{_PART}+[/\\])+{_PART}+\.[a-z][a-z0-9]{{0,5}}(?![A-Za-z0-9])"
     r"|(?:[a-z0-9-]+\.)+(?:com|org|net|io|cn|dev)/[!#-&*-;=?-Z_a-z~]*"
-    r"|(?<!@)(?:[a-z0-9-]+\.){2,}(?:com|org|net|io|cn|dev)\b(?!@)"
+    r"|(?:[a-z0-9-]+\.){2,}(?:com|org|net|io|cn|dev)\b(?!@)"
     rf"|(?:src|docs?|lib|tests?|apps?|data|packages|services)(?:/{_PART}+){{2,}}"
     r")"
 )
@@ -66,6 +66,10 @@ def read_message(text: str) -> Message:
         return Message(own.strip(), pasted, "", only_pasted)
     references = " ".join(_LETTERS.findall(" ".join(_REFERENCE.findall(own))))
     return Message(_REFERENCE.sub(_stand_in, own).strip(), pasted, references, only_pasted)
+
+
+def without_references(text: str) -> str:
+    return _REFERENCE.sub(" ", text)
 
 
 def _stand_in(reference: re.Match[str]) -> str:
