@@ -45,7 +45,7 @@ async def read_bad_turns(
             "name the transcript, or the file of messages, with --path"
         )
     bad: dict[object, list[dict[str, Any]]] = {}
-    for record in records:
+    for record in (each for each in records if each["type"] in ("turn_scored", "rated")):
         if _is_bad(record) or record.get("event_id") == view.trouble.event_id:
             bad.setdefault(record.get("turn"), []).append(record)
     matches = match_by_time(conversation.turns, await read_recorded(client.log, view.session_id))
