@@ -44,17 +44,17 @@ def conversations(
     return (each for file in paths for each in message_files.read_file(file, on_problem, on_read))
 
 
-def find_conversation(session_id: str, host: Host | None, path: Path | None) -> Conversation | None:
+def find_conversation(session_id: str, host: str | None, path: Path | None) -> Conversation | None:
     """In `path`, or else where the hosts keep their transcripts."""
 
     def candidates() -> Iterator[Conversation]:
-        for each in [host] if host else files.READERS:
+        for each in (each for each in files.READERS if host in (each, None)):
             with suppress(InvalidInput):
                 paths = files.find_transcripts(each, path)
                 named = [file for file in paths if files.name_of(file).endswith(session_id)]
                 for file in named or (paths if path else ()):
                     yield from files.read_transcript(each, file, _ignore)
-        if path and not host:
+        if path:
             yield from conversations("messages", path, _ignore)
 
     return next((each for each in candidates() if each.id == session_id and each.turns), None)
