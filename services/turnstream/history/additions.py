@@ -128,7 +128,7 @@ class Additions:
             fields = self._fields(match, match.turn.time, text, "user")
             # The turn goes last: once the session has it, a retry sends neither.
             if match.id not in self.recorded.routed:
-                asked = fields | {"past": True, "timeout_ms": _LONGEST_WAIT_MS}
+                asked: dict[str, Any] = fields | {"past": True, "timeout_ms": _LONGEST_WAIT_MS}
                 yield IntentRequest(text=text, context=True, **asked)
             yield TurnStopped(text=text, role="user", hash_text=False, **self._spoken, **fields)
 

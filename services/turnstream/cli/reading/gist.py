@@ -35,4 +35,4 @@ def _turn(record: dict[str, Any]) -> list[str]:
         refused and f"{refused} refused",
         record.get("interrupted") and "interrupted",
     ]
-    return list(filter(None, parts)) or ["no text"]
+    return [part for part in parts if part] or ["no text"]
