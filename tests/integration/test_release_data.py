@@ -18,7 +18,11 @@ from turnstream.intent.worker import IntentService
 from turnstream.log.commit import DAY_MS
 
 RELEASE = Path(__file__).parents[1] / "data" / "release-923c72a"
-ANSWERS = json.loads((RELEASE / "answers.json").read_bytes())
+# Vectors leave Redis only in an export.
+ANSWERS = json.loads(
+    (RELEASE / "answers.json").read_bytes(),
+    object_hook=lambda fields: {name: fields[name] for name in fields if name != "vector"},
+)
 
 
 @pytest.fixture
