@@ -4,8 +4,7 @@ import asyncio
 import math
 import time
 from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -34,8 +33,7 @@ class Followers:
     open: Counter[str | None] = field(default_factory=Counter)
     """By the session of their read-only token, or None for those that have none."""
 
-    @contextmanager
-    def counted(self, session_id: str | None, per_session: int) -> Iterator[None]:
+    def admit(self, session_id: str | None, per_session: int) -> None:
         share = min(per_session, max(self.limit // 2, 1))
         if self.open.total() >= self.limit:
             raise Unavailable(
@@ -50,10 +48,6 @@ class Followers:
                 code="too_many_followers",
             )
         self.open[session_id] += 1
-        try:
-            yield
-        finally:
-            self.open -= Counter([session_id])
 
     async def relay(
         self, updates: AsyncGenerator[Update, None], expires: float
@@ -89,8 +83,11 @@ def _within_limits(app: ASGIApp) -> ASGIApp:
         state = scope["litestar_app"].state
         read_only = TOKEN_EXPIRES in scope["state"]
         session_id = scope["path_params"]["session_id"] if read_only else None
-        with state.followers.counted(session_id, state.client.settings.max_followers_per_session):
+        state.followers.admit(session_id, state.client.settings.max_followers_per_session)
+        try:
             await app(scope, receive, send)
+        finally:
+            state.followers.open -= Counter([session_id])
 
     return limited
 

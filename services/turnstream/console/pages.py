@@ -34,7 +34,9 @@ def _files() -> dict[str, bytes]:
     return {path.relative_to(_FOLDER).as_posix(): path.read_bytes() for path in paths}
 
 
-def _serve(request: Request[Any, Any, Any], name: str) -> Response[bytes]:
+@get(["/", "/widget.js", "/console/{name:path}"], include_in_schema=False)
+async def console_file(request: Request[Any, Any, Any]) -> Response[bytes]:
+    name = request.scope["path"].removeprefix("/console").removeprefix("/") or "index.html"
     if (content := _files().get(name)) is None:
         raise NotFound("the console has no such file")
     headers = {**_HEADERS, "ETag": f'"{blake2b(content, digest_size=10).hexdigest()}"'}
@@ -43,25 +45,10 @@ def _serve(request: Request[Any, Any, Any], name: str) -> Response[bytes]:
     return Response(content, media_type=_TYPES[Path(name).suffix], headers=headers)
 
 
-@get("/", include_in_schema=False)
-async def console(request: Request[Any, Any, Any]) -> Response[bytes]:
-    return _serve(request, "index.html")
-
-
-@get("/widget.js", include_in_schema=False)
-async def widget_script(request: Request[Any, Any, Any]) -> Response[bytes]:
-    return _serve(request, "widget.js")
-
-
-@get("/console/{name:path}", include_in_schema=False)
-async def console_file(request: Request[Any, Any, Any], name: str) -> Response[bytes]:
-    return _serve(request, name.removeprefix("/"))
-
-
 @get("/widget.json", include_in_schema=False, response_headers={"Cache-Control": "no-store"})
 async def widget_setting(client: Client) -> Widget:
     """For a widget that has no stream to bring it."""
     return await client.widget()
 
 
-ROUTES = [console, widget_script, console_file, widget_setting]
+ROUTES = [console_file, widget_setting]

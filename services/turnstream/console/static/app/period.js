@@ -29,7 +29,8 @@ export function periodFields(changes) {
     const input = h("input", { type: "date" });
     input.addEventListener("change", () => {
       // A year that is still being typed reads as one long past.
-      if (!(input.valueAsNumber < 0)) change(changes(name, input.value && addDays(input.value, after)));
+      if (!(input.valueAsNumber < 0))
+        change(changes(name, input.value && addDays(input.value, after)));
     });
     function show(period) {
       const time = Date.parse(period[name]) - after * DAY_MS;

@@ -33,5 +33,6 @@ function restore(main, { key, top, scroll }, signal) {
   const over = AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]);
   const stop = () => watcher.disconnect();
   over.addEventListener("abort", stop);
-  for (const act of ["wheel", "pointerdown", "keydown"]) addEventListener(act, stop, { signal: over });
+  for (const act of ["wheel", "pointerdown", "keydown"])
+    addEventListener(act, stop, { signal: over });
 }

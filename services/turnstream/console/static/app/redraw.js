@@ -32,7 +32,9 @@ export function refill(element, ...children) {
 /** Scrolls so that `work` does not move the one of `parts` that is being read. The top stays live. */
 export function holdingStill(parts, work) {
   const top = (part) => part.getBoundingClientRect().top;
-  const inView = [...parts].filter((part) => part.getBoundingClientRect().bottom > 0 && top(part) < innerHeight);
+  const inView = [...parts].filter(
+    (part) => part.getBoundingClientRect().bottom > 0 && top(part) < innerHeight,
+  );
   const read = inView.find((part) => part.matches(":focus-within")) ?? (scrollY > 0 && inView[0]);
   const before = read && top(read);
   work();

@@ -8,7 +8,11 @@ import { reasonName, troubleLook } from "../common/trouble.js";
 export function subjectOf(name, say) {
   if (name === "trouble") return { ...trouble(say), whose: say("Session", "会话") };
   if (name === "user")
-    return { ...mood(say, "user_emotion"), label: say("User's mood", "用户的情绪"), whose: say("User", "用户") };
+    return {
+      ...mood(say, "user_emotion"),
+      label: say("User's mood", "用户的情绪"),
+      whose: say("User", "用户"),
+    };
   const label = say("Assistant's mood", "助手的情绪");
   return { ...mood(say, "emotion"), label, whose: say("Assistant", "助手") };
 }
@@ -30,7 +34,10 @@ function trouble(say) {
   function show(view) {
     const trouble = view?.trouble;
     bar.show(trouble?.score ?? 0, true);
-    fill(reasons, trouble?.reasons.map((reason) => h("span", reasonName(reason, say))));
+    fill(
+      reasons,
+      trouble?.reasons.map((reason) => h("span", reasonName(reason, say))),
+    );
     return { look: trouble && troubleLook(trouble), mood: view?.user_emotion };
   }
   return { label, element: [h("div.scores", bar.element), reasons], show };

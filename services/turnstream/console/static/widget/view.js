@@ -23,7 +23,10 @@ const HINTS = {
     "Too many pages are following. Close one, and this one goes on.",
     "同时跟踪的页面太多。关掉一个，这里就会继续。",
   ],
-  outage: ["The gateway cannot reach Redis. Nothing will be missed.", "网关连不上 Redis，恢复后会补齐。"],
+  outage: [
+    "The gateway cannot reach Redis. Nothing will be missed.",
+    "网关连不上 Redis，恢复后会补齐。",
+  ],
   refused: ["The gateway refused this session or its token.", "网关拒绝了这个会话或它的令牌。"],
 };
 
@@ -34,7 +37,13 @@ export function createView(language, about, placement) {
   const subject = subjectOf(about, say);
   const moving = say("Drag it, or move it with the arrow keys", "可拖动，或用方向键移动");
   const whose = h("span.whose", subject.whose);
-  const badge = h("button.badge", { title: moving, "aria-expanded": "false" }, whose, faces[0], name);
+  const badge = h(
+    "button.badge",
+    { title: moving, "aria-expanded": "false" },
+    whose,
+    faces[0],
+    name,
+  );
   const fold = h("button.fold", { "aria-label": say("Fold", "收起") }, "—");
   const titles = h("span.titles", h("span.caption", subject.label), title, detail);
   const header = h("header", { title: moving }, faces[1], titles, fold);

@@ -24,10 +24,10 @@ export function itemSheet() {
     if (!wanted) return element.close();
     fill(body, h("h1", key));
     if (!element.open) element.showModal();
-    const content = await get("v1/catalog/item", { catalog, key }).then((item) => itemOf(item, catalog), (error) => [
-      h("h1", key),
-      h("p.notice.bad", { role: "alert" }, error.message),
-    ]);
+    const content = await get("v1/catalog/item", { catalog, key }).then(
+      (item) => itemOf(item, catalog),
+      (error) => [h("h1", key), h("p.notice.bad", { role: "alert" }, error.message)],
+    );
     if (wanted === shown) fill(body, content);
   }
   return { element, show };

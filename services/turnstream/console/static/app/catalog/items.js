@@ -53,7 +53,11 @@ export function itemControls() {
 
 /** An item may stand in several rows, which `beside` tells apart. */
 export function itemLink(key, name = key, beside = "") {
-  return h("a.item-link", { href: changed({ item: key }), "data-key": `item ${key} ${beside}` }, name);
+  return h(
+    "a.item-link",
+    { href: changed({ item: key }), "data-key": `item ${key} ${beside}` },
+    name,
+  );
 }
 
 function marksOf({ broken, warning }) {

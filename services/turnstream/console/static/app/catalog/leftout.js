@@ -14,7 +14,10 @@ const KINDS = {
 };
 
 export function problemNotice({ skipped, warnings }, list) {
-  const [broken, warned] = [skipped.filter(({ kind }) => kind === "unreadable").length, warnings.length];
+  const [broken, warned] = [
+    skipped.filter(({ kind }) => kind === "unreadable").length,
+    warnings.length,
+  ];
   const text = [
     broken > 0 && counted(broken, "source", "个来源") + say(" could not be read. ", "无法读取。"),
     warned > 0 && counted(warned, "item", "个条目") + say(" came with a warning. ", "有警告。"),
@@ -29,7 +32,10 @@ export function leftOutOf({ skipped, warnings }, wanted, list) {
   const all = [...skipped, ...warnings.map((each) => ({ ...each, kind: "warning" }))];
   all.sort((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
   if (!all.length) {
-    return empty(say("Nothing was left out", "没有遗漏"), say("Every source was read.", "所有来源都已读取。"));
+    return empty(
+      say("Nothing was left out", "没有遗漏"),
+      say("Every source was read.", "所有来源都已读取。"),
+    );
   }
   const offset = wanted < all.length ? wanted : lastPage(all.length);
   const row = ({ origin, kind, reason }) => [h("code", origin), tag(...KINDS[kind]), reason];

@@ -25,6 +25,13 @@ export function correctionForm(text, answered, intents) {
   }
   const question = h("span.muted", say("Wrong? It should be", "不对？应该是"));
   const button = h("button", say("Correct", "纠正"));
-  const form = h("form.tags.correction", { onsubmit: error.action(send) }, question, choice, button, done);
+  const form = h(
+    "form.tags.correction",
+    { onsubmit: error.action(send) },
+    question,
+    choice,
+    button,
+    done,
+  );
   return [form, error.element];
 }

@@ -80,7 +80,10 @@ export function overviewPage(signal) {
     "不满率：紧接着引来抱怨、纠正或差评的请求所占的比例。",
   );
   const controls = h("div.period", periods, dates.elements, agent.element);
-  return { element: h("div.stack", heading(say("Overview", "概览"), lead), controls, error, body), open };
+  return {
+    element: h("div.stack", heading(say("Overview", "概览"), lead), controls, error, body),
+    open,
+  };
 }
 
 const HOW_TO_READ = say(
@@ -125,7 +128,8 @@ function totalsOf({ totals, previous }) {
 
 function nothingIn({ earlier }) {
   const title = say("No sessions in these days", "这段时间没有会话");
-  if (!earlier) return h("section.card", empty(title, say("Choose other days.", "请选择其他日期。")));
+  if (!earlier)
+    return h("section.card", empty(title, say("Choose other days.", "请选择其他日期。")));
   const until = addDays(earlier, 1);
   const day = periodName({ since: earlier, until });
   const href = changed({ days: null, since: addDays(until, -30), until });

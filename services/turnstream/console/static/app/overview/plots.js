@@ -43,7 +43,13 @@ function pushbackOf({ requests, pushback }) {
     `${number(pushback)} of ${counted(requests, "request")} drew pushback`,
     `${number(requests)} 个请求中有 ${number(pushback)} 个引起不满`,
   );
-  return { value: share, part: share, known: requests > 0, text, filters: { pushback: pushback > 0 } };
+  return {
+    value: share,
+    part: share,
+    known: requests > 0,
+    text,
+    filters: { pushback: pushback > 0 },
+  };
 }
 
 function volumeOf({ sessions, troubled }) {

@@ -96,7 +96,9 @@ function rowOf({ name, href, mark, counts: [part, whole], partHref, bar, note })
     "li",
     { "data-key": `row ${href}` },
     h("span.row", h("a", { href, "data-key": href }, h("bdi", name)), mark),
-    partHref ? h("a.more", { href: partHref, "data-key": partHref }, counts) : h("small.muted", counts),
+    partHref
+      ? h("a.more", { href: partHref, "data-key": partHref }, counts)
+      : h("small.muted", counts),
     bar ?? gauge(whole && part / whole, "bad"),
     h("strong", whole ? percent(part / whole) : "–"),
     h("small.muted", note),

@@ -13,7 +13,10 @@ export function correctionDialog(session) {
 
   /** `request` is the turn that was routed, and `pressed` the same one or a reaction to it. */
   function open(request, pressed) {
-    const own = say(`Correct ${turnName(pressed.number)} itself`, `改为纠正${turnName(pressed.number)}本身`);
+    const own = say(
+      `Correct ${turnName(pressed.number)} itself`,
+      `改为纠正${turnName(pressed.number)}本身`,
+    );
     const earlier = h(
       "p.notice",
       say(
@@ -47,7 +50,10 @@ function formFor(session, { id: turn, records }, pressed, close) {
     const page = await get("v1/catalog", { catalog, containing, limit: OFFERED }).catch(() => null);
     if (right.value !== containing) return;
     const all = new Set([...keys, ...(page?.items.map(({ key }) => key) ?? [])]);
-    fill(names, [...all].map((value) => h("option", { value })));
+    fill(
+      names,
+      [...all].map((value) => h("option", { value })),
+    );
   }
   names.id = "skill-names";
   right.addEventListener("input", offer);
@@ -56,7 +62,12 @@ function formFor(session, { id: turn, records }, pressed, close) {
   async function send() {
     const verdict = { skill: right.value.trim() || null, not_skill: wrong.value || null };
     if (!verdict.skill && !verdict.not_skill) {
-      throw new Error(say("Name the right skill, or choose the wrong one.", "请填写正确的技能，或选出错误的技能。"));
+      throw new Error(
+        say(
+          "Name the right skill, or choose the wrong one.",
+          "请填写正确的技能，或选出错误的技能。",
+        ),
+      );
     }
     const about = { session_id: session, turn, catalog, text: text.value.trim() || null };
     await call("POST", "v1/feedback", { ...about, ...verdict }).catch((failure) => {

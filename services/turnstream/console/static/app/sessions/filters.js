@@ -25,7 +25,9 @@ const LINKED = {
   no_intent: () => say("no intent", "无意图"),
   catalog: (name) => say(`catalogue: ${name}`, `目录：${name}`),
 };
-export const FILTERS = [FIELDS, KINDS, LINKED].flatMap(Object.keys).concat("reason", "since", "until");
+export const FILTERS = [FIELDS, KINDS, LINKED]
+  .flatMap(Object.keys)
+  .concat("reason", "since", "until");
 const FIRST_PAGE = { after: null };
 
 /** `known` is the promise of `knownNames`. */
@@ -44,8 +46,14 @@ export function listControls(known) {
 
   known.then((found) => {
     const options = (names) => names.map((value) => h("option", { value }));
-    fill(lists, NAMED.map((id) => h("datalist", { id }, options(found.names[id]))));
-    fill(zone, found.timezone && say(`Days are in ${found.timezone}.`, `日期按 ${found.timezone} 时区。`));
+    fill(
+      lists,
+      NAMED.map((id) => h("datalist", { id }, options(found.names[id]))),
+    );
+    fill(
+      zone,
+      found.timezone && say(`Days are in ${found.timezone}.`, `日期按 ${found.timezone} 时区。`),
+    );
     reasons = found.reasons;
     show(current);
   });

@@ -66,7 +66,10 @@ const LINES = {
       [
         suggested.map((key) => itemTag(key, catalog, "accent")),
         others.length > 0 &&
-          h("small.muted", suggested.length ? say("also found:", "另找到：") : say("found:", "找到：")),
+          h(
+            "small.muted",
+            suggested.length ? say("also found:", "另找到：") : say("found:", "找到："),
+          ),
         others.map((key) => h("a.also", { href: itemAddress(key, catalog) }, key)),
         !suggested.length && !others.length && h("span.muted", say("no match", "没有匹配")),
       ],
@@ -87,7 +90,11 @@ const LINES = {
       ok ? tag(say("worked", "成功"), "good") : tag(say("failed", "失败"), "bad"),
     ],
   ],
-  rated: (record) => [record.rating === "good" ? "👍" : "👎", say("Rating", "评价"), ratingTag(record)],
+  rated: (record) => [
+    record.rating === "good" ? "👍" : "👎",
+    say("Rating", "评价"),
+    ratingTag(record),
+  ],
   skill_corrected: corrected,
   intent_corrected: corrected,
 };
@@ -124,8 +131,14 @@ function callsOf([tool, { calls, errors, rejected }]) {
 }
 
 export function ratingTag({ rating, by }) {
-  const [who, good] = [by === "reviewer" ? say("a reviewer", "审核者") : say("the user", "用户"), rating === "good"];
-  return tag(say(`rated ${rating} by ${who}`, `${who}给了${good ? "好评" : "差评"}`), good ? "good" : "bad");
+  const [who, good] = [
+    by === "reviewer" ? say("a reviewer", "审核者") : say("the user", "用户"),
+    rating === "good",
+  ];
+  return tag(
+    say(`rated ${rating} by ${who}`, `${who}给了${good ? "好评" : "差评"}`),
+    good ? "good" : "bad",
+  );
 }
 
 function howAnswered({ follow_up: followUp, degraded }) {

@@ -50,8 +50,17 @@ export function listPage(signal) {
     ].join(" · ");
     const previous = cursors.length > 0 && changed({ after: cursors.slice(0, -1) });
     const following = next && changed({ after: [...cursors, next] });
-    const steps = previous || following ? pager(body, place, previous, following) : h("small.muted", place);
-    refill(body, notes, h("section.card", steps, sessionTable(sessions, (id) => changed({ id }))));
+    const steps =
+      previous || following ? pager(body, place, previous, following) : h("small.muted", place);
+    refill(
+      body,
+      notes,
+      h(
+        "section.card",
+        steps,
+        sessionTable(sessions, (id) => changed({ id })),
+      ),
+    );
   }
 
   const { error, ask } = polled({ signal, pause: 3000, body, load, draw });

@@ -2,7 +2,13 @@
 
 import { get } from "../api.js";
 
-const LISTS = { agent_id: "agents", tag: "tags", intent: "intents", skill: "skills", tool: "tools" };
+const LISTS = {
+  agent_id: "agents",
+  tag: "tags",
+  intent: "intents",
+  skill: "skills",
+  tool: "tools",
+};
 const DAYS = 366;
 const RECENT_SESSIONS = 200;
 

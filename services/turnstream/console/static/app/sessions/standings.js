@@ -13,7 +13,9 @@ export function standings(session, signal, error, onchange) {
   let [states, needed] = [new Map(), false];
 
   async function read() {
-    const listed = await get("v1/feedback", { session_id: session, limit: MOST_LISTED }).catch(() => null);
+    const listed = await get("v1/feedback", { session_id: session, limit: MOST_LISTED }).catch(
+      () => null,
+    );
     const latest = listed?.corrections.map(({ id, state }) => [id, state]);
     if (!latest || String(latest) === String([...states])) return;
     states = new Map(latest);
@@ -31,9 +33,12 @@ export function standings(session, signal, error, onchange) {
     needed = made.length > 0;
     return ({ id }) => {
       const end = endOf.get(id);
-      if (!end) return { state: states.get(id) ?? "in_force", button: withdrawButton(id, error, read) };
+      if (!end)
+        return { state: states.get(id) ?? "in_force", button: withdrawButton(id, error, read) };
       // A correction that replaces another ends it in the same event.
-      return { state: made.some((each) => each.event_id === end.event_id) ? "replaced" : "withdrawn" };
+      return {
+        state: made.some((each) => each.event_id === end.event_id) ? "replaced" : "withdrawn",
+      };
     };
   }
   return { of };

@@ -36,7 +36,8 @@ export function turnsOf(records, view, complete) {
 /** A complaint or a follow-up asks for nothing of its own: its skills are an earlier request's. */
 export function isReaction({ records }) {
   return records.some(
-    ({ type, signal, follow_up: followUp }) => isBadSignal(signal) || (type === "searched" && followUp),
+    ({ type, signal, follow_up: followUp }) =>
+      isBadSignal(signal) || (type === "searched" && followUp),
   );
 }
 
