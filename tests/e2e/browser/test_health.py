@@ -27,6 +27,8 @@ from turnstream.console.sign_in import sign_in_link
 from turnstream.log.keys import Keys
 from turnstream.settings import Settings
 
+KEYS = Keys("ts")
+
 
 @pytest.fixture(scope="module")
 def redis(tmp_path_factory):
@@ -93,9 +95,7 @@ def test_with_no_worker_it_does_not_say_that_nothing_is_alike(open_tab, gateway)
 
 @pytest.mark.parametrize("viewport", [PHONE, {"width": 1280, "height": 800}])
 def test_every_reason_and_dead_letter_can_be_read_whole(open_tab, gateway, redis, viewport):
-    redis.redis.xadd(
-        Keys(Settings().namespace).partition(0).dead("turns"), {"reason": "unreadable"}
-    )
+    redis.redis.xadd(KEYS.partition(0).dead("turns"), {"reason": "unreadable"})
     page = open_tab(gateway.url, viewport=viewport)
     reasons = page.get_by_role("status").get_by_role("listitem")
     expect(reasons).to_contain_text(["worker emotion", "worker intent", "1 dead letter"])
@@ -121,7 +121,7 @@ def test_it_tells_a_start_a_blocked_session_a_full_redis_and_a_stop(
             window.goto(address(gateway, "sessions", id=number))
         expect(verdict(first)).to_have_text("Ready")
 
-        inbox = Keys(settings.namespace).partition(0).inbox("turns")
+        inbox = KEYS.partition(0).inbox("turns")
         newer = redis.redis.xadd(inbox, {"data": '{"v": 2, "type": "new", "session_id": "s"}'})
         expect(first.locator(".health[data-tone=warn]")).to_contain_text("event of version 2")
         redis.redis.xdel(inbox, newer)

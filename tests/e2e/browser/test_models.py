@@ -83,7 +83,7 @@ def test_a_model_that_cannot_be_used_offers_only_what_mends_it(page, hub, tmp_pa
     expect(odd.get_by_role("button")).to_have_text(["Delete"])
 
     expect(good.get_by_role("button")).to_have_text(["Use", "Delete"])
-    [graph] = (tmp_path / "models").glob("*good*/model.onnx")
+    graph = tmp_path / "models/hub/a/good/model.onnx"
     graph.write_bytes(graph.read_bytes()[:100])
     good.get_by_role("button", name="Use").click()
     expect(good.get_by_role("button")).to_have_text(["Download again", "Delete"])
