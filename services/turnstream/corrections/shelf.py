@@ -6,7 +6,8 @@ has a mark for each, so that a replica reads again only the shards that changed.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from msgspec import msgpack
@@ -60,7 +61,8 @@ class Stored(NamedTuple):
         return SkillCorrectionWithdrawn(correction=said, vector=self.vector, encoder=self.encoder)
 
 
-class Shelf(NamedTuple):
+@dataclass(frozen=True)
+class Shelf:
     """The names of its tables and fields are a stored format."""
 
     catalog: str | None = None
@@ -89,7 +91,7 @@ class Shelf(NamedTuple):
         return marks
 
     async def read(self, counters: Counters, shards: Sequence[int]) -> list[list[Stored]]:
-        shape = (
+        shape: Any = (
             tuple[SkillCorrection, bytes, str] if self.catalog else tuple[IntentCorrection, bytes]
         )
         tables = await counters.read_many([self.table(shard) for shard in shards])

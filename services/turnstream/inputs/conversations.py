@@ -36,10 +36,13 @@ def read_turns(path: Path, columns: Columns) -> list[list[Turn]]:
     A conversation is a row's `earlier`, the rows that share a `conversation`, or a `turns` list.
     """
     together: dict[object, list[Turn]] = {}
-    for number, row in enumerate(read_labelled(path, _row_shape(columns))):
+    for row in read_labelled(path, _row_shape(columns)):
         earlier = [Turn(each) if isinstance(each, str) else each for each in row.earlier]
         turns = row.turns or [*earlier, Turn(row.text, row.role, row.label, row.opens)]
-        key = number if row.conversation is None else fold_text(str(row.conversation))
+        named = (
+            fold_text(row.conversation) if isinstance(row.conversation, str) else row.conversation
+        )
+        key = object() if named is None else named
         together[key] = together.pop(key, [])  # Conversations come in the order in which they end.
         together[key] += [turn for turn in turns if _is_users(turn.role) and turn.text.strip()]
     if all(turn.label is UNSET for turns in together.values() for turn in turns):
@@ -63,7 +66,7 @@ def _row_shape(columns: Columns) -> type[Any]:
         ("text", str, ""),
         label,
         ("earlier", list[str | turn], []),  # type: ignore[valid-type]
-        ("conversation", str | int | None, None),
+        ("conversation", str | int | float | None, None),
         ("role", str, "user"),
         ("opens", bool | None, None),
         ("turns", list[turn], []),  # type: ignore[valid-type]

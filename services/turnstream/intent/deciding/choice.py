@@ -1,6 +1,7 @@
 """Choosing among a correction, the rules, the examples, a paste and the earlier turns. Pure."""
 
 from collections.abc import Mapping
+from math import inf
 from typing import NamedTuple
 
 from turnstream.contract.intent import Intent
@@ -80,9 +81,9 @@ def _by_covering_intent(
     confidences, reading = evidence.confidences, evidence.reading
     covering = [name for name in confidences if answer.intent in evidence.intents[name].covers]
     wide = max(covering, key=confidences.__getitem__, default=None)
-    if wide is None or answer.intent not in confidences or wide in reading.matches.excluded:
+    if wide is None or answer.intent is None or wide in reading.matches.excluded:
         return None
-    own = answer.confidence if answer.follow_up else confidences[answer.intent]
+    own = answer.confidence if answer.follow_up else confidences.get(answer.intent, inf)
     if reading.matches.has_keyword(answer.intent):
         own += min(1, _SHORT / (1 + estimate_tokens(reading.message.request)))
     within = topic if topic and topic.intent == wide else None
