@@ -5,8 +5,9 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.intents import SHOP_EXAMPLES
+from tests.support.running import eventually, working
 from turnstream.contract.errors import InvalidInput
-from turnstream.contract.intent import Intent
+from turnstream.contract.intent import Intent, IntentRequest
 from turnstream.intent.deciding.classifier import Classifier
 from turnstream.intent.evaluating.conversations import Labelled, read_conversations
 from turnstream.intent.evaluating.evaluation import cases_of, evaluation_of, replay
@@ -15,6 +16,7 @@ from turnstream.intent.local import Rulebook
 from turnstream.intent.matching import examples as fitting
 from turnstream.intent.matching.corrections import Corrections
 from turnstream.intent.matching.examples import Examples, Unwanted, Vectors
+from turnstream.intent.worker import IntentService
 from turnstream.models.encoder import load_encoder
 from turnstream.settings import Settings
 
@@ -135,3 +137,13 @@ def test_a_label_that_is_no_intent_is_named(tmp_path):
     file.write_text('{"text": "hi", "intent": "Refunds"}\n')
     with pytest.raises(InvalidInput, match="did you mean 'refund'"):
         read_conversations(file, SHOP_EXAMPLES)
+
+
+async def test_history_that_is_queued_before_a_worker_starts_waits_for_the_examples(
+    client, settings
+):
+    await client.sync_intents(SHOP_EXAMPLES)
+    await client.publish(IntentRequest(text="I lost my password", session_id="old", past=True))
+    async with working(IntentService, settings):
+        session = await eventually(lambda: client.session("old"))
+    assert session.intent.counts == {"login": 1}

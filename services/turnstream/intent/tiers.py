@@ -41,8 +41,7 @@ class Tiers:
         self._loading = threading.Lock()
         self._waiting_for: str | None = "loading the intents"
         self._corrections = Corrections()
-        self.failing = False
-        """What it waits for is a fault, and no work under way."""
+        self._failing = False
         # Its own threads, so that a request never queues behind a fit.
         self.pool = Pool(settings.threads or usable_cpus(), "intent")
 
@@ -52,6 +51,11 @@ class Tiers:
         return self._waiting_for or (
             "loading the encoder for the corrections" if unusable else None
         )
+
+    @property
+    def loading(self) -> bool:
+        """What it waits for is work under way, and no fault."""
+        return self.waiting_for is not None and not self._failing
 
     async def prepare(self) -> None:
         if book := await self._compile(await self._log.shared.get(INTENTS_DOCUMENT)):
@@ -96,7 +100,7 @@ class Tiers:
                     await asyncio.to_thread(self.vectors)
                 except TurnstreamError as error:
                     logger.warning("corrections wait for the encoder: %s", error)
-                    self.failing = True
+                    self._failing = True
                     await asyncio.sleep(_RETRY_SECONDS)
             await asyncio.sleep(_CORRECTIONS_SECONDS)
 
@@ -119,7 +123,7 @@ class Tiers:
             finally:
                 timer.cancel()
         self.book, self._examples, self._waiting_for = book, examples, None
-        self.failing = False
+        self._failing = False
 
     def _use_rules_alone(self, book: Rulebook) -> None:
         self.book, self._examples = book, None
@@ -143,4 +147,4 @@ class Tiers:
     def _wait_for(self, cause: str) -> None:
         if cause != self._waiting_for:
             logger.warning("%s", cause)
-        self._waiting_for, self.failing = cause, True
+        self._waiting_for, self._failing = cause, True

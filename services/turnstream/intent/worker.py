@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-from collections.abc import Sequence
 from contextlib import suppress
 from math import inf
 from time import perf_counter
@@ -19,7 +18,6 @@ from turnstream.contract.intent import (
     IntentRequest,
     IntentRouted,
     IntentShadowed,
-    RecentIntent,
     SessionIntents,
     ShadowFinished,
     WithdrawIntentCorrection,
@@ -45,6 +43,8 @@ from turnstream.settings import Settings
 # Kept back from a request's time for its commit: this share of what is left, up to a limit.
 _COMMIT_SHARE, _COMMIT_SECONDS = 0.3, 0.25
 _SHADOW_SLOTS = 0.5
+# More would queue at the encoder, ahead of the requests that somebody waits for.
+_PAST_AT_ONCE = 8
 _BREAKER_WATCH_SECONDS = 1.0
 
 _Event = IntentRequest | ShadowFinished | CorrectIntent | WithdrawIntentCorrection
@@ -60,6 +60,7 @@ class IntentService(Service):
         self._tiers = Tiers(settings, log)
         self._threshold = settings.intent_threshold
         self._breaker = Breaker(log.store)
+        self._past_slots = asyncio.Semaphore(_PAST_AT_ONCE)
         self._shadows: set[asyncio.Task[None]] = set()
         chat = chat_of(settings) if self._policy.enabled else None
         self._llm_tier = LlmTier(settings, chat, self._breaker) if chat else None
@@ -85,8 +86,13 @@ class IntentService(Service):
 
     async def handle(self, event: _Event, state: SessionIntents, moment: Moment) -> Outcome:
         match event:
+            case IntentRequest(past=True):
+                if self._tiers.loading:  # Nobody waits for history, so it gets the best answer.
+                    raise Unavailable("the intents are still being learned")
+                async with self._past_slots:
+                    return await self._classify(event, state, moment)
             case IntentRequest():
-                return await self._classify(event, state.recent if event.context else (), moment)
+                return await self._classify(event, state, moment)
             case CorrectIntent():
                 return await self._correct(event, moment.now_ms)
             case WithdrawIntentCorrection():
@@ -128,13 +134,13 @@ class IntentService(Service):
             versions={} if waiting_for else {INTENTS_DOCUMENT: self._tiers.book.version},
             details=to_builtins(Report(self._policy, fault)),
             note=waiting_for,
-            loading=waiting_for is not None and not self._tiers.failing,
+            loading=self._tiers.loading,
         )
 
     async def _classify(
-        self, request: IntentRequest, recent: Sequence[RecentIntent], moment: Moment
+        self, request: IntentRequest, state: SessionIntents, moment: Moment
     ) -> Outcome:
-        started = perf_counter()
+        started, recent = perf_counter(), state.recent if request.context else ()
         left = moment.deadline - asyncio.get_running_loop().time()
         deadline = moment.deadline - min(left * _COMMIT_SHARE, _COMMIT_SECONDS)
         classifier = self._tiers.classifier()
