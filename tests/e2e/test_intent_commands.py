@@ -35,9 +35,10 @@ def test_a_spreadsheet_is_taught_in_one_command_and_can_be_withdrawn(stack, tmp_
         listed = stack.http.get("/v1/feedback", params={"session_id": "taught-by-file"}).json()
     finally:
         withdrawn = stack.command("feedback", "withdraw", "--session", "taught-by-file")
-    assert (taught.stdout, withdrawn.stdout) == ("taught 2 rows\n", "withdrew 3 corrections\n")
+    assert (taught.stdout, withdrawn.stdout) == ("taught 2 rows\n", "withdrew 2 corrections\n")
     assert evaluated["engines"] == {"correction": {"requests": 2, "accuracy": 1}}
-    assert {row["name"] for row in listed["corrections"]} == {None, "documents", "release-notes"}
+    said = {(row["intent"], row["skill"]) for row in listed["corrections"]}
+    assert said == {(None, None), ("documents", "release-notes")}
 
 
 def test_chinese_is_printed_in_an_ascii_locale(stack, tmp_path, monkeypatch):
