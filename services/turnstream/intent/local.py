@@ -10,14 +10,13 @@ from turnstream.contract.intent import FiredRule, Intent, IntentRouted, LlmSkipp
 from turnstream.intent.asking.prompt import instructions
 from turnstream.intent.deciding.answer import RUNNERS_UP, Answer
 from turnstream.intent.matching.rules import Hits, IsWord, Matches, Rules
-from turnstream.message import Message, read_message
+from turnstream.message import Message, read_message, without_references
 
 _RULE_IDS = 20
 _LONG_TEXT = 2000
 _WEAK_SHARE = 0.1
 # Of a longer request, the middle is left out, and is then read as a paste is.
 _LONGEST_REQUEST = 8000
-_ADDRESS = re.compile(r"(?<![!-~])[!-~]{0,200}?(?:://|/[!-~]+/)[!-~]*")
 _NAMES_AN_ADDRESS = re.compile(r"/|\w\\?\.\w|\\\\|http")
 
 
@@ -51,7 +50,7 @@ class Rulebook:
         message = read_message(text)
         hits, in_paste = self.rules.hits(message.request, is_word), None
         if message.pasted or message.only_pasted or len(text) > _LONGEST_REQUEST:
-            unaddressed = self.rules.hits(_ADDRESS.sub(" ", text), is_word)
+            unaddressed = self.rules.hits(without_references(text), is_word)
             in_paste = self.rules.weigh(_as_weak(unaddressed, hits))
         if message.references and not message.pasted:
             hits = _with_addresses(hits, self.rules.hits(text, is_word))
