@@ -8,10 +8,10 @@ from math import log, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from turnstream.message.text import CJK, fold_text
+from turnstream.text import CJK, fold_text
 
 _WORD = re.compile(f"[{CJK}]|[^\\W{CJK}]+")
-_PIECE = 4  # characters
+_PIECE_LENGTHS = (3, 4, 5)
 
 _Feature = tuple[int, str]
 
@@ -58,9 +58,10 @@ def _families(text: str) -> list[list[_Feature]]:
     words = _WORD.findall(fold_text(text))
     pairs = [f"{a} {b}" for a, b in zip(["^", *words], [*words, "$"], strict=True)]
     pieces = [
-        f"<{word}>"[start : start + _PIECE]
+        f"<{word}>"[start : start + length]
         for word in words
-        for start in range(len(word) + 3 - _PIECE)
+        for length in _PIECE_LENGTHS
+        for start in range(len(word) + 3 - length)
     ]
     return [
         [(family, feature) for feature in dict.fromkeys(features)]
