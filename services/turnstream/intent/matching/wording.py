@@ -8,7 +8,7 @@ from math import log, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from turnstream.text import CJK, fold_text
+from turnstream.message.text import CJK, fold_text
 
 _WORD = re.compile(f"[{CJK}]|[^\\W{CJK}]+")
 _PIECE_LENGTHS = (3, 4, 5)
