@@ -16,7 +16,6 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 from tests.support.receiver import HANG, SECRET, Receiver, relaying
 from tests.support.redis_server import RedisServer, free_port
 from tests.support.running import eventually, working
-from turnstream import Client
 from turnstream.contract.emotion import Scores, TurnScored, TurnStopped
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.ratings import Rate, Rated
@@ -208,21 +207,18 @@ async def test_history_fires_no_webhook_and_a_rating_does(client, settings, rece
     assert [(r.data["type"], r.data["rating"]) for r in receiver.requests] == [("rated", "good")]
 
 
-async def test_the_relay_leaves_no_error_unread_when_redis_dies(settings, tmp_path, caplog):
+async def test_the_relay_leaves_no_error_unread_when_redis_refuses_it(settings, tmp_path, caplog):
     with RedisServer(tmp_path) as server, Receiver() as receiver:
-        settings = replace(settings, redis_url=server.url)
-        async with (
-            Client(settings=settings) as client,
-            working(Scoring, settings),
-            relaying(settings, receiver.webhook()),
-        ):
-            for number, fault in enumerate([server.redis.flushall, server.kill, lambda: None]):
-                await eventually(lambda n=number: client.publish_turn("s", "hi", event_id=f"{n}"))
-                await eventually(lambda n=number: f"{n}" in ids(receiver.taken))
-                fault()
-                if fault == server.kill:
-                    await asyncio.sleep(0.3)
-                    server.start()
+
+        def readers():
+            return [each for each in server.redis.client_list() if each["cmd"] == "xreadgroup"]
+
+        async with relaying(replace(settings, redis_url=server.url), receiver.webhook()):
+            await eventually(lambda: len(readers()) == settings.partitions)
+            server.redis.execute_command("ACL", "SETUSER", "default", "-xreadgroup")
+            for reader in readers():
+                server.redis.client_unblock(reader["id"], error=True)
+            await asyncio.sleep(0.3)
     gc.collect()
     assert [each.message for each in caplog.records if each.levelname == "ERROR"] == []
 
