@@ -5,10 +5,11 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from turnstream.contract.codec import encode
 from turnstream.contract.log import Inbox
 from turnstream.log.keys import PartitionKeys
+from turnstream.log.maintenance.change import read_together
 from turnstream.log.script import Key, script
 from turnstream.log.service import Spec
 from turnstream.log.store import Store
-from turnstream.log.streams import Entry, pages, time_of
+from turnstream.log.streams import Entry, fields_of, pages, time_of
 from turnstream.log.worker.intake import receive
 
 EVENT_PAGE = 50
@@ -35,6 +36,14 @@ def read(
     store: Store, keys: PartitionKeys, inbox: Inbox, start: bytes = b"-", end: bytes = b"+"
 ) -> AsyncIterator[list[Entry]]:
     return pages(store, keys.inbox(inbox), start, end, EVENT_PAGE)
+
+
+async def fetch(
+    store: Store, keys: PartitionKeys, inbox: Inbox, ids: Iterable[bytes]
+) -> list[Entry]:
+    """Those that are still there."""
+    found = await read_together(store, (("XRANGE", keys.inbox(inbox), id_, id_) for id_ in ids))
+    return [(id_, fields_of(flat)) for page in found for id_, flat in page]
 
 
 async def waiting_for(

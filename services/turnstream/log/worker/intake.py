@@ -1,6 +1,5 @@
 """Making sense of an inbox entry."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from hashlib import sha1
@@ -112,10 +111,11 @@ def _decode(spec: Spec, data: bytes) -> Event:
 
 def _as_published(spec: Spec, data: bytes) -> Event | None:
     """What a publisher wrote is spelt right already, and checking that is a fifth of the work."""
-    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+    try:
         event: Event = _strict_decoder(spec.event_type).decode(data)
-        return event if encode(event) == data else None
-    return None
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+    return event if encode(event) == data else None
 
 
 def _hold_for_newer_worker(arrival: Arrival, envelope: Envelope) -> None:

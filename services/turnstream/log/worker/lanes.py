@@ -5,7 +5,8 @@ import logging
 from collections import OrderedDict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -35,10 +36,15 @@ class Stale(Exception):
     """Redis is not as this reading believed: another replica was first, or writes were lost."""
 
 
+class _Spilled(NamedTuple):
+    id: bytes
+    size: int
+
+
 @dataclass(slots=True)
 class _Lane:
     projection: Projection | None = None
-    queue: deque[Arrival | bytes] = field(default_factory=deque)
+    queue: deque[Arrival | _Spilled] = field(default_factory=deque)
     """Past `LANE_BYTES`, only ids: a stuck stream must not use up its partition's room."""
     size: int = 0
     stride: int = 1
@@ -77,7 +83,7 @@ class Lanes:
                 self._lanes[arrival.stream] = lane
                 self._tasks.create_task(self._serve(arrival.stream, lane))
             if lane.queue and lane.size + arrival.size > LANE_BYTES:
-                lane.queue.append(arrival.id)
+                lane.queue.append(_Spilled(arrival.id, arrival.size))
             else:
                 lane.queue.append(arrival)
                 self._resize(lane, arrival.size)
@@ -95,8 +101,9 @@ class Lanes:
         first, lane.stride = True, 1
         while lane.queue and not self.closing:
             arrival = lane.queue[0]
-            if isinstance(arrival, bytes):
-                arrival = await self._fetch(lane, arrival)
+            if isinstance(arrival, _Spilled):
+                await self._refill(lane)
+                continue
             self.in_flight += 1
             prepared, lane.ahead = lane.ahead, None
             if prepared := prepared or await self._attempt(arrival, lane.projection, first):
@@ -111,14 +118,19 @@ class Lanes:
             if len(self._idle) > CACHED_PROJECTIONS:
                 self._idle.popitem(last=False)
 
-    async def _fetch(self, lane: _Lane, entry_id: bytes) -> Arrival:
-        async for (entry,) in inboxes.read(
-            self._store, self._keys, self._inbox, entry_id, entry_id
-        ):
-            arrival = lane.queue[0] = self._receive(entry)
+    async def _refill(self, lane: _Lane) -> None:
+        """Reads again as many of the lane's next events as it has room for, and at least one."""
+        wanted, size = list[bytes](), lane.size
+        for spilled in takewhile(lambda each: isinstance(each, _Spilled), lane.queue):
+            if (size := size + spilled.size) > LANE_BYTES and wanted:
+                break
+            wanted.append(spilled.id)
+        entries = await inboxes.fetch(self._store, self._keys, self._inbox, wanted)
+        if len(entries) < len(wanted):
+            raise Stale
+        for place, entry in enumerate(entries):
+            arrival = lane.queue[place] = self._receive(entry)
             self._resize(lane, arrival.size)
-            return arrival
-        raise Stale
 
     async def _attempt(
         self, arrival: Arrival, projection: Projection | None, first: bool = False
@@ -174,7 +186,7 @@ class Lanes:
             return run, None
         ids = {first.step.event_id}
         for arrival in list(islice(lane.queue, 1, lane.stride)):
-            if isinstance(arrival, bytes) or arrival.awaited or not arrival.event:
+            if isinstance(arrival, _Spilled) or arrival.awaited or not arrival.event:
                 break
             prepared = await self._attempt(arrival, Projection(run[-1].state))
             if not (prepared and prepared.step.records) or prepared.step.event_id in ids:
