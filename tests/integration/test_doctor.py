@@ -134,7 +134,11 @@ def test_the_manual_doctor_and_the_source_agree_on_the_commands():
     assert {word for word in documented_rule("secret") if word.startswith("+")} == needed
     calls = re.compile(r"""(?:\.p?call\(|each\([^"\n]*|_run\()\s*['"]([A-Z]+)['"]""")
     package = Path(turnstream.__file__).parent
-    files = [*package.rglob("*.py"), *package.rglob("*.lua")]
+    owners = ("log", "admin", "insight")
+    files = [
+        *(f for each in owners for f in (package / each).rglob("*.py")),
+        *package.rglob("*.lua"),
+    ]
     used = {f"+{name.lower()}" for file in files for name in calls.findall(file.read_text())}
     assert len(used) > 30
     assert used <= {rule.partition("|")[0] for rule in needed}

@@ -69,7 +69,7 @@ async def test_a_queue_that_stays_refuses_at_once_and_a_burst_does_not(
 
     def ask(do=""):
         question = Question(do=do, timeout_ms=60_000)
-        return asyncio.ensure_future(client.log.publisher.request("queries", question))
+        return asyncio.ensure_future(client.log.publisher.request("queries", question, shed=True))
 
     async with working(Queries, settings) as service:
         burst = [ask("wait") for _ in range(40)]

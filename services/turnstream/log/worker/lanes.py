@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import OrderedDict, deque
-from collections.abc import Iterable
+from collections.abc import Coroutine, Iterable
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from typing import NamedTuple
@@ -81,7 +81,7 @@ class Lanes:
             if lane is None:
                 lane = self._idle.pop(arrival.stream, None) or _Lane()
                 self._lanes[arrival.stream] = lane
-                self._tasks.create_task(self._serve(arrival.stream, lane))
+                self._start(self._serve(arrival.stream, lane))
             if lane.queue and lane.size + arrival.size > LANE_BYTES:
                 lane.queue.append(_Spilled(arrival.id, arrival.size))
             else:
@@ -90,6 +90,13 @@ class Lanes:
         while self._size > PARTITION_BYTES:
             self._room.clear()
             await self._room.wait()
+
+    def _start(self, serving: Coroutine[None, None, None]) -> None:
+        try:
+            self._tasks.create_task(serving)
+        except RuntimeError:
+            # The subscriber may deliver once more while this reading ends.
+            serving.close()
 
     def _resize(self, lane: _Lane, by: int) -> None:
         lane.size += by
