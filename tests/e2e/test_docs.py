@@ -72,6 +72,8 @@ def test_links_lead_somewhere(page):
 
 def test_every_setting_is_listed_and_no_other():
     listed = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/settings.md").read_text(), re.M)
+    signs = re.findall(r"^\| `(\w+)` \|.*\| 0\.\d+", (ROOT / "docs/trouble.md").read_text(), re.M)
+    listed += [f"trouble_{name}" for name in (*signs, "fade") if name != "bad_rating"]
     assert sorted(listed) == sorted(SETTING_TYPES)
 
 

@@ -47,7 +47,7 @@ def corrections_in(exchanges: Sequence[Exchange]) -> Iterator[Exchange]:
 
 def uncovered_in(exchanges: Sequence[Exchange]) -> Iterator[Exchange]:
     """A reaction, a follow-up, an answer or a last word asks for nothing new."""
-    for before, each in pairwise([None, *exchanges]):
+    for before, each in zip([None, *exchanges], exchanges, strict=False):
         request = each.said.request
         if each.intent or each.signal or not request or is_closing(request):
             continue
