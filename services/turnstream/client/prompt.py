@@ -36,8 +36,8 @@ T = TypeVar("T")
 _MOST_LOOKED_UP = 100
 # Kept back from the intent's time, for the rules to answer instead and for its capabilities.
 _RESERVED_SHARE, _RESERVED_MS = 0.4, 150
-# The longest that the intent waits for the search: this share of the time, up to a limit.
-_SEARCH_SHARE, _SEARCH_SECONDS = 0.25, 0.25
+# The share of the time for which the intent waits for the search's encoding.
+_SEARCH_SHARE = 0.25
 _SHARED = ("session_id", *EventFields.__annotations__)
 
 
@@ -102,7 +102,7 @@ class PromptClient(IntentClient, SkillsClient):
             routed = await self._intent_alone(_intent_body(body), await self._fallback.rulebook())
         else:
             # Encoding the message is most of either part, so the intent takes the search's.
-            await asyncio.wait([searching], timeout=min(seconds * _SEARCH_SHARE, _SEARCH_SECONDS))
+            await asyncio.wait([searching], timeout=seconds * _SEARCH_SHARE)
             found = _result(searching)
             asked = _intent_body(body, deadline - clock())
             routed = await self._classify(asked, found.encoding if found else None)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import subprocess
 import tarfile
 from collections import Counter
@@ -9,12 +10,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 from time import perf_counter, process_time
-from unittest.mock import patch
 
 from tests.benchmarks.speed.bench import Row, family
 from tests.benchmarks.speed.load_rows import TOKEN, Http
-from tests.support.redis_server import free_port
-from tests.support.running import eventually, process
+from tests.support.running import COMMAND, eventually, process
 from turnstream.emotion.models.builtin import builtin_folder
 from turnstream.models.classifier import Classifier
 from turnstream.models.encoder import load_encoder
@@ -27,25 +26,31 @@ CALLERS, ROUNDS = 6, 4
 class _Up:
     """One `up` with ToolE's tools, and what was measured of it."""
 
-    def __init__(self, stack, bench, name, sources=None):
-        self.http, self.lone, self.seconds, self.cpu = Http(free_port()), [], 0.0, Counter()
+    def __init__(self, stack, bench, name, sources):
+        self.http, self.lone, self.seconds, self.cpu = None, [], 0.0, Counter()
+        self.log = bench.folder / f"{name}.log"
         tools = bench.data / "skills/toole/tools.json"
-        with patch.dict(os.environ, {"PYTHONPATH": str(sources)} if sources else {}):
-            self.process = stack.enter_context(
-                process(
-                    Settings(home=bench.folder / name),
-                    *("up", "--port", self.http.port, "--skills", tools),
-                    output=subprocess.DEVNULL,
-                    token=TOKEN,
-                )
+        # The tests' switch for running with no token is no setting of the release.
+        program = ["env", "-u", "TURNSTREAM_REQUIRE_TOKEN", f"PYTHONPATH={sources}", *COMMAND]
+        self.process = stack.enter_context(
+            process(
+                Settings(home=bench.folder / name),
+                *("up", "--port", 0, "--skills", tools),
+                output=stack.enter_context(self.log.open("w")),
+                program=program,
+                token=TOKEN,
             )
+        )
+
+    def listening(self):
+        assert self.process.poll() is None, self.log.read_text()
+        if address := re.search(r"is at http://\S+:(\d+)", self.log.read_text()):
+            self.http = Http(int(address[1]))
+        return self.http
 
     async def idle(self):
-        try:
-            _, status = await self.http.call("/v1/status")
-        except OSError:
-            return False
-        return status.get("ready") and not any(status["backlog"].values())
+        _, status = await self.http.call("/v1/status")
+        return status["ready"] and not any(status["backlog"].values())
 
     async def ask(self, session_id, text):
         # Time enough that no answer is a cheaper one.
@@ -110,9 +115,10 @@ async def prompt(bench):
     ]
     turns = turns[: bench.scaled(len(turns))]
     with ExitStack() as stack:
-        now = _Up(stack, bench, "now")
+        now = _Up(stack, bench, "now", Path("services").resolve())
         then = _Up(stack, bench, "then", _released_sources(bench.folder))
         for up in now, then:
+            await eventually(up.listening, pause=0.5)
             await eventually(up.idle, 600, pause=0.5)
             await up.ask("first", "Warm up, please.")
         size = -(-len(turns) // ROUNDS)
