@@ -10,6 +10,7 @@ from tests.support.llm import Say
 from tests.support.router import router, settled
 from tests.support.running import eventually, gateway, working
 from turnstream import Client
+from turnstream.contract.catalog import Push, PushedSkill
 from turnstream.contract.errors import InvalidInput, Overloaded, TooLarge
 from turnstream.contract.intent import Intent
 from turnstream.contract.skills import Search
@@ -65,6 +66,19 @@ async def test_a_prompt_is_one_turn_with_its_context_and_counts_once(client, set
     assert records[0]["user_id"] == "u" and "postgres" not in str(records)
     # Each turn was published twice, under one id; no emotion worker has taken them.
     assert (await client.status()).backlog["turns"] == 4
+
+
+async def test_an_intents_capabilities_follow_the_catalogues_version(client, settings):
+    async def suggested_after_pushing(description):
+        skills = (PushedSkill("runbook", description),)
+        await client.push_catalog(Push(source="test", skills=skills))
+        prompts = [await client.prompt("s", SLOW, score=False) for _ in range(2)]
+        return {each.summary for prompt in prompts for each in prompt.suggestions}
+
+    await client.sync_intents({"db": Intent(keywords=("postgres",), capabilities=("runbook",))})
+    async with working(IntentService, settings), router(settings):
+        assert await suggested_after_pushing("Who to call.") == {"Who to call."}
+        assert await suggested_after_pushing("What to restart.") == {"What to restart."}
 
 
 async def test_two_messages_of_one_turn_and_length_both_count_and_a_retry_does_not(

@@ -26,14 +26,14 @@ from turnstream.contract.intent import IntentBody, IntentRouted
 from turnstream.contract.limits import check_text
 from turnstream.contract.log import EventFields
 from turnstream.contract.prompt import Part, PromptBody, PromptIntent, PromptResult
-from turnstream.contract.skills import Match, Search, SearchReply, SearchResult
+from turnstream.contract.skills import Listing, Match, Search, SearchReply, SearchResult
 from turnstream.intent.local import Rulebook
 from turnstream.log.publish import new_id
 from turnstream.skills.suggestions import MOST_SUGGESTED, render_suggestions
 
 T = TypeVar("T")
 
-_MOST_LOOKED_UP = 100
+_MOST_LOOKED_UP, _LOOKUPS_KEPT = 100, 256
 # Kept back from the intent's time, for the rules to answer instead and for its capabilities.
 _RESERVED_SHARE, _RESERVED_MS = 0.4, 150
 # The share of the time for which the intent waits for the search's encoding.
@@ -97,7 +97,6 @@ class PromptClient(IntentClient, SkillsClient):
         crowded = not self.log.publisher.admission.has_time(seconds)
         searching = self._start(self._search(search))
         publishing = self._start(self.publish(spoken)) if body.score else None
-        routing = self._start(self.routing())
         if crowded:  # Its search will be refused, and its intent would only slow those let in.
             routed = await self._intent_alone(_intent_body(body), await self._fallback.rulebook())
         else:
@@ -108,16 +107,17 @@ class PromptClient(IntentClient, SkillsClient):
             routed = await self._classify(asked, found.encoding if found else None)
         if body.timeout_ms is None:  # The LLM may have had time of its own.
             deadline = max(deadline, clock() + _RESERVED_MS / 1000)
-        naming = self._start(self._capabilities(routed, body, deadline - clock()))
-        parts: list[asyncio.Task[Any]] = [searching, routing, naming, *filter(None, [publishing])]
+        naming = self._start(
+            self._capabilities(routed, body, _result(searching), deadline - clock())
+        )
+        parts: list[asyncio.Task[Any]] = [searching, naming, *filter(None, [publishing])]
         await asyncio.wait(parts, timeout=max(0, deadline - clock()))
 
-        found, mode = _result(searching), _result(routing)
+        found = _result(searching)
         refused = searching.done() and isinstance(searching.exception(), InboxFull)
         if refused and routed.llm_skipped == "no_worker" and routed.intent is None:
             raise Overloaded("the workers are overloaded; try again shortly, or add workers")
-        offered = mode is not None and mode.mode != "native"
-        suggestions = _merged(_result(naming) or (), found) if offered else ()
+        suggestions = _merged(_result(naming) or (), found if found and found.routed else None)
         published = publishing is None or _result(publishing) is not None
         return _reply(body, routed, found, suggestions, published=published)
 
@@ -138,19 +138,31 @@ class PromptClient(IntentClient, SkillsClient):
         return (await self.request(search)).reply_as(SearchReply)
 
     async def _capabilities(
-        self, routed: IntentRouted, body: PromptBody, left: float
+        self, routed: IntentRouted, body: PromptBody, found: SearchReply | None, left: float
     ) -> list[Match]:
         """The items that the intent names, as far as the catalogue has them."""
-        if not routed.capabilities or left < 0.001:
-            return []
         names = routed.capabilities[:_MOST_LOOKED_UP]
-        listing = await self.lookup(names, catalog=body.catalog, timeout=left)
+        if not names or left < 0.001:
+            return []
+        if not (found.routed if found else (await self.routing()).mode == "routed"):
+            return []
+        # Most prompts have such an intent, and asking is one more trip through the skills worker.
+        kept, asked = self._lookups, (body.catalog, found and found.version, names)
+        listing = kept.get(asked) or await self.lookup(names, catalog=body.catalog, timeout=left)
+        if found and found.version:
+            if len(kept) >= _LOOKUPS_KEPT:
+                kept.clear()
+            kept[asked] = listing
         score = routed.confidence
         return [
             Match(**structs.asdict(item), score=score, fits=True, why={"intent": score})
             for item in listing.items
             if item.key not in body.exclude and item.name not in body.exclude
         ]
+
+    @per_loop
+    def _lookups(self) -> dict[object, Listing]:
+        return {}
 
     @per_loop
     def _parts(self) -> set[asyncio.Task[Any]]:

@@ -158,6 +158,10 @@ class SearchReply(SearchResult, frozen=True):
 
     encoding: bytes | None = None
     """Of a user's message, so that the intent worker need not encode it again."""
+    routed: bool = False
+    """It is of a user's message, and hosts are not left to their own skills."""
+    version: str | None = None
+    """Of the catalogue that answered."""
 
 
 class LoadResult(Struct, frozen=True):

@@ -27,6 +27,7 @@ from turnstream.skills.ranking import (
     read_query,
 )
 from turnstream.skills.ranking.learned import surplus
+from turnstream.skills.ranking.meaning import Vector
 from turnstream.skills.state.session import Session, fold
 from turnstream.skills.state.topic import topic_of
 
@@ -81,11 +82,10 @@ class Trial:
     def replay(self, history: Iterable[Labelled], learning: bool = True) -> None:
         """As if each query had been searched, and its items then loaded."""
         for row in history:
-            vector = self._packed(row.query) if learning else None
+            vectors = self._vectors([self._read(row.query)]) if learning else []
             for key in self._keys(row.names):
                 self._uses[key] += 1
-                if vector:
-                    self._learned[key][vector] += 1
+                self._learned[key].update(map(pack_query, vectors))
         for key, queries in self._learned.items():
             for extra in surplus(queries):
                 del queries[extra]
@@ -95,9 +95,13 @@ class Trial:
         """As `/v1/prompt` does, in a session that had the `earlier` messages a moment ago."""
         read = self._read(query)
         topic = topic_of(self._session_after(earlier), DEFAULT_CATALOG, len(earlier))
-        vectors = list(self._encoder.encode(read.texts, REQUEST_TOKENS)) if self._encoder else []
         situation = Situation(Usage(self._uses), topic=topic)
-        return rank(self._index, read, vectors, self._options, situation)
+        vectors = self._vectors([read])
+        ranking = rank(self._index, read.whole, vectors, self._options, situation)
+        if read.steps and ranking.is_near:
+            vectors += self._vectors(read.steps)
+            return rank(self._index, read, vectors, self._options, situation)
+        return ranking
 
     def unknown_names(self, rows: Iterable[Labelled]) -> list[str]:
         return sorted({name for row in rows for name in row.names if not self._keys([name])})
@@ -149,9 +153,9 @@ class Trial:
             self._sessions[messages] = fold(self._session_after(before), record)
         return self._sessions[messages]
 
-    def _packed(self, query: str) -> bytes | None:
-        texts = [self._read(query).text]
-        return pack_query(self._encoder.encode(texts, REQUEST_TOKENS)[0]) if self._encoder else None
+    def _vectors(self, queries: Sequence[Query]) -> list[Vector]:
+        texts = [query.text for query in queries]
+        return list(self._encoder.encode(texts, REQUEST_TOKENS)) if self._encoder else []
 
     def _read(self, query: str) -> Query:
         mend = partial(self._index.mend, is_word=self._encoder.is_word) if self._encoder else str

@@ -49,8 +49,9 @@ class Embedder:
     def __init__(self, settings: Settings, library: Library) -> None:
         self._model_dir, self._library = settings.model_dir, library
         threads = settings.threads or usable_cpus()
+        # More than half the cores would only take turns with the loop and the other workers.
+        self._for_queries = Pool(settings.threads or max(threads // 2, 1), "query")
         # Apart, so that a query never queues behind a catalogue.
-        self._for_queries = Pool(threads, "query")
         self._for_items = ThreadPoolExecutor(max(threads - 1, 1), "embed")
         self._waiting: WeakKeyDictionary[Edition, list[_Job]] = WeakKeyDictionary()
         self._loader: Thread | None = None

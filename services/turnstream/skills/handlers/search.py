@@ -51,11 +51,10 @@ class Searcher:
         answer = await self._repeat(event, session, query_hash)
         answer = answer or await self._rank(event, session, moment)
         edition, ranking = answer.edition, answer.ranking
-        result = _result(event, answer)
+        routed = event.context and await self._planner.is_routed()
+        result = _result(event, answer, routed)
         if event.trial:
             return Outcome([], result)
-        saves_tokens = event.context and not event.past and edition.tokens_saved > 0
-        saves_tokens = saves_tokens and await self._planner.is_routed()
         record = Searched(
             search_id=result.search_id,
             catalog=event.catalog,
@@ -74,7 +73,7 @@ class Searcher:
             lead=tuple(hit.lead for hit in ranking.hits),
             follow_up=ranking.follow_up,
             degraded=answer.degraded,
-            tokens_saved=edition.tokens_saved if saves_tokens else 0,
+            tokens_saved=edition.tokens_saved if routed and not event.past else 0,
         )
         return Outcome([record], result, answer.vector)
 
@@ -96,15 +95,20 @@ class Searcher:
         edition, options = await self._library.current(event.catalog), self._queries.options
         query = await self._queries.read(event.query, edition)
         by_meaning = options.ranker == "hybrid" and bool(edition.items)
-        texts = query.texts if by_meaning and not moment.hurried else ()
-        vectors, shared = await self._queries.embedder.encode(texts)
+        embedder = self._queries.embedder
+        texts = [query.text] if by_meaning and not moment.hurried else []
+        vectors, shared = await embedder.encode(texts)
         asker = await self._planner.asker(event.agent_id, event.catalog)
         topic = topic_of(session, event.catalog, moment.now_ms) if event.context else Topic()
         situation = Situation(await _usage(edition, asker), event.scope, event.exclude, topic)
+        ranking = rank(edition.index, query.whole, vectors, options, situation)
+        if query.steps and ranking.is_near:
+            of_steps, _ = await embedder.encode([step.text for step in query.steps if vectors])
+            ranking = rank(edition.index, query, [*vectors, *of_steps], options, situation)
         teaches = self._learning and not (query.asks_nothing or event.past)
         return _Answer(
             edition,
-            rank(edition.index, query, vectors, options, situation),
+            ranking,
             cached=False,
             degraded=by_meaning and not vectors,
             vector=pack_query(vectors[0]) if teaches and vectors else None,
@@ -134,7 +138,7 @@ def _ranking_of(earlier: Searched, edition: Edition, asker: Asker) -> Ranking:
     return Ranking(hits, earlier.matched, earlier.indexed, popular, earlier.follow_up)
 
 
-def _result(event: Search, answer: _Answer) -> SearchReply:
+def _result(event: Search, answer: _Answer, routed: bool) -> SearchReply:
     edition, ranking, cached = answer.edition, answer.ranking, answer.cached
     matches = tuple(
         Match(
@@ -158,6 +162,8 @@ def _result(event: Search, answer: _Answer) -> SearchReply:
         follow_up=ranking.follow_up,
         degraded=answer.degraded,
         encoding=answer.shared,
+        routed=routed,
+        version=edition.version if edition.complete else None,
     )
 
 

@@ -54,9 +54,8 @@ class Query(NamedTuple):
     steps: tuple["Query", ...] = ()
 
     @property
-    def texts(self) -> list[str]:
-        """One to encode for the whole, and one for each step."""
-        return [each.text for each in (self, *self.steps)]
+    def whole(self) -> "Query":
+        return self._replace(steps=())
 
     @property
     def asks_nothing(self) -> bool:

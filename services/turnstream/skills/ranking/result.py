@@ -42,3 +42,5 @@ class Ranking(Struct, frozen=True):
     # The keys of the most used items, when there are no hits.
     popular: tuple[str, ...] = ()
     follow_up: bool = False
+    # Some item fits, or almost does. Only then are a request's steps worth an encoding each.
+    is_near: bool = False

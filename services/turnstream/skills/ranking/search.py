@@ -41,10 +41,10 @@ def rank(
     options: Options,
     situation: Situation,
 ) -> Ranking:
-    """`vectors` encode the query's `texts`. What has none is ranked by its words."""
+    """`vectors` encode the query and then its steps. What has none is ranked by its words."""
     ranker = by_bigrams if options.ranker == "bigram" else by_words_and_meaning
     allowed = _allowed(index, situation)
-    padded: list[Vector | None] = [*vectors, *[None] * len(query.texts)]
+    padded: list[Vector | None] = [*vectors, *[None] * (1 + len(query.steps))]
     named = named_in(index, query.wanted)
     named = named._replace(rows=tuple(row for row in named.rows if row in allowed))
     firsts = [
@@ -64,7 +64,7 @@ def rank(
     hits = tuple(_hit(each, rest, situation.usage, standings.follow_up) for each in shown)
     popular = () if hits else _most_used(index, situation, allowed)
     matched = len(ordered) + standings.more
-    return Ranking(hits, matched, len(allowed), popular, standings.follow_up)
+    return Ranking(hits, matched, len(allowed), popular, standings.follow_up, standings.is_near)
 
 
 def _allowed(index: Index, situation: Situation) -> Rows:

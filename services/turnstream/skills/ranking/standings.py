@@ -19,6 +19,7 @@ from turnstream.skills.state.topic import Topic
 
 # Beside the best item, another fits only with this share of its relevance.
 _FITS_BEST = 0.88
+_NEARLY_FITS = -0.2
 _WRITER_PENALTY = 0.3
 _NAMED_LIFT = 0.25
 _CORRECTED_LEAD = 0.1
@@ -80,6 +81,7 @@ class Standings:
         kept = [*asked_for, *(row for row in known if row in allowed)]
         found = ranker(index, query, vector, allowed, kept)
         self.more, self.follow_up = found.more, False
+        self.is_near = bool((found.margin >= _NEARLY_FITS).any())
         self._all = _standings(index, found)
         for each in self._all:
             each.margin -= _IGNORED_DOUBT * min(topic.ignored.get(each.key, 0), _MOST_IGNORED)
