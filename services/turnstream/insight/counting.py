@@ -75,6 +75,8 @@ def advanced(before: Summary, after: Summary) -> tuple[Summary, list[Count]]:
 
     It looks only at what the new records can have changed.
     """
+    if before.notes is after.notes and _standing(before) == _standing(after):
+        return after, []
     start = _shared_start(before.notes, after.notes)
     old, new = _changed_requests(before, after, start)
     counts = before.counts.moved(old, new)

@@ -50,7 +50,7 @@ class Summariser:
         counts += moves
         old, new = members(before, session_id), members(after, session_id)
         past = any(record.past for marked in events for record, _ in marked)
-        news = Counter() if past else _figures(after) - _figures(before)
+        news = _figures(after) - _figures(before) if moves and not past else {}
         return Revision(pack(after), after.time, [*old - new], [*new - old], counts, notices, news)
 
     def committed(self, revision: Revision) -> None:

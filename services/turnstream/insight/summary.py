@@ -119,17 +119,19 @@ def copied(packed: bytes) -> bytes:
 def fold(
     summary: Summary, record: Record, marks: Marks | None, settings: Settings, *, copy: bool = False
 ) -> Summary:
-    time, labels = time_of_record(record), _Labels(summary.labels)
+    time = time_of_record(record)
+    began = summary.began if copy else min(summary.began or time, time)
+    summary = replace(summary, time=max(summary.time, time), began=began)
+    if marks is None and not (record.user_id or record.agent_id or record.tags):
+        return summary
+    labels = _Labels(summary.labels)
     labels.place("user", record.user_id)
     agent = labels.place("agent", record.agent_id)
     tags = labels.places([("tag", tag) for tag in record.tags])
-    began = summary.began if copy else min(summary.began or time, time)
-    if marks is not None:
-        summary = _with_note(summary, _note(record, marks, labels, agent, tags, copy), settings)
-    facts = {**summary.facts, **marks.facts} if marks and marks.facts else summary.facts
-    return replace(
-        summary, time=max(summary.time, time), labels=labels.all, facts=facts, began=began
-    )
+    if marks is None:
+        return replace(summary, labels=labels.all)
+    summary = _with_note(summary, _note(record, marks, labels, agent, tags, copy), settings)
+    return replace(summary, labels=labels.all, facts={**summary.facts, **marks.facts})
 
 
 def without_oldest_notes(summary: Summary, settings: Settings) -> tuple[Summary, Summary]:

@@ -1,7 +1,9 @@
 """What the commit needs to know of a session's summary, whose contents are not its business."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
+
+from msgspec import Struct
 
 from turnstream.contract.log import Record
 from turnstream.log.service import Count
@@ -10,7 +12,7 @@ Marked = Sequence[tuple[Record, Any]]
 """One event's records, each with what its spec's `marks` gave."""
 
 
-class Revision(NamedTuple):
+class Revision(Struct, frozen=True):
     """A new summary, and all that must change together with it."""
 
     summary: bytes
