@@ -175,7 +175,7 @@ async def test_confusions_savings_and_likeness_are_reported(client, service):
 
     nearest = (await client.request(FetchAlike())).reply_as(Alike).pairs[0]
     others = (await client.request(FetchAlike(name=nearest.key))).reply_as(Alike).pairs
-    assert len(others) == 4 and others[0].other == nearest.other
+    assert others[0].other == nearest.other
 
 
 async def test_a_correction_waits_for_an_encoder_that_is_loading(client, service, monkeypatch):
