@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import lru_cache
 
 from turnstream.message.text import CJK, estimate_tokens, fold_text, simplified
 
@@ -18,6 +19,7 @@ _SENTENCE_END = re.compile(
 _UNBREAKABLE = re.compile(rf"{_CODE_SPAN}|[{CJK}]|[^\s`{CJK}]+|`")
 
 
+@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """The same for `pdf-tools`, `PDF Tools`, `pdf_tools` and `pdfTools`."""
     return _SEPARATORS.sub("", simplified(fold_text(name)))

@@ -81,8 +81,10 @@ class Index:
         """With the catalogue's spelling of each word that is a slip, and no word of its own."""
 
         def is_typo(typed: str, word: str) -> bool:
-            held = self.bm25.postings.spans([stem(typed)])[1].any()
-            return is_likely_slip(typed, word) and not held and not is_word(typed)
+            if not is_likely_slip(typed, word) or is_word(typed):
+                return False
+            _, holders = self.bm25.postings.spans([stem(typed)])
+            return not holders.any()
 
         return self.speller.mend(text, is_typo)
 

@@ -48,8 +48,10 @@ def _listed(index: Index, part: str) -> list[int]:
     """Its rows, if `part` is one name, or several with spaces between."""
     if rows := index.rows_named(part):
         return rows
-    found = [index.rows_named(name) for name in part.split()[: 2 * MOST_NAMED]]
-    return [row for rows in found for row in rows] if all(found) else []
+    names = part.split()[: 2 * MOST_NAMED]
+    if not all(map(index.rows_named, names)):
+        return []
+    return [row for name in names for row in index.rows_named(name)]
 
 
 def _in_sentence(index: Index, query: str) -> tuple[list[int], list[int]]:

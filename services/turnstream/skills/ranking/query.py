@@ -8,7 +8,15 @@ from turnstream.message.negation import blanked, refused_spans
 from turnstream.message.text import mainland_wording
 from turnstream.skills.ranking.access import only_reads
 from turnstream.skills.ranking.synonyms import Synonyms, built_in_synonyms
-from turnstream.skills.ranking.terms import UNSPACED, is_character, phrases, stem, terms_of, words
+from turnstream.skills.ranking.terms import (
+    UNSPACED,
+    is_character,
+    phrases,
+    stem,
+    terms_of,
+    word_terms,
+    words,
+)
 from turnstream.skills.ranking.vocabulary import ABOUT_A_PASTE, VAGUE
 
 _VAGUE_TERMS = frozenset(map(stem, VAGUE))
@@ -84,7 +92,7 @@ def read_query(text: str, options: Options, mend: Callable[[str], str] = str) ->
 def _read(request: str, options: Options) -> Query:
     text, wanted = mainland_wording(request), blanked(request, refused_spans(request))
     query_words = words(text)
-    own = {term: _weight(term) for term in terms_of(text)}
+    own = {term: _weight(term) for word in query_words for term in word_terms(word)}
     terms = dict.fromkeys(phrases(query_words), _PHRASE) | own
     if text != request:
         # A Traditional catalogue uses Taiwan's terms, and not the mainland's.
