@@ -165,7 +165,7 @@ async def test_every_command_works_with_the_documented_permissions(
     assert (await client.erase_user("ann")).sessions == 1
     assert (await client.erase_agent("agent")).records
     await client.forget_learned("default")
-    await client.score_turn(old := session_in(3), "Hello.", occurred=1)
+    await client.score_turn(old := session_in(3), "Hello.", occurred=10**12)
     await client.score_turn(old, "Hello again.")
     async with Client(settings=replace(settings, retention_days=1)) as retaining:
         await retaining.tidy()
