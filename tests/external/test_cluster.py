@@ -155,7 +155,7 @@ async def test_every_command_works_with_the_documented_permissions(
     with (tmp_path / "export.jsonl").open("wb") as output:
         await client.export_to(output)
     assert (await client.erase(child)).records == 4
-    assert (await client.import_from(tmp_path / "export.jsonl")).streams == 1
+    assert (await client.import_from(tmp_path / "export.jsonl", restore_erased=True)).streams == 1
     assert (await client.session(child)).emotion.dominant == "sad"
 
     await client.log.publisher.add("turns", parent, b"not JSON")
@@ -171,9 +171,9 @@ async def test_every_command_works_with_the_documented_permissions(
         await retaining.tidy()
     assert len((await client.records(old)).records) == 1
     assert (await client.rebuild()).differences == []
-    # redis-py offers its name to the server, and carries on when that is refused. The manual
+    # redis-py offers its name and our scripts, and both may be refused. The manual
     # leaves the rewrite of the append-only file optional.
-    assert cluster.denials() <= {"client|setinfo", "bgrewriteaof"}
+    assert cluster.denials() <= {"client|setinfo", "script|load", "bgrewriteaof"}
 
 
 def test_doctor_checks_replicas_too(cluster, settings, client):

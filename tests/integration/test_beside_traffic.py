@@ -14,7 +14,7 @@ from turnstream.contract.errors import Conflict, Unavailable
 from turnstream.contract.log import Health, Replica
 from turnstream.log.maintenance import keys as admin_keys
 
-ADDED = replace(SPEC, inbox="notes")
+ADDED = replace(SPEC, inbox="notes", known_everywhere=False)
 
 
 class AddedService(NotesService):

@@ -47,6 +47,7 @@ def fold(notes, noted):
 SPEC = Spec(
     name="notes",
     inbox="turns",
+    known_everywhere=True,
     events=(Note, Question),
     records=(Noted,),
     session=Fold(1, Notes(), fold),
