@@ -2,10 +2,13 @@
 
 import asyncio
 import io
+import json
 import re
 import stat
 import subprocess
 from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
@@ -64,6 +67,25 @@ async def test_it_goes_to_no_other_address_nor_to_the_port_of_a_dead_up(default_
     port = urlsplit(default_stack.url).port
     for other in (f"http://[::1]:{port}", f"http://127.0.0.2:{port}", f"{default_stack.url}/x"):
         assert running.running_at(default_stack.settings.home, other) is None
+
+
+def test_the_dsh_plugin_finds_it_and_sends_it_nowhere_else(default_stack, tmp_path):
+    url, home = default_stack.url, str(default_stack.settings.home)
+    (tmp_path / "up.json").write_bytes(Path(home, "up.json").read_bytes())
+    (tmp_path / "up.lock").write_text(subprocess.check_output("echo $$", shell=True, text=True))
+    elsewhere = [url.replace("127.0.0.1", name) for name in ("[::1]", "127.0.0.2")]
+    rows = [
+        {"url": each, "home": home} for each in (url.replace("127.0.0.1", "localhost"), *elsewhere)
+    ]
+    rows.append({"url": url, "home": str(tmp_path)})
+    script = """const { gatewayOf } = await import(process.argv[1]);
+        const rows = JSON.parse(process.argv[2]);
+        console.log(JSON.stringify(await Promise.all(rows.map(gatewayOf))))"""
+    plugin = files("turnstream") / "hosts/dsh-plugin.mjs"
+    node = ["node", "--input-type=module", "--eval", script, plugin, json.dumps(rows)]
+    own, *others = json.loads(subprocess.check_output(node, timeout=PATIENCE))
+    assert own == {"url": url, "token": default_stack.token}
+    assert others == [{"url": each} for each in (*elsewhere, url)]
 
 
 def test_the_console_is_opened_signed_in_with_no_secret_on_a_command_line(default_stack):

@@ -1,10 +1,9 @@
 // Drives the plugin's queue through an outage, and prints the turns that a gateway accepted.
-import assert from "node:assert";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
-const { apply, tokenFor } = await import(process.argv[2]);
+const { apply } = await import(process.argv[2]);
 const accepted = [];
 let down = true;
 let attempted, finished;
@@ -24,10 +23,10 @@ const handlers = {};
 const ctx = { on: (event, handler) => (handlers[event] = handler), effect() {}, inject() {} };
 const url = `http://127.0.0.1:${gateway.address().port}`;
 const home = process.argv[3];
-const up = { gateway_url: url.replace("127.0.0.1", "localhost"), token: "sesame" };
+const up = { gateway_url: url, token: "sesame" };
 writeFileSync(`${home}/up.json`, JSON.stringify(up));
-assert.equal(await tokenFor({ home, url: "http://127.0.0.1:1" }), undefined);
-apply({ ...ctx, logger: { warn() {} } }, { url, home, queueLimit: 5 });
+writeFileSync(`${home}/up.lock`, `${process.pid}\n`);
+apply({ ...ctx, logger: { warn() {} } }, { url, start: ["true", `--home=${home}`], queueLimit: 5 });
 
 function finishTurn(turn, texts, origin) {
   const session = { header: { id: "s", origin } };

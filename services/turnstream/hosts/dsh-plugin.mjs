@@ -29,7 +29,6 @@ const QUEUE_CHARACTERS = 16_000_000;
 const LONGEST_ID = 256;
 const LONGEST_TAG = 64;
 const MOST_CALLS = 10_000;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const MCP_TOOL = /^mcp__(.+?)__(.+)$/;
 
 const STRING = { type: "string" };
@@ -53,7 +52,11 @@ const TOOLS = {
   },
 };
 
+// The home of the `up` that the plugin starts, for a row that names none, such as the widget's.
+let startedHome;
+
 export function apply(ctx, given) {
+  startedHome = given?.start?.find((word) => word.startsWith("--home="))?.slice("--home=".length);
   const config = { ...DEFAULTS, ...given };
   const warn = (what, error) => ctx.logger.warn(`turnstream: ${what}: ${error.message}`);
   const call = gatewayAt(config);
@@ -92,28 +95,31 @@ function starter({ start }, warn) {
   };
 }
 
-/** The given token, or else that of this machine's `up`, if `up` is the gateway at `url`. */
-export async function tokenFor({ token, url, home }) {
+/** The gateway's address and token. Without a token given, `up` lends its own, to itself only. */
+export async function gatewayOf({ url = DEFAULTS.url, token, home = startedHome }) {
   const { TURNSTREAM_TOKEN, TURNSTREAM_HOME, XDG_DATA_HOME } = process.env;
-  if (token || TURNSTREAM_TOKEN) return token || TURNSTREAM_TOKEN;
+  const given = { url: url.replace(/\/+$/, ""), token: token || TURNSTREAM_TOKEN };
+  if (given.token) return given;
   const onMac = process.platform === "darwin" && join(homedir(), "Library/Application Support");
   const usual = join(onMac || XDG_DATA_HOME || join(homedir(), ".local/share"), "turnstream");
+  const read = (file) => readFile(join(home || TURNSTREAM_HOME || usual, file), "utf8");
   try {
-    // Read each time, since `up` may start after DSH.
-    const up = JSON.parse(await readFile(join(home || TURNSTREAM_HOME || usual, "up.json"), "utf8"));
-    const [own, asked] = [up.gateway_url, url ?? DEFAULTS.url].map((address) => new URL(address));
-    if (LOOPBACK.test(own.hostname) && LOOPBACK.test(asked.hostname)) asked.hostname = own.hostname;
-    return (own.origin === asked.origin && up.token) || undefined;
+    // Read each time: `up` may start after DSH, or crash and leave its port to anyone.
+    process.kill(parseInt(await read("up.lock")), 0);
+    const up = JSON.parse(await read("up.json"));
+    // Its own address is called, since another account may listen on ::1.
+    const isUp = given.url.replace("//localhost:", "//127.0.0.1:") === up.gateway_url;
+    return isUp ? { url: up.gateway_url, token: up.token } : given;
   } catch {
-    return undefined;
+    return given;
   }
 }
 
 /** An error's `refused` is its HTTP status when sending the same again cannot succeed. */
 function gatewayAt(config) {
   return async (path, body, timeoutMs = DELIVERY_TIMEOUT_MS) => {
-    const token = await tokenFor(config);
-    const response = await fetch(config.url.replace(/\/+$/, "") + path, {
+    const { url, token } = await gatewayOf(config);
+    const response = await fetch(url + path, {
       redirect: "error",
       method: body ? "POST" : "GET",
       headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },

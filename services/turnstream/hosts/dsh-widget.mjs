@@ -1,7 +1,7 @@
 // <emotion-monitor> in DeepSeek Harness's web page, following the open session.
 // The page gets a read-only token for that one session; the gateway's own token stays here.
 
-import { tokenFor } from "./dsh-plugin.mjs";
+import { gatewayOf } from "./dsh-plugin.mjs";
 
 export const name = "turnstream-widget";
 
@@ -21,7 +21,7 @@ export function apply(ctx, config = {}) {
       const known = OWN_HOST.test(host) || trusted.some((one) => [host, host.split(":")[0]].includes(one));
       const session = new URL(request.url, "http://localhost").searchParams.get("session");
       if (!known || !session || request.method !== "POST") return void response.writeHead(403).end();
-      const token = await tokenFor({ ...config, url });
+      const { url, token } = await gatewayOf(config);
       const minted = await fetch(`${url}/v1/sessions/${encodeURIComponent(session)}/token`, {
         method: "POST",
         headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
