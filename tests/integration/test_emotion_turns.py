@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.support.emotion_sentences import SIGNAL_SENTENCES, held_out_sentences
+from tests.support.reported_turns import REPORTED
 from turnstream.emotion.models.builtin import BUILTIN_PROFILE, builtin_folder
 from turnstream.emotion.scoring.profiles import load_profile
 from turnstream.emotion.scoring.scorer import LEAST_FEELING, Scorer
@@ -69,6 +70,33 @@ def test_a_signal_is_the_same_beside_a_pasted_log(read, text, signal):
         reading = read(turn, "user")
         assert reading.signal == signal
         assert reading.scores.dominant != "pleasant"
+
+
+def test_turns_that_were_once_misjudged_get_their_signal(read):
+    given = {text: read(text, "user").signal for text in REPORTED}
+    assert {text: signal for text, signal in given.items() if signal not in REPORTED[text]} == {}
+
+
+def test_pasted_output_of_a_failed_build_is_no_complaint(read):
+    output = (
+        "Run pytest -q\n"
+        "FAILED tests/test_cart.py::test_total - AssertionError: assert 3 == 4\n"
+        "1 failed, 20 passed in 1.20s\n"
+        "##[error]Process completed with exit code 2."
+    )
+    assert read(output, "user").signal is None
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"Sure.\n\nDear Mr. Hale,\n\nI am sorry that I got your invoice wrong. {REPORT}",
+        "可以这样写：\n\n尊敬的李老师：\n对不起，是我把时间弄错了。",
+    ],
+    ids=["en", "zh"],
+)
+def test_a_drafted_letter_is_not_the_assistants_apology(read, reply):
+    assert not read(reply).apology
 
 
 def test_a_signal_and_an_apology_are_found_in_a_long_turn(read):

@@ -112,6 +112,7 @@ def test_a_near_copy_is_found_and_a_sentence_of_the_same_kind_is_not():
 def test_no_test_sentence_has_a_near_copy_among_the_training_sentences():
     feelings, signals = WrittenFeelings(), WrittenSignals()
     trained = feelings.sentences + feelings.framed + signals.turns + signals.replies
+    trained += WrittenSignals("contrasts").turns
     tested = [text for *_, text in held_out_sentences() + held_out_sentences(SIGNAL_SENTENCES)]
     assert near_copies([row.text for row in trained], [*tested, *REPORTED]) == []
 

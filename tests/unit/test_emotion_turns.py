@@ -92,16 +92,17 @@ def test_courtesy_that_brings_bad_news_is_more_than_courtesy():
 @pytest.mark.parametrize(
     ("chances", "place", "signal"),
     [
-        ({"complaint": 0.45, "correction": 0.4}, "reply", "complaint"),
+        ({"complaint": 0.3, "correction": 0.25}, "reply", "complaint"),
         ({"thanks": 0.99, "correction": 0.9}, "reply", "correction"),
         ({"thanks": 0.9, "complaint": 0.2}, "reply", "thanks"),
-        ({"complaint": 0.45}, "reply", None),
-        ({"complaint": 0.45}, "after_pushback", "complaint"),
+        ({"complaint": 0.3}, "reply", None),
+        ({"complaint": 0.3}, "after_pushback", "complaint"),
         ({"complaint": 0.99}, "first", None),
         ({"giving_up": 0.99}, "first", None),
         ({"wants_human": 0.99}, "first", "wants_human"),
         ({"giving_up": 0.99}, "reply", "giving_up"),
-        ({"giving_up": 0.7, "complaint": 0.2}, "reply", "complaint"),
+        ({"giving_up": 0.7}, "reply", "complaint"),
+        ({"giving_up": 0.45}, "reply", None),
     ],
 )
 def test_a_signal_depends_on_its_evidence_and_on_the_turns_place(chances, place, signal):

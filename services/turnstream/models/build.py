@@ -3,7 +3,6 @@
 import hashlib
 from pathlib import Path
 
-from turnstream.contract.errors import InvalidInput
 from turnstream.models.folders import ensure_folder
 from turnstream.models.hub import BASE_REVISION, base_model
 
@@ -33,8 +32,5 @@ def build_classifier(model_dir: Path, adapter: Path) -> Path:
 
 def classifier_folder(model_dir: Path, adapter: Path) -> Path:
     """Where that adapter's classifier is, once built."""
-    try:
-        digest = hashlib.sha256(adapter.read_bytes()).hexdigest()[:12]
-    except OSError as error:
-        raise InvalidInput(f"cannot read {adapter}: {error.strerror}; check the path") from None
+    digest = hashlib.sha256(adapter.read_bytes()).hexdigest()[:12]
     return model_dir / f"classifier-{BUILD_REVISION}-{digest}"

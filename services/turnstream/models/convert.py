@@ -30,18 +30,12 @@ class _Weights:
     def __init__(self, base: Path, changes: dict[str, Floats]) -> None:
         self._path = base / "model.safetensors"
         self._changes = changes
-        self.unused = set(changes)
 
     def merged(self, name: str, rows: slice = slice(None)) -> Floats:
         with safe_open(self._path, "numpy") as checkpoint:
             weight: Floats = checkpoint.get_slice(name)[rows]
-        a, b, delta = (f"{name}.{part}" for part in ("lora_a", "lora_b", "delta"))
-        if a in self._changes and b in self._changes:
-            weight = weight + self._changes[b][rows] @ self._changes[a]
-            self.unused -= {a, b}
-        if delta in self._changes:
-            weight = weight + self._changes[delta][rows]
-            self.unused -= {delta}
+        if (down := self._changes.get(f"{name}.lora_a")) is not None:
+            weight = weight + self._changes[f"{name}.lora_b"][rows] @ down
         return weight
 
     def words(self, count: int, width: int) -> Quantized:
@@ -66,10 +60,7 @@ def write_encoder(base: Path, folder: Path) -> None:
 def write_classifier(base: Path, path: Path, folder: Path) -> None:
     config = json.loads((base / "config.json").read_bytes())
     adapter = Adapter(path)
-    try:
-        graph, everything = _classifier(base, config, adapter)
-    except ValueError:
-        raise adapter.refusal("its shapes do not fit the base model") from None
+    graph, everything = _classifier(base, config, adapter)
     signals = [name for name in adapter.labels if name.startswith(SIGNAL_PREFIX)]
     labels = [name for name in adapter.labels if name not in signals]
     for output, names in {"logits": labels, "signals": signals}.items():
@@ -88,31 +79,21 @@ def write_classifier(base: Path, path: Path, folder: Path) -> None:
 
 def _classifier(base: Path, config: dict[str, Any], adapter: Adapter) -> tuple[BertGraph, str]:
     """The graph, and the name of its logits for all of the adapter's labels."""
-    width, count = config["hidden_size"], len(adapter.labels)
-    weight, bias = adapter.take_layer("head", count, width)
-    cues = adapter.take_pair("cues", "cue_head", count, width)
-    guesses = len(adapter.tensors.get("exit_head.bias", ()))
-    gate = adapter.take_pair("exit", "exit_head", guesses, width + count) if cues else []
-    weights = _Weights(base, adapter.tensors)
-    graph, words = _begun(config, weights)
+    graph, words = _begun(config, _Weights(base, adapter.tensors))
     early = graph.layers(words, 0, EXIT_LAYER)
-    opinion = graph.linear(graph.strongest_cues(words, *cues[0]), *cues[1]) if cues else None
+    cues = graph.strongest_cues(words, *adapter.layer("cues"))
+    opinion = graph.linear(cues, *adapter.layer("cue_head"))
 
     def rest() -> str:
-        last = graph.layers(early, EXIT_LAYER, adapter.layers or config["num_hidden_layers"])
-        logits = graph.linear(graph.mean_of_tokens(last), weight, bias)
-        return graph.blend(logits, opinion, CUE_SHARE) if opinion else logits
+        mean = graph.mean_of_tokens(graph.layers(early, EXIT_LAYER, adapter.layers))
+        return graph.blend(graph.linear(mean, *adapter.layer("head")), opinion, CUE_SHARE)
 
-    if gate and opinion:
-        seen = graph.beside(graph.mean_of_tokens(early), opinion)
-        odds = graph.linear(graph.relu(graph.linear(seen, *gate[0])), *gate[1])
-        plain = [_PRESENT if label == "neutral" else _ABSENT for label in adapter.labels]
-        logits = graph.unless_below(odds, EXIT_INPUT, rest, np.array(plain, np.float32))
-    else:
-        logits = rest()
-    if weights.unused:
-        raise adapter.refusal(f"{min(weights.unused)} fits no weight of the base model")
-    return graph, logits
+    if "exit.weight" not in adapter.tensors:
+        return graph, rest()
+    seen = graph.linear(graph.beside(graph.mean_of_tokens(early), opinion), *adapter.layer("exit"))
+    odds = graph.linear(graph.relu(seen), *adapter.layer("exit_head"))
+    plain = [_PRESENT if label == "neutral" else _ABSENT for label in adapter.labels]
+    return graph, graph.unless_below(odds, EXIT_INPUT, rest, np.array(plain, np.float32))
 
 
 def _begun(config: dict[str, Any], weights: _Weights) -> tuple[BertGraph, str]:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from turnstream.models.classifier import Classifier, Result
 
 # A reply's sentence leaves the network early when its log odds of a feeling are below this.
-LEAST_FEELING = -2.5
+LEAST_FEELING = -1.5
 # Beside this much of a bad feeling, "thanks for your patience" is only good manners.
 _BAD_NEWS = 0.4
 _BAD_FEELINGS: tuple[Dimension, ...] = ("sad", "angry", "anxious", "unwell")

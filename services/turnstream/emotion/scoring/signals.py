@@ -4,16 +4,16 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
-from turnstream.contract.emotion import BAD_SIGNALS, Signal
+from turnstream.contract.emotion import Signal
 
 Place = Literal["first", "reply", "after_pushback"]
 
 LIKELY = 0.5
 # The least probability of a bad signal, chosen on the dev split of real sessions. Push-back is
 # more than twice as likely straight after another.
-PUSHBACK = {"reply": 0.6, "after_pushback": 0.4}
+PUSHBACK = {"reply": 0.35, "after_pushback": 0.2}
 # One false `wants_human` or `giving_up` marks a session for good.
-CERTAIN = 0.85
+CERTAIN = 0.75
 
 # Where a text that the assistant wrote for the user begins.
 _DRAFT = re.compile(
@@ -30,8 +30,10 @@ def signal_of(chances: Mapping[str, float], place: Place) -> Signal | None:
     if place != "first":
         if chances["giving_up"] >= CERTAIN:
             return "giving_up"
-        # The bad signals shade into one another, so their probabilities count together.
-        if sum(chances[name] for name in BAD_SIGNALS) >= PUSHBACK[place]:
+        if max(chances["giving_up"], chances["wants_human"]) >= LIKELY:
+            return "complaint"  # the milder reading of a user who is probably leaving
+        # The two kinds shade into one another, so their probabilities count together.
+        if chances["complaint"] + chances["correction"] >= PUSHBACK[place]:
             return "correction" if chances["correction"] > chances["complaint"] else "complaint"
     return "thanks" if chances["thanks"] >= LIKELY else None
 

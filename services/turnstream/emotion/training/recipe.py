@@ -76,6 +76,11 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
     ]
     # The cues are cheap to train, so they see every row.
     everything = [goemotions + chinese + _turns(corpus, chance) for _ in range(3)]
+    # Last, the two opinions learn together, on the turns that are easiest to mistake.
+    contrasts = corpus.signals.typed(WrittenSignals("contrasts").turns * 7, chance)
+    contrasts += _thinned(goemotions, 25, chance) + some(chinese, 400, chance)
+    contrasts += some(_turns(corpus, chance), 9000, chance)
+    contrasts += corpus.feelings.sentences * 2 + some(corpus.feelings.framed, 1500, chance)
     read = [
         *map(Example, some(corpus.replies, 3000, chance) + some(corpus.real_replies, 2000, chance)),
         *some(goemotions, 1000, chance),
@@ -88,6 +93,7 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
         Stage("public", labelled, 1.5e-3),
         Stage("turns", turns, 8e-4),
         Stage("cues", everything, 2e-3, "cues"),
+        Stage("contrasts", [contrasts], 4e-4, "both"),
         Stage("exit", [read], 2e-3, "exit"),
     ]
 

@@ -88,8 +88,8 @@ def real_turns(sessions: list[Session]) -> list[Example]:
 
 
 class WrittenSignals:
-    def __init__(self) -> None:
-        paths = sorted(SENTENCES.glob("signals/*.toml"))
+    def __init__(self, folder: str = "signals") -> None:
+        paths = sorted(SENTENCES.glob(f"{folder}/*.toml"))
         self._files = [msgspec.convert(read_toml(path), _File) for path in paths]
         self._openers = [each for file in self._files for each in file.openers.split("|") if each]
         self._traditional = OpenCC("s2twp")
@@ -155,6 +155,7 @@ class WrittenSignals:
             at = chance.randrange(1, len(text) - 2)
             text = text[:at] + chance.choice(("", text[at + 1] + text[at])) + text[at + 2 :]
         if chinese:
+            text = text.replace("，", " ") if chance.random() < 0.15 else text
             return str(self._traditional.convert(text)) if chance.random() < 0.12 else text
         draw = chance.random()
         return text.lower().replace("'", "" if draw < 0.15 else "'") if draw < 0.35 else text
