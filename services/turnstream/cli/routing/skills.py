@@ -7,6 +7,7 @@ from cyclopts import Parameter
 from turnstream.cli.common import Json, errors, plain, print_json
 from turnstream.client import Client
 from turnstream.contract.catalog import DEFAULT_CATALOG
+from turnstream.contract.errors import InvalidInput
 from turnstream.contract.skills import Scope
 
 _Session = Annotated[str | None, Parameter(alias="--session")]
@@ -75,6 +76,8 @@ async def load(
     search_id
         The search that led to this load.
     """
+    if sum(map(bool, (full, section, ref))) > 1:
+        raise InvalidInput("give only one of --full, --section and --ref")
     async with Client() as client:
         result = await client.load(
             name,
