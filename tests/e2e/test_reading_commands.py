@@ -18,8 +18,7 @@ from turnstream.history.publishing import Publisher
 from turnstream.history.sources import conversations
 
 START = int(time.time()) - 2 * 86_400
-SESSION = f"every-{secrets.token_hex(8)}"
-TOOL = f"Tool{secrets.token_hex(3)}"
+SESSION, TOOL = "every-type-of-record", "TidyCart"
 COMPLAINT = "This is useless, you broke it again. I give up.\x1b[2J"
 OF_AGENTS = {"agent_described", "evaluated", "planned", "acknowledged"}
 
