@@ -1,6 +1,6 @@
 """The event log on Redis Streams. It knows no service; see `service.py` for how one plugs in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf
 
 from turnstream.log.attachments import Attachments
@@ -21,8 +21,14 @@ from turnstream.settings import Settings
 class Log:
     """One process's access to the log. Nothing connects until it is used."""
 
-    def __init__(self, settings: Settings, summariser: Callable[[Store], Summariser]) -> None:
-        self.settings = settings
+    def __init__(
+        self,
+        settings: Settings,
+        summariser: Callable[[Store], Summariser],
+        specs: Sequence[Spec] = (),
+    ) -> None:
+        """`specs` are the services whose records this process can read."""
+        self.settings, self.specs = settings, specs
         self.store = Store(settings)
         self.publisher = Publisher(self.store, settings)
         self.streams = Streams(self.store)
