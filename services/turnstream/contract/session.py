@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from turnstream.contract.emotion import Mood
 from turnstream.contract.hosts import HookHost
@@ -32,7 +32,7 @@ class SessionView(Whereabouts, frozen=True):
     user_emotion: Mood
     skills: SessionSkills
     intent: SessionIntents
-    trouble: Trouble = Trouble()
+    trouble: Trouble = field(default_factory=Trouble)
     services: dict[str, Any] = {}
     """The state of each service that the `services` setting adds."""
     last_time: int = 0
