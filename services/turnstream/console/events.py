@@ -106,6 +106,3 @@ async def session_events(
     followers: Followers = request.app.state.followers
     expires = request.scope["state"].get(TOKEN_EXPIRES, math.inf) / 1000
     return ServerSentEvent(followers.relay(updates, expires), headers={"Cache-Control": "no-store"})
-
-
-ROUTES = [session_events]

@@ -2,11 +2,9 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import Any
 
 from litestar import Response, delete, get, post, route
-from litestar.connection import ASGIConnection
 from litestar.handlers import HTTPRouteHandler
 from litestar.openapi.datastructures import ResponseSpec
 from msgspec import structs
@@ -17,7 +15,7 @@ from turnstream.client.routes import EVENT_ROUTES, PATH_PARAMETER, EventRoute, R
 from turnstream.contract.agents import FetchPlan
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.emotion import TurnScored, TurnStopped
-from turnstream.contract.errors import InvalidInput, NotFound
+from turnstream.contract.errors import NotFound
 from turnstream.contract.log import Accepted, Event, Request
 from turnstream.contract.models import ModelRequest, ModelsState
 from turnstream.contract.skills import Listing
@@ -83,19 +81,7 @@ def _call_handler(name: str, call: Route) -> HTTPRouteHandler:
         http_method=call.method,  # type: ignore[arg-type]
         status_code=call.status,
         request_max_body_size=call.max_bytes,
-        guards=[] if call.body else [partial(_refuse_unknown, call.in_query)],
     )(handle)
-
-
-async def _refuse_unknown(
-    known: list[str], request: ASGIConnection[Any, Any, Any, Any], _: Any
-) -> None:
-    """A misspelt filter would otherwise widen what is listed, or removed."""
-    if unknown := sorted(request.query_params.keys() - {*known, "token"}):
-        takes = ", ".join(f"`{name}`" for name in known) or "none"
-        raise InvalidInput(
-            f"{unknown[0][:40]!r} is no parameter of this route, which takes {takes}"
-        )
 
 
 def _event_handler(kind: type[Event], call: EventRoute) -> HTTPRouteHandler:

@@ -1,32 +1,33 @@
 """Hosts' hooks. In any outage they are answered `{}` by the deadline, and the turn goes on."""
 
 import asyncio
+import logging
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import Any
+from collections.abc import Coroutine
+from typing import Any, TypeVar
 
-from litestar import Litestar, Request, post
-from litestar.datastructures import State
+from litestar import Request, post
 from msgspec import structs
 
 from turnstream.client import Client
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.hosts import HookEvent, HookHost, HookReply
 from turnstream.contract.limits import check_id
-from turnstream.hosts.background import BackgroundTasks, outcome
 from turnstream.hosts.hooks import CATCH_UP_SECONDS, Hook, Hooks, Work, prompt_deadline, typed_names
 from turnstream.machine.network import is_loopback
 
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
 # `Client.prompt` keeps its own deadline, and its answer needs a moment to get here.
 _GRACE_SECONDS = 0.05
+_PARTING_SECONDS = 1.0
 
 
 @post("/v1/hooks/{host:str}", status_code=200)
 async def hook(
     request: Request[Any, Any, Any],
-    client: Client,
-    state: State,
     host: HookHost,
     data: HookEvent,
     agent_id: str | None = None,
@@ -37,28 +38,48 @@ async def hook(
     check_id("catalog", catalog)
     if not (request.client and is_loopback(request.client.host)):
         data = structs.replace(data, transcript_path=None)  # It is a file of another machine's.
-    seconds = client.settings.hook_timeout
+    hooks: GatewayHooks = request.app.state.hooks
+    seconds = hooks.settings.hook_timeout
     if data.hook_event_name == "UserPromptSubmit":
-        seconds = prompt_deadline(client.settings) + CATCH_UP_SECONDS + _GRACE_SECONDS
-    hooks = _GatewayHooks(client, state.background)
-    task = state.background.start(hooks.answer(host, data, agent_id or host, catalog))
+        seconds = prompt_deadline(hooks.settings) + CATCH_UP_SECONDS + _GRACE_SECONDS
+    task = hooks.behind(hooks.answer(host, data, agent_id or host, catalog))
     await asyncio.wait([task], timeout=seconds)
-    return outcome(task) or HookReply()
+    return (task.done() and task.result()) or HookReply()
 
 
-class _GatewayHooks(Hooks):
-    """It keeps nothing between calls, since the next may reach another replica."""
+class GatewayHooks(Hooks):
+    """It keeps nothing of a session between calls, since the next may reach another replica."""
 
-    def __init__(self, client: Client, background: BackgroundTasks) -> None:
-        super().__init__(client.settings)
-        self._client, self._background = client, background
+    def __init__(self, client: Client) -> None:
+        self._client, self.settings = client, client.settings
+        self._running: set[asyncio.Task[Any]] = set()
+
+    def behind(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T | None]:
+        """Work that a host need not wait for, and whose failure it must not see."""
+
+        async def logged() -> T | None:
+            try:
+                return await work
+            except Exception:
+                logger.warning("work for a host was left undone", exc_info=True)
+                return None
+
+        self._running.add(task := asyncio.create_task(logged()))
+        task.add_done_callback(self._running.discard)
+        return task
+
+    async def close(self) -> None:
+        if self._running:
+            await asyncio.wait(self._running, timeout=_PARTING_SECONDS)
+        for task in self._running:
+            task.cancel()
 
     async def answer(
         self, host: HookHost, event: HookEvent, agent_id: str, catalog: str
     ) -> HookReply:
         session_id, turn = event.session_id, event.turn or secrets.token_hex(8)
         if not event.turn and event.hook_event_name == "UserPromptSubmit":
-            self._background.start(self._client.begin_turn(session_id, turn))
+            self.behind(self._client.begin_turn(session_id, turn))
         elif not event.turn and event.hook_event_name == "Stop":
             turn = await self._client.current_turn(session_id)
         return await self._answer(Hook(host, event, session_id, turn, agent_id, catalog))
@@ -73,9 +94,9 @@ class _GatewayHooks(Hooks):
             remembering = self._client.remember_offers(
                 result.search_id, result.suggestions, catalog=hook.catalog, agent_id=hook.agent_id
             )
-            self._background.start(remembering)
+            self.behind(remembering)
         if names := typed_names(hook.host, text):
-            self._background.start(self._count_typed(hook, names))
+            self.behind(self._count_typed(hook, names))
         return hook.reply(result.context)
 
     async def _count_typed(self, hook: Hook, names: list[str]) -> None:
@@ -84,16 +105,4 @@ class _GatewayHooks(Hooks):
                 await hook.used(self._client, item.key)
 
     async def _send(self, work: Work, seconds: float) -> None:
-        await asyncio.wait([self._background.start(work(self._client))], timeout=seconds)
-
-
-@asynccontextmanager
-async def hooks_lifespan(app: Litestar) -> AsyncIterator[None]:
-    app.state.background = BackgroundTasks()
-    try:
-        yield
-    finally:
-        await app.state.background.close()
-
-
-ROUTES = [hook]
+        await asyncio.wait([self.behind(work(self._client))], timeout=seconds)

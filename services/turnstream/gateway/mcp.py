@@ -1,8 +1,6 @@
 """MCP at /mcp: streamable HTTP, stateless, so that any replica can answer any request."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -13,42 +11,10 @@ from msgspec import structs
 
 from turnstream.client import Client
 from turnstream.contract.limits import MAX_EVENT_BYTES
-from turnstream.contract.skills import Load, LoadResult, Search, SearchResult
+from turnstream.contract.skills import LoadResult, Search, SearchResult
 from turnstream.hosts import tools
 
 SESSION_HEADER = "X-Turnstream-Session"
-
-
-@dataclass(frozen=True)
-class _Router:
-    """Without a session, a load is tied to the last search that offered the item."""
-
-    client: Client
-
-    async def answer(self, context: tools.Context, tool: str, arguments: tools.Arguments) -> str:
-        request: Any = context.request
-        fixed = {name: request.query_params.get(name) for name in ("agent_id", "catalog")}
-        fixed |= tools.conversation_in(context)
-        if session_id := request.headers.get(SESSION_HEADER):
-            fixed["session_id"] = unquote(session_id)
-        event = tools.read_request(tool, arguments, fixed, self.client.settings.mcp_timeout)
-        return await (self._search(event) if isinstance(event, Search) else self._load(event))
-
-    async def _search(self, search: Search) -> str:
-        result = (await self.client.request(search)).reply_as(SearchResult)
-        if search.session_id is None:
-            await self.client.remember_offers(
-                result.search_id, result.matches, catalog=search.catalog, agent_id=search.agent_id
-            )
-        return result.text
-
-    async def _load(self, load: Load) -> str:
-        if load.session_id is None:
-            search_id = await self.client.search_that_offered(
-                load.name, catalog=load.catalog, agent_id=load.agent_id
-            )
-            load = structs.replace(load, search_id=search_id)
-        return (await self.client.request(load)).reply_as(LoadResult).text
 
 
 @asgi("/mcp", copy_scope=True)
@@ -56,15 +22,31 @@ async def mcp(scope: Scope, receive: Receive, send: Send) -> None:
     await Litestar.from_scope(scope).state.mcp.handle_request(scope, receive, send)
 
 
-@asynccontextmanager
-async def mcp_lifespan(client: Client, app: Litestar) -> AsyncIterator[None]:
-    server = tools.mcp_server([tools.SEARCH, tools.LOAD], _Router(client).answer)
+def sessions(client: Client) -> StreamableHTTPSessionManager:
+    server = tools.mcp_server([tools.SEARCH, tools.LOAD], partial(_answer, client))
     # The gateway's own guard has already checked the token, the Host and the Origin.
-    app.state.mcp = StreamableHTTPSessionManager(
+    return StreamableHTTPSessionManager(
         server, stateless=True, json_response=True, max_request_body_size=MAX_EVENT_BYTES
     )
-    async with app.state.mcp.run():
-        yield
 
 
-ROUTES = [mcp]
+async def _answer(
+    client: Client, context: tools.Context, tool: str, arguments: tools.Arguments
+) -> str:
+    """Without a session, a load is tied to the last search that offered the item."""
+    request: Any = context.request
+    fixed = {name: request.query_params.get(name) for name in ("agent_id", "catalog")}
+    fixed |= tools.conversation_in(context)
+    if session_id := request.headers.get(SESSION_HEADER):
+        fixed["session_id"] = unquote(session_id)
+    event = tools.read_request(tool, arguments, fixed, client.settings.mcp_timeout)
+    whose: dict[str, Any] = {"catalog": event.catalog, "agent_id": event.agent_id}
+    if isinstance(event, Search):
+        result = (await client.request(event)).reply_as(SearchResult)
+        if event.session_id is None:
+            await client.remember_offers(result.search_id, result.matches, **whose)
+        return result.text
+    if event.session_id is None:
+        search_id = await client.search_that_offered(event.name, **whose)
+        event = structs.replace(event, search_id=search_id)
+    return (await client.request(event)).reply_as(LoadResult).text

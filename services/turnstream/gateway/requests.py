@@ -4,11 +4,15 @@ from typing import Any
 from urllib.parse import unquote
 
 from litestar import Request
+from litestar.connection import ASGIConnection
+from litestar.handlers import BaseRouteHandler
 from litestar.types import ASGIApp, Receive, Scope, Send
 
 from turnstream.contract.codec import decode
 from turnstream.contract.errors import InvalidInput
 from turnstream.inputs.files import decode_text
+
+_INJECTED = ("client", "data", "request")
 
 
 class StrictRequest(Request[Any, Any, Any]):
@@ -21,6 +25,21 @@ class StrictRequest(Request[Any, Any, Any]):
     async def json(self) -> Any:
         data = self.route_handler.parsed_fn_signature.parameters.get("data")
         return decode(decode_text(await self.body()), data.annotation if data else Any)
+
+
+async def refuse_unknown_parameters(
+    request: ASGIConnection[Any, Any, Any, Any], handler: BaseRouteHandler
+) -> None:
+    """A misspelt filter would otherwise widen what is listed, or removed."""
+    if not (request.scope["query_string"] and request.scope["path"].startswith(("/v1/", "/api/"))):
+        return
+    parameters = handler.parsed_fn_signature.parameters
+    known = [name for name in parameters if name not in (*_INJECTED, *request.path_params)]
+    if unknown := sorted(request.query_params.keys() - {*known, "token"}):
+        takes = ", ".join(f"`{name}`" for name in known) or "none"
+        raise InvalidInput(
+            f"{unknown[0][:40]!r} is no parameter of this route, which takes {takes}"
+        )
 
 
 def route_by_raw_path(app: ASGIApp) -> ASGIApp:

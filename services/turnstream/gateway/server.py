@@ -16,6 +16,13 @@ _GRACE_SECONDS = 3
 
 
 class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, stop: asyncio.Event) -> None:
+        super().__init__(config)
+        self._stop = stop
+
+    async def on_tick(self, counter: int) -> bool:
+        return self._stop.is_set() or await super().on_tick(counter)
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Signals belong to the command, which may have more than the gateway to stop."""
@@ -48,14 +55,4 @@ async def serve(settings: Settings, listener: socket.socket, stop: asyncio.Event
         ws="none",
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
-    server = _Server(config)
-
-    async def exit_on_stop() -> None:
-        await stop.wait()
-        server.should_exit = True
-
-    watching = asyncio.create_task(exit_on_stop())
-    try:
-        await server.serve([listener])
-    finally:
-        watching.cancel()
+    await _Server(config, stop).serve([listener])

@@ -10,6 +10,8 @@ from turnstream.history.conversation import Conversation
 from turnstream.history.dialogue import Dialogue
 from turnstream.history.rows import Row, blocks, mapping, string, texts, time_of
 
+FOLDERS: tuple[str, ...] = ("projects",)
+
 _NOT_SAID = (
     "isSidechain",
     "isMeta",
@@ -32,8 +34,8 @@ _CONTEXT = re.compile(r"\s*+<(system-reminder|ide_[a-z_]++)>.*?</\1>\s*+", re.DO
 _COMMAND = re.compile(r"<command-name>/?([^<]{1,256})</command-name>")
 
 
-def folders() -> list[Path]:
-    return [Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"]
+def user_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
 
 
 def typed(text: str) -> str:

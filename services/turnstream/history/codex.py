@@ -15,6 +15,8 @@ from turnstream.history.dialogue import Dialogue
 from turnstream.history.messages import looks_failed
 from turnstream.history.rows import Row, mapping, string, texts, time_of
 
+FOLDERS: tuple[str, ...] = ("sessions", "archived_sessions")
+
 _SHOWN = {
     "user_message": "user",
     "UserMessage": "user",
@@ -39,9 +41,8 @@ _REFUSED = re.compile(r"[^\n]{0,80}\b(?:rejected|aborted) by (?:the )?user")
 _STATUSES: dict[str, CallOutcome] = {"failed": "error", "declined": "rejected"}
 
 
-def folders() -> list[Path]:
-    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    return [home / "sessions", home / "archived_sessions"]
+def user_folder() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
 
 
 def typed(text: str) -> str:
@@ -60,10 +61,8 @@ def read(rows: Iterable[Row], default_session: str) -> list[Conversation]:
         payload = mapping(row.get("payload"))
         if row.get("type") == "session_meta":
             # A fork repeats its parent's after its own.
-            about, ancestor = (
-                about or payload,
-                string(payload.get("forked_from_id") or payload.get("id")),
-            )
+            about = about or payload
+            ancestor = string(payload.get("forked_from_id") or payload.get("id"))
         elif time := time_of(row):
             item = mapping(payload.get("item")) if payload.get("type") == "item_completed" else None
             for reader in (as_shown,) if as_shown.heard else (as_shown, as_sent):

@@ -21,7 +21,9 @@ else:
 
 
 class Reader(Protocol):
-    def folders(self) -> list[Path]: ...
+    FOLDERS: tuple[str, ...]
+
+    def user_folder(self) -> Path: ...
     def typed(self, text: str) -> str: ...
     def read(self, rows: Iterable[Row], default_session: str) -> list[Conversation]: ...
 
@@ -37,7 +39,8 @@ _decode = json.JSONDecoder().raw_decode
 
 
 def find_transcripts(host: Host, path: Path | None) -> list[Path]:
-    places = [path.expanduser()] if path else READERS[host].folders()
+    own = [READERS[host].user_folder() / name for name in READERS[host].FOLDERS]
+    places = [path.expanduser()] if path else own
     if path and not places[0].exists():
         raise InvalidInput(f"{path} does not exist; check the path")
     files = [place for place in places if place.is_file()]

@@ -4,10 +4,12 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from turnstream.history.claude_code import user_folder
 from turnstream.hosts.folders import (
     Found,
     declared_name,
@@ -22,16 +24,26 @@ from turnstream.hosts.folders import (
 _MANAGED = Path(
     "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 )
+_WINDOW_FILE, _DEFAULT_WINDOW = "claude-code-window", 1_000_000
 _SKILL_RULE = re.compile(r"Skill(?:\(\s*/?(.*?)\s*\))?", re.DOTALL)
-
-
-def user_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
 
 
 def state_file() -> Path:
     """It holds the user's own MCP servers."""
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser() / ".claude.json"
+
+
+def last_window(home: Path) -> int:
+    """The context window, on which the saving depends. Hooks learn it once a turn has ended."""
+    with suppress(OSError, ValueError):
+        return int((home / _WINDOW_FILE).read_text())
+    return _DEFAULT_WINDOW
+
+
+def remember_window(home: Path, tokens: int) -> None:
+    if tokens != last_window(home):
+        with suppress(OSError):
+            (home / _WINDOW_FILE).write_text(str(tokens))
 
 
 class ClaudeCode:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from turnstream.contract.errors import InvalidInput
+from turnstream.history.codex import user_folder
 from turnstream.hosts.folders import (
     Found,
     declared_name,
@@ -20,10 +21,6 @@ from turnstream.hosts.folders import (
 from turnstream.inputs.files import read_toml
 
 _SYSTEM = Path("/etc/codex")
-
-
-def user_folder() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
 
 
 def built_in_folder() -> Path:

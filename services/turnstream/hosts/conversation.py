@@ -17,12 +17,12 @@ from turnstream.client import Client
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.hosts import HookEvent, HookHost, HookReply
 from turnstream.contract.skills import Load
+from turnstream.hosts.claude_code import remember_window
 from turnstream.hosts.codex import built_in_folder
 from turnstream.hosts.hooks import Hook, Hooks, Work, prompt_deadline, typed_names
 from turnstream.hosts.inventory import Inventory
 from turnstream.hosts.link import Link
 from turnstream.hosts.offer import Offer, Setup
-from turnstream.hosts.savings import remember_window
 from turnstream.log.publish import new_id
 from turnstream.settings import Settings
 from turnstream.skills.catalog.listing import listing
@@ -39,8 +39,7 @@ class HostEvent(HookEvent, frozen=True):
 
 class Conversation(Hooks):
     def __init__(self, settings: Settings, setup: Setup, link: Link, inventory: Inventory) -> None:
-        super().__init__(settings)
-        self._setup, self._link, self._inventory = setup, link, inventory
+        self.settings, self._setup, self._link, self._inventory = settings, setup, link, inventory
         self.session_id: str | None = None
         self.turn: str | None = None
         self._last: Hook | None = None
@@ -62,7 +61,7 @@ class Conversation(Hooks):
                 await self.close()
             self._last = hook
         if event.context_window_size:
-            remember_window(self._settings.home, event.context_window_size)
+            remember_window(self.settings.home, event.context_window_size)
         if (name := (event.skill or "").lstrip("/")) in offer.local.items:
             self._ran(hook, offer, name)
         return await self._answer(hook)
@@ -91,13 +90,13 @@ class Conversation(Hooks):
         first, warning = self._listed_in != event.session_id, None
         self._listed_in = event.session_id
         self._link.wake()
-        seconds = prompt_deadline(self._settings) + self._settings.mcp_timeout
+        seconds = prompt_deadline(self.settings) + self.settings.mcp_timeout
         try:
             listed, suggested = await self._link.ask(
                 lambda client: self._route(client, hook, offer, text, first=first), seconds
             )
         except Unavailable as outage:
-            listed, suggested = _bare_listing(offer) if first else "", None
+            listed, suggested = listing((), len(offer.local.items)).text if first else "", None
             if self._warned_of != outage.message:
                 self._warned_of = outage.message
                 warning = f"{outage.message}. Meanwhile, skills are matched by their words alone."
@@ -154,10 +153,6 @@ async def _prompt_late(client: Client, hook: Hook, offer: Offer, text: str) -> N
         if time.monotonic() > deadline:
             return
         await asyncio.sleep(1)
-
-
-def _bare_listing(offer: Offer) -> str:
-    return listing((), len(offer.local.items)).text
 
 
 def _built_in(offer: Offer) -> str:

@@ -105,10 +105,8 @@ class Hook:
 
     async def report(self, client: Client, conversation: Conversation) -> None:
         stopped = self.event.hook_event_name == "Stop"
-        again, score_user = (
-            stopped and self.event.stop_hook_active,
-            client.settings.hook_scores_user,
-        )
+        again = stopped and self.event.stop_hook_active
+        score_user = client.settings.hook_scores_user
         await client.add_excerpt(Excerpt(conversation, self.agent_id, score_user, stopped, again))
 
     async def latest(self) -> Conversation:
@@ -152,8 +150,7 @@ class Hook:
 class Hooks(ABC):
     """What each event calls for. A subclass says how the pipeline is reached."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    settings: Settings
 
     @abstractmethod
     async def _start(self, hook: Hook) -> HookReply: ...
@@ -175,7 +172,7 @@ class Hooks(ABC):
                 ended = await (hook.stopped() if name == "Stop" else hook.latest())
                 if any(turn.user or turn.acted for turn in ended.turns):
                     work = partial(hook.report, conversation=ended)
-                    await self._send(work, self._settings.mcp_timeout)
+                    await self._send(work, self.settings.mcp_timeout)
         return HookReply()
 
     async def _prompt(self, hook: Hook) -> HookReply:

@@ -1,30 +1,37 @@
 """Keeping the offer current: files are read again when they change, and tools listed again."""
 
 import asyncio
-from collections.abc import Callable
+import logging
 
+from turnstream.contract.errors import TurnstreamError
 from turnstream.hosts.bridge.servers import Servers
+from turnstream.hosts.claude_code import last_window
 from turnstream.hosts.folders import Found, skills_under, stamp_of, walk
+from turnstream.hosts.link import Link
 from turnstream.hosts.offer import Offer, Setup, find_skills, read_offer
-from turnstream.hosts.savings import last_window
 from turnstream.settings import Settings
+
+_logger = logging.getLogger(__name__)
 
 
 class Inventory:
-    def __init__(self, settings: Settings, setup: Setup, on_change: Callable[[], None]) -> None:
-        """`on_change` is called when a server says that its tools have changed."""
-        self._settings, self._setup = settings, setup
-        self.servers = Servers(
-            setup.servers, setup.allow, settings.mcp_server_timeout, on_change=self._list_again
-        )
-        self._on_change = on_change
-        self._listing = asyncio.create_task(self.servers.tools())
+    def __init__(self, settings: Settings, setup: Setup, link: Link) -> None:
+        self._settings, self._setup, self._link = settings, setup, link
+        self.servers = Servers(setup.servers, setup.allow, settings.mcp_server_timeout, self._list)
         self._reading = asyncio.Lock()
         self._last: tuple[object, Offer] | None = None
+        self._list()
 
-    def _list_again(self) -> None:
+    def _list(self) -> None:
+        """In the background, so that the host never waits for a server's start."""
         self._listing = asyncio.create_task(self.servers.tools())
-        self._on_change()
+        self._syncing = asyncio.create_task(self._sync())
+
+    async def _sync(self) -> None:
+        try:
+            self._link.send((await self.current()).pushed)
+        except TurnstreamError as error:
+            _logger.warning("this machine's skills were not synced: %s", error.message)
 
     async def current(self, *, with_tools: bool = True) -> Offer:
         """Without `with_tools`, it does not wait for servers that are still listing theirs."""
@@ -55,5 +62,6 @@ class Inventory:
         return found, (found, list(map(stamp_of, files)), last_window(self._settings.home))
 
     async def close(self) -> None:
+        self._syncing.cancel()
         self._listing.cancel()
         await asyncio.gather(self._listing, self.servers.close(), return_exceptions=True)

@@ -10,9 +10,9 @@ from turnstream.client import Client
 from turnstream.contract.catalog import Push, Skipped, SyncReport, Tool
 from turnstream.contract.errors import Conflict, InvalidInput, NotFound, TooLarge
 from turnstream.contract.limits import MAX_CATALOG_ITEMS, MAX_ID_CHARACTERS
+from turnstream.hosts.claude_code import last_window
 from turnstream.hosts.folders import Found, declared_name, skills_under
 from turnstream.hosts.local import LocalSources
-from turnstream.hosts.savings import last_window
 from turnstream.hosts.skills import HOSTS, catalog_for
 from turnstream.settings import Settings
 from turnstream.skills.catalog.savings import host_savings

@@ -15,7 +15,6 @@ from turnstream.contract.codec import encode
 from turnstream.contract.errors import NotFound, TurnstreamError, Unavailable
 from turnstream.contract.skills import Load, LoadResult, Search, SearchResult, Use
 from turnstream.hosts import tools
-from turnstream.hosts.background import BackgroundTasks
 from turnstream.hosts.bridge.servers import Call
 from turnstream.hosts.conversation import Conversation, HostEvent
 from turnstream.hosts.hooks import HOOK_TOOL
@@ -51,21 +50,11 @@ async def serve(settings: Settings, link: Link, setup: Setup) -> None:
 class Router:
     def __init__(self, settings: Settings, link: Link, setup: Setup) -> None:
         self._link, self._setup, self._timeout = link, setup, settings.mcp_timeout
-        self._inventory = Inventory(settings, setup, self._sync)
+        self._inventory = Inventory(settings, setup, link)
         self.watch = self._inventory.servers.watch
         self._conversation = Conversation(settings, setup, link, self._inventory)
         self._own_session = f"mcp-{new_id()}"
-        self._background = BackgroundTasks()
         link.wake()
-        self._sync()
-
-    def _sync(self) -> None:
-        """In the background, so that the host never waits for a server's start."""
-
-        async def push() -> None:
-            self._link.send((await self._inventory.current()).pushed)
-
-        self._background.start(push())
 
     async def answer(
         self, context: tools.Context, tool: str, arguments: tools.Arguments
@@ -164,7 +153,6 @@ class Router:
         await self._conversation.close()
         await self._link.close()
         await self._inventory.close()
-        await self._background.close()
 
 
 def _refuse_hidden(name: str, offer: Offer) -> None:

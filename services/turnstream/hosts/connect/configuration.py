@@ -10,7 +10,8 @@ from urllib.parse import urlencode
 
 import yaml
 
-from turnstream.hosts import claude_code, codex
+from turnstream.history import claude_code, codex
+from turnstream.hosts.claude_code import state_file
 from turnstream.hosts.connect.entries import ALLOWED_TOOLS, SERVER, Entry
 from turnstream.hosts.hooks import HOOK_TOOL
 
@@ -84,7 +85,7 @@ def claude_code_files(wiring: Wiring) -> dict[Path, list[Entry]]:
     server = [Entry(("mcpServers", SERVER), {**wiring.server(), "alwaysLoad": True})]
     if (project := wiring.project) is None:
         user = claude_code.user_folder()
-        return {user / "settings.json": settings, claude_code.state_file(): server}
+        return {user / "settings.json": settings, state_file(): server}
     approval = Entry(("enabledMcpjsonServers",), SERVER, listed=True)
     return {
         project / ".claude/settings.local.json": [*settings, approval],
