@@ -100,6 +100,12 @@ def test_the_console_is_opened_signed_in_with_no_secret_on_a_command_line(defaul
         assert f"{default_stack.url}/#code=" in text and default_stack.token not in text
 
 
+def test_the_console_of_another_port_is_not_that_of_up(default_stack):
+    refused = default_stack.command("console", "--port", 1)
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "no `turnstream up` is at http://127.0.0.1:1;" in refused.stderr
+
+
 def test_a_lone_gateway_refuses_to_start_without_one(settings):
     refused = command(settings, "gateway", "--port", 0)
     assert refused.returncode == 1

@@ -41,6 +41,8 @@ KEPT = {
     "nothing yet": ("claude-code", {}),
     "tabs and a budget": ("claude-code", {SETTINGS: OWN_SETTINGS, STATE: '{"key":"hunter2"}'}),
     "from Notepad": ("claude-code", {SETTINGS: "\ufeff" + OWN_SETTINGS.replace("\n", "\r\n")}),
+    "mixed line ends": ("claude-code", {SETTINGS: OWN_SETTINGS.replace("\n", "\r\n", 2)}),
+    "mixed in TOML": ("codex", {CONFIG: OWN_CONFIG.replace("\n", "\r\n", 2)}),
     "allowed already": (
         "claude-code",
         {SETTINGS: '{"permissions": {"allow": ["mcp__turnstream__capability_load"]}}\n'},

@@ -107,3 +107,13 @@ async def test_sessions_of_any_id_are_scored_paged_forked_and_erased(settings, h
         assert (await http.delete(url)).json()["records"] == 3
         assert (await http.get(url)).status_code == 404
         assert (await http.get(f"/v1/sessions/{child}")).json()["emotion"] == view["emotion"]
+
+
+@pytest.mark.parametrize(
+    "line", ["POST /v1/turns?wiat=true", "POST /v1/prompt?catalog=a", "GET /v1/listing?agent=a"]
+)
+async def test_an_unknown_query_parameter_is_refused_on_any_route(settings, line):
+    async with gateway(settings) as http:
+        refused = await http.request(*line.split(), json={"session_id": "s", "text": "Hi"})
+    assert refused.status_code == 400
+    assert "is no parameter of this route" in refused.json()["error"]["message"]

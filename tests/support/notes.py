@@ -12,10 +12,11 @@ from msgspec import Struct
 
 from turnstream import Client
 from turnstream.cli.running.logs import configure_logs
-from turnstream.cli.running.serve import run_until_signal, run_worker
+from turnstream.cli.running.serve import run_replica, run_until_signal
 from turnstream.contract.errors import NotFound
 from turnstream.contract.log import Event, Record, Request, Stream
 from turnstream.log.service import Count, Fold, Outcome, Service, Spec
+from turnstream.log.worker.replica import Worker
 
 
 class Note(Event, frozen=True, kw_only=True, tag="note"):
@@ -97,4 +98,7 @@ async def drained(client):
 
 if __name__ == "__main__":
     configure_logs("notes", "info")
-    run_until_signal(lambda stop: run_worker(NotesService(), Client(), stop))
+    own = Client()
+    run_until_signal(
+        lambda stop: run_replica(Worker(NotesService(), own.settings, own.log), own, stop)
+    )

@@ -69,6 +69,12 @@ def test_a_bad_variable_or_flag_is_named():
         ("search tides --no-learning", "does not read --learning"),
         ("report --timezone Asia/Tokyo", "does not read --timezone"),
         ("worker emotion --port 9000", "does not read --port"),
+        ("worker emotion --ranker bigram", "does not read --ranker"),
+        ("worker intent --llm-briefs", "does not read --llm-briefs"),
+        ("worker relay --threads 2", "does not read --threads"),
+        ("eval emotion rows.csv --intent-threshold 0.4", "does not read --intent-threshold"),
+        ("model prepare --namespace look", "does not read --namespace"),
+        ("connect dsh --mcp-timeout 9", "does not read --mcp-timeout"),
         ("connect codex --namespace look", "does not read --namespace"),
         ("catalog sync . --push http://h --namespace look", "does not read --namespace"),
         ("session erase s --home ''", "--home needs a value"),
@@ -81,7 +87,8 @@ def test_a_flag_that_would_be_ignored_is_refused(line, cause):
 
 
 def test_every_setting_is_a_flag_of_the_process_that_reads_it():
-    processes = [["gateway"], ["worker", "skills"], ["mcp"]]
+    processes = [["gateway"], ["mcp"]]
+    processes += [["worker", name] for name in ("emotion", "skills", "intent", "relay")]
     assert [n for n in SETTING_TYPES if not any(_is_read(n, each) for each in processes)] == []
 
 

@@ -11,6 +11,7 @@ from tests.support import transcripts as t
 from tests.support.skill_files import write
 from turnstream.contract.errors import InvalidInput
 from turnstream.history import claude_code, codex
+from turnstream.history.conversation import project_tags
 from turnstream.history.files import find_transcripts, read_latest, read_transcript, zstd
 from turnstream.history.sources import conversations
 
@@ -60,7 +61,7 @@ def test_claude_code_gives_what_was_typed_the_last_reply_and_the_skills_that_loa
         ("/deploy the shop", "!", "Shipped."),
     ]
     assert uses(conversation.turns) == [("bake", "make a loaf"), ("deploy", "the shop")]
-    assert (conversation.id, conversation.project) == ("s", "bakery")
+    assert (conversation.id, project_tags(conversation.folder)) == ("s", ("project:bakery",))
     assert (conversation.turns[0].id, conversation.started) == ("p1", (START + 1) * 1000)
 
 
@@ -262,7 +263,8 @@ def test_a_hook_reads_the_end_of_its_own_sessions_transcript_and_of_no_other(tmp
         ]
     path = t.save(tmp_path / "any.jsonl", rows, START)
     latest = read_latest(host, path, "s")
-    assert (latest.turns, latest.project) == (turns_in(host, path)[-3:], "shop")
+    assert latest.turns == turns_in(host, path)[-3:]
+    assert project_tags(latest.folder) == ("project:shop",)
     assert read_latest(host, path, "another") is None
     assert read_latest(host, path.rename(tmp_path / "s.txt"), "s") is None
 

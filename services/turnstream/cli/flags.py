@@ -8,35 +8,51 @@ from turnstream.settings import PREFIX, SETTING_TYPES, parse_setting
 
 _REDIS = "redis_url namespace partitions services inbox_limit wait_replicas"
 _FOLDS = "emotion_threshold emotion_decay emotion_step emotion_cap trouble_*"
-_MODELS = "model_dir threads emotion_model"
+_MODELS = "model_dir threads"
 _RANKING = "ranker synonyms learning"
-_INTENT = "intent_* llm_*"
+_LLM = "llm_base_url llm_api_key llm_model llm_extra_body"
+_INTENT = f"intent_* {_LLM}"
 _HOOKS = "hook_* mcp_timeout"
 _HTTP = "host port token require_token allowed_* max_followers*"
 _STORAGE = "*_hours retention_days session_idle_days timezone"
-_WORKER = f"{_MODELS} {_RANKING} {_INTENT} {_STORAGE} handler_timeout lease_seconds webhook*"
+_SERVER = f"{_REDIS} {_FOLDS} {_STORAGE} host session_url log_level"
+_WORKER = f"{_SERVER} worker_port lease_seconds"
+_SERVICE = f"{_WORKER} {_MODELS} handler_timeout"
+_PIPELINE = f"{_FOLDS} {_MODELS} {_RANKING} emotion_model services intent_threshold timezone"
 
 # Besides `home` and `config`. The longest match of a command's words counts.
 _READ_BY = {
     "": _REDIS,
     "up": "*",
-    "worker": f"{_REDIS} {_FOLDS} {_WORKER} host worker_port session_url log_level",
-    "gateway": f"{_REDIS} {_FOLDS} {_HTTP} {_HOOKS} {_INTENT} {_STORAGE} session_url log_level",
+    "worker": f"{_SERVICE} {_LLM}",  # A user's own service.
+    "worker emotion": f"{_SERVICE} emotion_model",
+    "worker skills": f"{_SERVICE} {_RANKING} {_LLM} llm_briefs",
+    "worker intent": f"{_SERVICE} {_INTENT}",
+    "worker relay": f"{_WORKER} webhook*",
+    "gateway": f"{_SERVER} {_HTTP} {_HOOKS} {_INTENT} llm_briefs",
     "down": "",
     "token": "",
-    "console": "host port token",
+    "console": "host port",
     "connect": f"{_HOOKS} port autostart intent_llm_*",
+    "connect dsh": "hook_* port autostart intent_llm_*",
+    "connect mcp": "mcp_timeout port autostart",
     "disconnect": "",
     "mcp": f"{_REDIS} {_HOOKS} {_INTENT} ranker synonyms token mcp_* autostart log_level",
-    "review": f"{_FOLDS} {_MODELS} {_RANKING} services intent_threshold timezone session_url",
+    "review": f"{_PIPELINE} session_url",
     "report": f"{_REDIS} session_url",
     "session": f"{_REDIS} {_FOLDS} session_url",
     "publish": f"{_REDIS} session_url",
     "catalog": f"{_REDIS} mcp_server_timeout llm_briefs llm_model",
     "intent": f"{_REDIS} intent_threshold intent_timeout",
     "intent gates": f"{_REDIS} {_INTENT}",
-    "model": f"{_REDIS} {_MODELS}",
-    "eval": f"{_REDIS} {_FOLDS} {_MODELS} {_RANKING} {_INTENT} mcp_server_timeout",
+    "model": f"{_REDIS} model_dir emotion_model",
+    "model export": "model_dir",
+    "model prepare": "model_dir emotion_model",
+    "model train": _MODELS,
+    "eval emotion": "model_dir emotion_model",
+    "eval skills": f"{_REDIS} {_RANKING} model_dir mcp_server_timeout",
+    "eval intent": f"{_REDIS} {_LLM} model_dir intent_threshold intent_llm_*",
+    "eval trouble": _PIPELINE,
     "doctor": f"{_REDIS} {_FOLDS} {_INTENT} {_STORAGE}",
     "rebuild": f"{_REDIS} {_FOLDS} {_STORAGE}",
     "export": f"{_REDIS} {_FOLDS}",

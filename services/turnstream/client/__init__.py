@@ -12,12 +12,10 @@ from turnstream.client.hosts import HostsClient
 from turnstream.client.models import ModelsClient
 from turnstream.client.prompt import PromptClient
 from turnstream.client.records import RecordsClient
-from turnstream.client.turns import TurnsClient
 from turnstream.settings import Settings
 
 
 class Client(
-    TurnsClient,
     ConversationsClient,
     PromptClient,
     FeedbackClient,

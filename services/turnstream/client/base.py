@@ -1,11 +1,10 @@
 """What every part of the client has."""
 
 from functools import cached_property
-from types import TracebackType
 from typing import Any, Self
 
 from turnstream import registry
-from turnstream.client.loops import Loops, per_loop
+from turnstream.client.loops import Loops, close_all, per_loop
 from turnstream.contract.log import Event
 from turnstream.insight.summariser import Summariser
 from turnstream.log import Log
@@ -28,7 +27,7 @@ class BaseClient:
 
     @per_loop
     def log(self) -> Log:
-        return Log(self.settings, Summariser)
+        return Log(self.settings, Summariser, self.specs)
 
     @cached_property
     def specs(self) -> tuple[Spec, ...]:
@@ -47,15 +46,10 @@ class BaseClient:
         return await self.log.publisher.request(inbox, event, seconds, also=also, shed=shed)
 
     async def close(self) -> None:
-        await self._loops.current().close()
+        await close_all(self._loops.current())
 
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    async def __aexit__(self, *_: object) -> None:
         await self.close()

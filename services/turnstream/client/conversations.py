@@ -1,6 +1,6 @@
-"""Publishing a whole conversation, of which only what is new is added."""
+"""Publishing turns, ratings, and whole conversations, of which only what is new is added."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 import msgspec
@@ -8,19 +8,55 @@ import msgspec
 from turnstream.client.base import BaseClient
 from turnstream.client.loops import per_loop
 from turnstream.client.routes import route
+from turnstream.contract.calls import Call
 from turnstream.contract.codec import decode
 from turnstream.contract.conversations import MAX_CONVERSATION_BYTES, Added, ConversationBody
-from turnstream.contract.emotion import TurnStopped
+from turnstream.contract.emotion import Role, TurnScored, TurnStopped
 from turnstream.contract.errors import InvalidInput
-from turnstream.contract.log import Metadata
+from turnstream.contract.log import EventFields, Metadata
+from turnstream.contract.ratings import Rate, Rater, Rating
 from turnstream.history import messages as message_lists
 from turnstream.history.additions import Additions
 from turnstream.history.conversation import Conversation, Excerpt
 from turnstream.history.items import Items
 from turnstream.history.matching import Match, since
+from turnstream.log.publish import WAIT_SECONDS
+
+
+class TurnFields(EventFields, total=False):
+    role: Role
+    calls: Iterable[Call | Mapping[str, str]]
+    """Each has a `tool` and an `outcome`: ok, error or rejected."""
+    interrupted: bool
+
+
+def _turn(session_id: str, text: str, fields: Mapping[str, Any]) -> TurnStopped:
+    given: dict[str, Any] = {**fields, "calls": tuple(fields.get("calls") or ())}
+    return TurnStopped(session_id=session_id, text=text, **given)
 
 
 class ConversationsClient(BaseClient):
+    async def publish_turn(self, session_id: str, text: str, **fields: Unpack[TurnFields]) -> str:
+        """Returns the event's id once Redis has it. A repeated `event_id` counts once."""
+        return await self.publish(_turn(session_id, text, fields))
+
+    async def score_turn(
+        self,
+        session_id: str,
+        text: str,
+        *,
+        timeout: float = WAIT_SECONDS,
+        **fields: Unpack[TurnFields],
+    ) -> TurnScored:
+        """Publish, and wait for the record. After a timeout the turn is still scored."""
+        return (await self.request(_turn(session_id, text, fields), timeout)).record_as(TurnScored)
+
+    async def rate(
+        self, session_id: str, rating: Rating, *, by: Rater = "user", **fields: Unpack[EventFields]
+    ) -> str:
+        """Say what a user or a reviewer thought of a turn, or else of the whole session."""
+        return await self.publish(Rate(session_id=session_id, rating=rating, by=by, **fields))
+
     async def publish_conversation(
         self,
         session_id: str,

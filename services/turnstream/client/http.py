@@ -45,10 +45,6 @@ def check_url(url: str) -> None:
         )
 
 
-def _given(query: Mapping[str, Any] | None) -> dict[str, Any]:
-    return {name: value for name, value in (query or {}).items() if value is not None}
-
-
 class Gateway:
     def __init__(self, url: str, token: str | None, home: Path) -> None:
         """With no `token`, the `up` of `home` lends its own, if `url` is its gateway."""
@@ -73,17 +69,10 @@ class Gateway:
         async def once() -> T:
             left = deadline - monotonic()
             connecting = httpx2.Timeout(None, connect=max(0.001, min(left, _CONNECT_SECONDS)))
-            with self._reaching() as (http, url, headers):
+            with self._reaching(path, query) as (http, target):
                 async with asyncio.timeout(left + _GRACE_SECONDS):
-                    response = await http.request(
-                        method,
-                        url + path,
-                        content=body,
-                        params=_given(query),
-                        headers=headers,
-                        timeout=connecting,
-                    )
-            return self._read(response, shape)
+                    reply = await http.request(method, content=body, timeout=connecting, **target)
+            return self._read(reply, shape)
 
         for pause in pauses:
             try:
@@ -97,10 +86,8 @@ class Gateway:
     async def events(
         self, path: str, query: Mapping[str, Any]
     ) -> AsyncIterator[httpx2.ServerSentEvent]:
-        with self._reaching() as (http, url, headers):
-            async with http.sse(
-                url + path, params=_given(query), headers=headers, timeout=_SILENCE_SECONDS
-            ) as source:
+        with self._reaching(path, query) as (http, target):
+            async with http.sse(timeout=_SILENCE_SECONDS, **target) as source:
                 if not source.response.is_success:
                     await source.response.aread()
                     self._read(source.response, ErrorReply)
@@ -108,14 +95,20 @@ class Gateway:
                     yield event
 
     @contextmanager
-    def _reaching(self) -> Iterator[tuple[httpx2.AsyncClient, str, dict[str, str]]]:
+    def _reaching(
+        self, path: str, query: Mapping[str, Any] | None
+    ) -> Iterator[tuple[httpx2.AsyncClient, dict[str, Any]]]:
         url, token = self._url.rstrip("/"), self._token
         # At each call, since `up` may have started, or stopped and left its port to anyone.
         if not token and (running := running_at(self._home, url)):
             url, token = running.gateway_url, running.token
         headers = {"Authorization": f"Bearer {token}"} if token else {}
+        params = {name: value for name, value in (query or {}).items() if value is not None}
         try:
-            yield self._http or self._open(), url, headers
+            yield (
+                self._http or self._open(),
+                {"url": url + path, "params": params, "headers": headers},
+            )
         except TimeoutError:
             raise NoAnswer(
                 f"{self._name} did not answer in time; `turnstream status` shows why"

@@ -3,66 +3,40 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
-from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
 
-@runtime_checkable
-class Closable(Protocol):
-    async def close(self) -> None: ...
-
-
-class LoopValues(dict[str, Any]):
-    """What a client has made for one loop, by name."""
-
-    async def close(self) -> None:
-        for value in reversed(list(self.values())):
-            if isinstance(value, Closable):
-                await value.close()
-
-
 class Loops:
     def __init__(self) -> None:
-        self._attached: dict[asyncio.AbstractEventLoop, tuple[LoopValues, object]] = {}
-        self._unattached: list[LoopValues] = []
+        self._by_loop: dict[asyncio.AbstractEventLoop, tuple[dict[str, Any], object]] = {}
 
-    def current(self) -> LoopValues:
-        try:
-            loop = asyncio.get_running_loop()
-        except RuntimeError:
-            return self._outside_a_loop()
-        return (self._attached.get(loop) or self._attach(loop))[0]
-
-    def _outside_a_loop(self) -> LoopValues:
-        """What is made before any loop runs goes to the first loop that asks."""
-        for loop, (values, _) in reversed(list(self._attached.items())):
-            if not loop.is_closed():
-                return values
-        if not self._unattached:
-            self._unattached.append(LoopValues())
-        return self._unattached[0]
-
-    def _attach(self, loop: asyncio.AbstractEventLoop) -> tuple[LoopValues, object]:
-        for old in [each for each in list(self._attached) if each.is_closed()]:
-            self._attached.pop(old, None)
-        try:
-            values = self._unattached.pop()
-        except IndexError:
-            values = LoopValues()
-        closer = _close_with_the_loop(values)
-        with suppress(StopIteration):
-            closer.asend(None).send(None)
-        self._attached[loop] = values, closer
-        return values, closer
+    def current(self) -> dict[str, Any]:
+        """What the client has made for the running loop, by name."""
+        if (loop := asyncio.get_running_loop()) not in self._by_loop:
+            for old in [each for each in list(self._by_loop) if each.is_closed()]:
+                self._by_loop.pop(old, None)
+            values: dict[str, Any] = {}
+            closer = _close_with_the_loop(values)
+            with suppress(StopIteration):
+                closer.asend(None).send(None)
+            self._by_loop[loop] = values, closer
+        return self._by_loop[loop][0]
 
 
-async def _close_with_the_loop(values: LoopValues) -> AsyncGenerator[None, None]:
+async def close_all(values: dict[str, Any]) -> None:
+    for value in reversed(list(values.values())):
+        if hasattr(value, "close"):
+            await value.close()
+
+
+async def _close_with_the_loop(values: dict[str, Any]) -> AsyncGenerator[None, None]:
     """A loop has no hook for its end, but `asyncio.run` finishes the generators begun in it."""
     try:
         yield
     finally:
-        await values.close()
+        await close_all(values)
 
 
 class per_loop(Generic[T]):

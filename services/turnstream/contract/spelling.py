@@ -1,24 +1,23 @@
 """An event as people and their tools write it, put in the one form that its Struct takes."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from msgspec import Raw, inspect, json
+from msgspec import inspect, json
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import EARLIEST_MS
 from turnstream.contract.validation import unwrapped
 
-# A longer value is no number, time or choice, and is passed on unread.
-_SHORT_BYTES = 80
+# No field's name is as long, nor any choice.
+_SHORT = 80
 # Beyond it, a number written with a fraction has lost digits.
 _EXACT = 2**53
-_members = json.Decoder(dict[str, Raw]).decode
-_items = json.Decoder(list[Raw]).decode
+_members = json.Decoder(dict[str, Any]).decode
 
 
 @dataclass
@@ -34,7 +33,7 @@ class _Field:
 def respelled(data: bytes | str, shape: Any) -> bytes | str:
     """What cannot be an event, since it has no `user_id`, stays as it is."""
     fields = _event_fields(shape)
-    return json.encode(_object(data, fields)) if fields else data
+    return json.encode(_object(_members(data), fields)) if fields else data
 
 
 @lru_cache
@@ -46,7 +45,7 @@ def _event_fields(shape: Any) -> dict[str, _Field]:
 def _fields(shape: inspect.Type, *, nested: bool = False) -> dict[str, _Field]:
     """By name and by folded name. Of a union, those of all its members."""
     fields: dict[str, _Field] = {}
-    for declared in _declared(shape):
+    for declared in (each for kind in unwrapped(shape) for each in getattr(kind, "fields", ())):
         name, kinds = declared.encode_name, list(unwrapped(declared.type))
         found = fields[name] = fields[_folded(name)] = fields.get(name) or _Field(name)
         for kind in kinds:
@@ -59,38 +58,26 @@ def _fields(shape: inspect.Type, *, nested: bool = False) -> dict[str, _Field]:
     return fields
 
 
-def _declared(shape: inspect.Type) -> Iterator[inspect.Field]:
-    for kind in unwrapped(shape):
-        if isinstance(kind, inspect.StructType):
-            yield from kind.fields
-
-
 def _folded(text: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text[:_SHORT]).casefold()))
 
 
-def _object(data: bytes | str | Raw, fields: Mapping[str, _Field]) -> dict[str, Any]:
+def _object(given: Mapping[str, Any], fields: Mapping[str, _Field]) -> dict[str, Any]:
     found: dict[str, Any] = {}
-    for key, raw in _members(data).items():
-        known = fields.get(key) or (len(key) <= _SHORT_BYTES and fields.get(_folded(key)))
-        if not known:
-            found[key] = raw
+    for key, spelt in given.items():
+        if not (known := fields.get(key) or fields.get(_folded(key))):
+            found[key] = spelt
             continue
-        value = _value(raw, known)
+        value = _value(spelt, known)
         counts = value is not None or known.null_counts
         if counts and found.setdefault(known.name, value) != value:
             raise InvalidInput(f"`{known.name}` is given twice, spelt in two ways; give one")
     return found
 
 
-def _value(raw: Raw, known: _Field) -> Any:
-    if known.of_items and _starts(raw, b"["):
-        return [
-            _object(each, known.of_items) if _starts(each, b"{") else each for each in _items(raw)
-        ]
-    if len(raw) > _SHORT_BYTES:
-        return raw
-    value = json.decode(raw)
+def _value(value: Any, known: _Field) -> Any:
+    if known.of_items and type(value) is list:
+        return [_object(each, known.of_items) if type(each) is dict else each for each in value]
     if type(value) is float and value.is_integer() and abs(value) <= _EXACT:
         value = int(value)
     if known.name == "occurred":
@@ -102,13 +89,11 @@ def _value(raw: Raw, known: _Field) -> Any:
     return value
 
 
-def _starts(raw: Raw, character: bytes) -> bool:
-    return memoryview(raw)[:1] == character
-
-
 def _milliseconds(value: Any) -> Any:
     if type(value) is str:
-        value = int(value) if value.isdecimal() else _iso_milliseconds(value)
+        value = (
+            int(value) if value.isdecimal() and len(value) < _SHORT else _iso_milliseconds(value)
+        )
     if type(value) not in (int, float):
         return value
     if value < EARLIEST_MS:

@@ -64,10 +64,6 @@ class Conversation(Struct, omit_defaults=True):
     """Where the host was started."""
 
     @property
-    def project(self) -> str:
-        return project_of(self.folder)
-
-    @property
     def started(self) -> int | None:
         return self.turns[0].time if self.turns else None
 
@@ -84,13 +80,9 @@ class Excerpt(Struct, omit_defaults=True):
     """It had ended once before, and another hook prolonged it."""
 
 
-def project_of(folder: str) -> str:
-    # This kind of path takes either slash, and a transcript may come from another machine.
-    return PureWindowsPath(folder).name
-
-
 def project_tags(folder: str) -> tuple[str, ...]:
-    name = storable(project_of(folder))
+    # This kind of path takes either slash, and a transcript may come from another machine.
+    name = storable(PureWindowsPath(folder).name)
     return (f"project:{name}"[:_LONGEST_TAG],) if name else ()
 
 

@@ -13,6 +13,9 @@ from turnstream.history.dialogue import Dialogue
 from turnstream.history.rows import Row, blocks, mapping, string, texts
 
 _ROLES = ("user", "assistant", "tool", "function", "system", "developer")
+_UNSPOKEN = ("reasoning", "compaction")
+# Where other formats keep the words. An assistant's message may rightly have none.
+_WORDS = {"content", "text", "parts", "message"}
 _FAILURE = re.compile(
     r"\s*+(?:error\b|An error occurred|Traceback \(most|错误[:：])", re.IGNORECASE
 )
@@ -53,7 +56,7 @@ class _Reader:
             raise InvalidInput("must be an object with a `role`")
         kind, role = string(message.get("type")), string(message.get("role")).strip().lower()
         content = message.get("content")
-        if kind not in ("", "message") and not role and (kind == "reasoning" or "_" in kind):
+        if kind not in ("", "message") and not role and (kind in _UNSPOKEN or "_" in kind):
             self._item(kind, message)
         elif role not in _ROLES:
             raise InvalidInput(f"must have a `role`, one of {', '.join(_ROLES)}")
@@ -61,14 +64,14 @@ class _Reader:
             self._result(message.get("tool_call_id") or message.get("name"), content)
         elif not isinstance(content, str | list | None):
             raise InvalidInput("must have a `content` that is a string, a list of parts or null")
+        elif "content" not in message and (role == "user" or _WORDS & {*map(str.lower, message)}):
+            raise InvalidInput("has no `content`")
         elif role == "user":
             self._user(message)
         elif role == "assistant":
             self._assistant(message)
 
     def _user(self, message: Row) -> None:
-        if "content" not in message:
-            raise InvalidInput("has no `content`")
         parts = _parts(message)
         results = [part for part in parts if part.get("type") == "tool_result"]
         for result in results:
@@ -128,4 +131,7 @@ def _parts(message: Row) -> list[Row]:
     """Some libraries give a part as a bare string."""
     content = message.get("content")
     parts = content if isinstance(content, list) else [content]
-    return [part for given in parts for part in blocks(given if string(given) else [given])]
+    found = [part for given in parts for part in blocks(given if string(given) else [given])]
+    if any(part and "type" not in part for part in found):
+        raise InvalidInput("has a part of its `content` with no `type`")
+    return found

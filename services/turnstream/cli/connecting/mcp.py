@@ -59,6 +59,8 @@ async def mcp(
     configure_logs("mcp", settings.log_level)
     if allow and not servers:
         raise InvalidInput("--allow narrows what --servers offers; name the servers' file too")
+    if per_project and not host:
+        raise InvalidInput("--per-project follows a host's own skills; name claude-code or codex")
     nested = NESTED_VARIABLE in os.environ
     check_ids(session_id=session_id, agent_id=agent_id, catalog=catalog)
     if host:

@@ -7,7 +7,7 @@ import random
 import signal
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 import uvloop
 
@@ -15,26 +15,19 @@ from turnstream import registry
 from turnstream.cli.running.logs import configure_logs
 from turnstream.client import Client
 from turnstream.contract.errors import InvalidInput, Unavailable
-from turnstream.contract.log import Health
 from turnstream.contract.relay import RELAY
-from turnstream.log.service import Service
 from turnstream.machine.network import url_of
 from turnstream.machine.running import locate_redis
-from turnstream.settings import Settings, load_settings
+from turnstream.settings import load_settings
+
+# A gateway does not load the workers' libraries, nor a worker the gateway's.
+if TYPE_CHECKING:
+    from turnstream.log.worker.replica import Worker
+    from turnstream.relay.worker import Relay
 
 logger = logging.getLogger(__name__)
 
 _TIDY_SECONDS = 60
-
-
-class Replica(Protocol):
-    """A service's worker, or the relay."""
-
-    address: str | None
-
-    def readiness(self) -> Health: ...
-
-    async def run(self, stop: asyncio.Event) -> None: ...
 
 
 def run_until_signal(main: Callable[[asyncio.Event], Awaitable[None]]) -> None:
@@ -59,6 +52,9 @@ def worker(service: str, /) -> None:
     service
         emotion, skills, intent, relay, or one that the `services` setting adds.
     """
+    from turnstream.log.worker.replica import Worker
+    from turnstream.relay.worker import Relay
+
     settings = load_settings()
     configure_logs(service, settings.log_level)
     services = registry.services(settings)
@@ -68,22 +64,15 @@ def worker(service: str, /) -> None:
 
     async def serve(stop: asyncio.Event) -> None:
         if service == RELAY:
-            from turnstream.relay.worker import Relay
-
-            await _run_replica(Relay(settings, client.log, client.specs), client, stop)
+            await run_replica(Relay(settings, client.log, client.specs), client, stop)
         else:
-            await run_worker(services[service].worker(settings, client.log), client, stop)
+            handler = services[service].worker(settings, client.log)
+            await run_replica(Worker(handler, settings, client.log), client, stop)
 
     run_until_signal(serve)
 
 
-async def run_worker(service: Service, client: Client, stop: asyncio.Event) -> None:
-    from turnstream.log.worker.replica import Worker
-
-    await _run_replica(Worker(service, client.settings, client.log), client, stop)
-
-
-async def _run_replica(replica: Replica, client: Client, stop: asyncio.Event) -> None:
+async def run_replica(replica: "Worker | Relay", client: Client, stop: asyncio.Event) -> None:
     from turnstream.log.worker.probes import serving_probes
 
     settings = client.settings
@@ -118,16 +107,16 @@ async def keep_tidy(client: Client) -> None:
 
 def gateway() -> None:
     """Run one gateway, on --host (127.0.0.1) and --port (8400). Any number may run."""
+    from turnstream.gateway import server
+
     settings = load_settings()
     configure_logs("gateway", settings.log_level)
-    run_until_signal(lambda stop: _run_gateway(settings, stop))
 
+    async def serve(stop: asyncio.Event) -> None:
+        with server.bind(settings) as listener:
+            async with Client(settings=settings) as client:
+                await _refuse_wrong_redis(client)
+            logger.info("the gateway is at %s", url_of(listener))
+            await server.serve(settings, listener, stop)
 
-async def _run_gateway(settings: Settings, stop: asyncio.Event) -> None:
-    from turnstream.gateway.server import bind, serve
-
-    with bind(settings) as listener:
-        async with Client(settings=settings) as client:
-            await _refuse_wrong_redis(client)
-        logger.info("the gateway is at %s", url_of(listener))
-        await serve(settings, listener, stop)
+    run_until_signal(serve)

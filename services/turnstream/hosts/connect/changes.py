@@ -21,16 +21,18 @@ Files = Mapping[Path, Sequence[Entry]]
 class Change:
     path: Path
     text: str
-    """With plain line ends and no byte order mark, whatever the file has."""
-    original: bytes | None
+    """Without a byte order mark, and with plain line ends unless the file mixes them."""
+    original: bytes
     lines: list[str] = field(default_factory=list)
     remove_file: bool = False
 
     @classmethod
     def of(cls, path: Path) -> "Change":
         with _editing(path):
-            original = path.read_bytes() if path.exists() else None
-            return cls(path, (original or b"").decode("utf-8-sig").replace("\r\n", "\n"), original)
+            original = path.read_bytes() if path.exists() else b""
+            return cls(
+                path, original.decode("utf-8-sig").replace(_line_end(original), "\n"), original
+            )
 
     def document(self) -> Document:
         with _editing(self.path):
@@ -38,15 +40,19 @@ class Change:
 
     def write(self) -> None:
         """Through a link, so that a file in a dotfiles repository stays there."""
-        real, original = self.path.resolve(), self.original or b""
+        real, original = self.path.resolve(), self.original
         if self.remove_file:
             real.unlink(missing_ok=True)
             return
-        text = self.text.replace("\n", "\r\n") if b"\r\n" in original else self.text
+        text = self.text.replace("\n", _line_end(original))
         real.parent.mkdir(parents=True, exist_ok=True)
         mode = real.stat().st_mode if real.exists() else 0o600
         write_private(real, BOM_UTF8 * original.startswith(BOM_UTF8) + text.encode())
         real.chmod(mode)
+
+
+def _line_end(data: bytes) -> str:
+    return "\r\n" if data.count(b"\r\n") == data.count(b"\n") > 0 else "\n"
 
 
 class Connections:
