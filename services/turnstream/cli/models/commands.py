@@ -47,7 +47,7 @@ _POLL_SECONDS = 0.25
 async def list_(*, json: Json = False) -> None:
     """The models, which of them are here, and the one in use."""
     async with Client() as client:
-        state = await _workers_state(client) or local_state(client.settings)
+        state = await _state(client)
     if json:
         print_json(state)
         return
@@ -66,11 +66,11 @@ async def download(model: str, /, *, json: Json = False) -> None:
     """Fetch a model, or mend a damaged one."""
     spec = _named(model)
     async with Client() as client:
-        state = await _workers_state(client)
-        info = _find(state or local_state(client.settings), spec.id)
+        state = await _state(client)
+        info = _find(state, spec.id)
         if info and info.takes_over:
             errors.print(f"note: {_takeover(spec.id)}", soft_wrap=True)
-        if state:
+        if state.replicas:
             await _download_on_workers(client, spec)
             done = f"every worker has {spec.id}"
         else:
@@ -84,7 +84,7 @@ async def select(model: str, /, *, profile: ProfileName = None, json: Json = Fal
     """Score all later turns with a model, on every worker."""
     spec = _named(model)
     async with Client() as client:
-        if not await _workers_state(client):
+        if not (await _state(client)).replicas:
             raise Unavailable(
                 "no emotion worker is running; start `turnstream up`, "
                 "or name the model in the setting `emotion_model`"
@@ -101,9 +101,8 @@ async def delete(model: str, /, *, json: Json = False) -> None:
     """Remove a model. A folder of your own is only taken off the list."""
     spec = spec_typed(model)
     async with Client() as client:
-        running = await _workers_state(client)
-        before = running or local_state(client.settings)
-        if running:
+        before = await _state(client)
+        if before.replicas:
             await client.delete_model(spec.id)
         else:
             disk = ModelDisk(client.settings.model_dir)
@@ -131,7 +130,7 @@ async def test(
         A model on this machine, in place of the one in use.
     """
     async with Client() as client:
-        if model is None and profile is None and await _workers_state(client):
+        if model is None and profile is None and (await _state(client)).replicas:
             trial = await client.try_model(text)
         else:
             name = model and _named(model).id
@@ -189,20 +188,20 @@ def _named(model: str) -> ModelSpec:
     return spec
 
 
-async def _workers_state(client: Client) -> ModelsState | None:
-    """None when no emotion worker is running. A Redis that was named must answer."""
+async def _state(client: Client) -> ModelsState:
+    """The workers', or with no `replicas` this machine's. A Redis that was named must answer."""
     try:
-        state = await client.models()
+        if (state := await client.models()).replicas:
+            return state
     except Unavailable:
         if client.settings.redis_url:
             raise
-        return None
-    return state if state.replicas else None
+    return local_state(client.settings)
 
 
 async def _report(client: Client, done: str, json: bool) -> None:
     if json:
-        print_json(await _workers_state(client) or local_state(client.settings))
+        print_json(await _state(client))
     else:
         console.print(plain(done), soft_wrap=True)
 
