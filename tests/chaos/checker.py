@@ -8,12 +8,12 @@ from unittest.mock import patch
 import msgspec
 
 from tests.chaos.traffic import CHATS
-from turnstream.admin.rebuilding.tally import tally_of
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.log import Stream
 from turnstream.insight import summary
 from turnstream.insight.counting import REPORT_TABLES
 from turnstream.insight.directory import Directory
+from turnstream.log.service import tally_of
 from turnstream.log.streams import pages
 
 ERASED = "erased/"

@@ -26,7 +26,6 @@ from turnstream import Client
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import InboxFull, Unavailable
 from turnstream.log.commit import DAY_MS
-from turnstream.log.maintenance import keys as admin_keys
 from turnstream.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -205,7 +204,7 @@ class Chaos:
         store = self.client.log.store
         for keys in store.partitions:
             due = await store.call("ZRANGE", keys.oldest, "-inf", self.cutoff, "BYSCORE")
-            if due or await store.call("EXISTS", admin_keys.erase_requests(keys)):
+            if due or await store.call("EXISTS", keys.erase_requests):
                 return False
         return True
 

@@ -11,8 +11,7 @@ from tests.support.running import COMMAND, environment, eventually
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import Unavailable
 from turnstream.log.erasures import Target
-from turnstream.log.maintenance import keys as admin_keys
-from turnstream.log.maintenance.lock import locked
+from turnstream.log.maintenance import locked
 
 LEASE_SECONDS = 1
 TO_PROCESSES = ("kill", "pause", "add", "remove", "kill_redis", "flush_scripts")
@@ -110,7 +109,7 @@ class Faults:
             return session_id in [letter.session_id for letter in await client.dead_letters()]
 
         async def has_begun():
-            requests = await store.call("SMEMBERS", admin_keys.erase_requests(keys))
+            requests = await store.call("SMEMBERS", keys.erase_requests)
             return encode(Target("session", session_id)) in requests
 
         await eventually(is_dead, 600)

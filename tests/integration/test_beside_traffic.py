@@ -12,7 +12,6 @@ from turnstream import Client
 from turnstream.admin.rebuilding import audit
 from turnstream.contract.errors import Conflict, Unavailable
 from turnstream.contract.log import Health, Replica
-from turnstream.log.maintenance import keys as admin_keys
 
 ADDED = replace(SPEC, inbox="notes", known_everywhere=False)
 
@@ -34,9 +33,11 @@ async def client(settings):
 def before_each_batch(monkeypatch, act):
     read_stored = audit.read_stored
 
-    async def interrupted(store, keys, streams):
-        await act(keys, streams)
-        return await read_stored(store, keys, streams)
+    async def interrupted(log, keys, streams):
+        if streams:
+            await act(keys, streams)
+        async for stored in read_stored(log, keys, streams):
+            yield stored
 
     monkeypatch.setattr(audit, "read_stored", interrupted)
 
@@ -74,7 +75,7 @@ async def test_a_rebuild_whose_lock_has_lapsed_changes_nothing(client, monkeypat
     await commit(client, ("s", 1))
 
     async def lapse(keys, _):
-        await client.log.store.call("DEL", admin_keys.lock(keys), keys.journal)
+        await client.log.store.call("DEL", keys.lock, keys.journal)
         await client.log.store.call("HINCRBY", keys.counter("notes"), "sum", 5)
 
     before_each_batch(monkeypatch, lapse)

@@ -1,6 +1,7 @@
 """After an erase, nothing is left in Redis or in its files."""
 
 import asyncio
+import fcntl
 import signal
 from dataclasses import replace
 
@@ -16,8 +17,8 @@ from turnstream import Client
 from turnstream.cli.administering.doctor import diagnose
 from turnstream.cli.running.private_redis import private_redis
 from turnstream.log import erasures
-from turnstream.log.maintenance import keys as admin_keys
-from turnstream.log.maintenance.lock import locked
+from turnstream.log.maintenance import locked
+from turnstream.machine.running import Running, announce, lock_file
 from turnstream.settings import Settings
 
 SECRET = "my card is 4111 1111"
@@ -178,6 +179,20 @@ async def test_the_private_redis_keeps_no_erased_text_and_no_finished_text_after
     assert not on_disk(folder, "finished text")
 
 
+async def test_the_private_redis_is_rewritten_after_an_erase_in_another_namespace(tmp_path):
+    with lock_file(tmp_path).open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        async with private_redis(tmp_path, lock.fileno()) as url:
+            announce(tmp_path, Running(url, "", "ts"))
+            settings = Settings(home=tmp_path, namespace="look", partitions=1)
+            async with NotesClient(settings=settings) as client:
+                await note(client, "erased", 1, text=SECRET)
+                assert on_disk(tmp_path / "redis", SECRET)
+                await client.erase("erased")
+                # The first rewrite that is not asked for comes after a minute.
+                await eventually(lambda: not on_disk(tmp_path / "redis", SECRET), 45)
+
+
 async def test_a_rewrite_that_fails_shows_in_doctor_and_is_tried_again(settings, tmp_path):
     with RedisServer(tmp_path, "--aof-use-rdb-preamble", "no", durable=True) as server:
         async with Client(settings=replace(settings, redis_url=server.url)) as client:
@@ -207,7 +222,7 @@ async def test_a_stopped_export_leaves_no_draft(settings, client, redis_server, 
         # Held up at the last partition, it has written all the others.
         async with locked(store, store.partitions[-1]):
             with process(settings, "export", folder / "backup.jsonl") as exporting:
-                done = f"UNLINK {admin_keys.lock(store.partitions[-2])}"
+                done = f"UNLINK {store.partitions[-2].lock}"
                 await asyncio.to_thread(any, (c["command"] == done for c in commands.listen()))
                 exporting.send_signal(how)
                 await asyncio.to_thread(exporting.wait)

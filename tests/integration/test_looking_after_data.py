@@ -2,13 +2,14 @@
 
 import asyncio
 import io
+import os
 from dataclasses import replace
 
 import pytest
 
 from tests.support.maintenance import NotesClient
 from tests.support.notes import SPEC, Note, NotesService, drained, note, noted
-from tests.support.running import eventually, working
+from tests.support.running import command, eventually, working
 from turnstream.admin import staging
 from turnstream.admin.erasure import erase
 from turnstream.contract.errors import Conflict, InvalidInput, NotFound, Unavailable
@@ -188,3 +189,20 @@ async def test_a_damaged_export_is_refused_before_anything_is_written(
         with pytest.raises(InvalidInput, match=message):
             await empty.import_from(file)
     assert keys_of(redis_server, settings) == set()
+
+
+async def test_a_backup_goes_through_a_pipe_which_stays_a_pipe(settings, client, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    empty = replace(settings, namespace=f"{settings.namespace}-new")
+    exporting, importing = await asyncio.gather(
+        asyncio.to_thread(command, settings, "export", pipe),
+        asyncio.to_thread(command, empty, "import", pipe),
+    )
+    assert "imported 601 records" in importing.stdout
+    assert (exporting.stdout, pipe.is_fifo()) == ("", True)
+
+
+async def test_an_export_to_a_link_replaces_the_file_that_it_names(settings, client, tmp_path):
+    (link := tmp_path / "latest").symlink_to(backup := tmp_path / "backup.jsonl")
+    assert "exported 601 records" in command(settings, "export", link).stdout
+    assert link.is_symlink() and backup.read_bytes() == await exported(client)

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support.maintenance import NotesClient
 from tests.support.notes import SPEC, Note, Noted, Notes, NotesService, drained, fold, note
 from tests.support.running import eventually, working
-from turnstream.admin.rebuilding.rebuild import rebuild
 from turnstream.contract.log import Stream
 from turnstream.log.projections import SNAPSHOT_EVERY
 from turnstream.log.service import Fold
@@ -18,6 +18,12 @@ def folded(numbers):
     for number in numbers:
         notes = fold(notes, Noted(number=number, before=0))
     return notes
+
+
+@pytest.fixture
+async def client(settings):
+    async with NotesClient(settings=settings) as client:
+        yield client
 
 
 @pytest.fixture
@@ -76,14 +82,14 @@ async def test_a_fold_skips_types_and_versions_that_it_does_not_know(client, key
     for data in (b'{"type":"later"}', b'{"type":"noted","v":2}'):
         fields = ("service", "notes", "token", "aa", "data", data)
         await client.log.store.call("XADD", keys.records(SESSION), "*", *fields)
-    await rebuild(client.log, [SPEC], verify=False)
+    await client.rebuild(verify=False)
     assert await client.log.projections.state(SPEC, SESSION) == folded(range(COUNT))
 
 
 async def test_verify_finds_what_is_wrong_and_rebuild_mends_it(client, keys):
     log, call = client.log, client.log.store.call
     counts = await log.counters.read("notes")
-    assert (await rebuild(log, [SPEC], verify=True)).differences == []
+    assert (await client.rebuild(verify=True)).differences == []
 
     ((name, snapshot),) = (await call("HGETALL", keys.snapshots(SESSION))).items()
     await call("HSET", keys.snapshots(SESSION), name, snapshot.replace(b'"count":', b'"count":1'))
@@ -91,9 +97,9 @@ async def test_verify_finds_what_is_wrong_and_rebuild_mends_it(client, keys):
     await call("HSET", keys.counter("notes:stray"), "field", 1)
     await call("DEL", keys.sessions)
     for verify in (True, True, False):
-        assert len((await rebuild(log, [SPEC], verify=verify)).differences) == 4
+        assert len((await client.rebuild(verify=verify)).differences) == 4
 
-    assert (await rebuild(log, [SPEC], verify=True)).differences == []
+    assert (await client.rebuild(verify=True)).differences == []
     assert await log.counters.read("notes") == counts
     assert await log.projections.state(SPEC, SESSION) == folded(range(COUNT))
     assert [each.session_id for each in await client.sessions()] == ["s"]
@@ -104,6 +110,6 @@ async def test_verify_finds_nothing_wrong_while_workers_commit(settings, client)
         await note(client, f"s{number % 7}", number)
     async with working(NotesService, settings):
         while not await drained(client):
-            assert (await rebuild(client.log, [SPEC], verify=True)).differences == []
+            assert (await client.rebuild(verify=True)).differences == []
             await eventually(lambda: drained(client))
     assert (await client.log.counters.read("notes"))[b"sum"] == sum(range(1500))

@@ -16,13 +16,13 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2 as traces
 from tests.support.receiver import HANG, SECRET, Receiver, relaying
 from tests.support.redis_server import RedisServer, free_port
 from tests.support.running import eventually, working
+from turnstream import Client
 from turnstream.contract.emotion import Scores, TurnScored, TurnStopped
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.ratings import Rate, Rated
 from turnstream.emotion.fold import spec
 from turnstream.log.service import Outcome, Service
 from turnstream.relay import delivery, sender
-from turnstream.relay.status import read_receivers
 from turnstream.settings import load_settings
 from turnstream.settings.relay import Webhook
 
@@ -76,8 +76,13 @@ def ids(requests):
     return [request.data["event_id"] for request in requests]
 
 
+async def receivers_of(settings):
+    async with Client(settings=settings) as client:
+        return (await client.status()).receivers
+
+
 async def caught_up(client, settings):
-    receivers = await read_receivers(client.log, settings)
+    receivers = await receivers_of(settings)
     return receivers and not any(each.behind_seconds for each in receivers)
 
 
@@ -126,7 +131,7 @@ async def test_a_dead_receiver_delays_no_other_and_shows_in_status(client, setti
             await eventually(lambda: len(receiver.taken) == 20)
 
             async def reported():
-                shown = {each.name: each for each in await read_receivers(client.log, settings)}
+                shown = {each.name: each for each in await receivers_of(settings)}
                 return shown["dead"].problem and not shown["fine"].behind_seconds and shown
 
             shown = await eventually(reported)
@@ -134,7 +139,7 @@ async def test_a_dead_receiver_delays_no_other_and_shows_in_status(client, setti
     assert "cannot be reached" in shown["dead"].problem
     assert shown["dead"].behind_seconds > 0 and shown["hung"].behind_seconds > 0
     assert not any(secret in status for secret in ("hunter2", "hidden", SECRET))
-    (alone,) = await read_receivers(client.log, replace(settings, webhooks=(dead,)))
+    (alone,) = await receivers_of(replace(settings, webhooks=(dead,)))
     assert "turnstream worker relay" in alone.problem and alone.behind_seconds > 0
 
 
@@ -224,7 +229,7 @@ async def test_the_relay_leaves_no_error_unread_when_redis_refuses_it(settings, 
 
 
 async def told(client, settings, words):
-    return words in str(await read_receivers(client.log, settings))
+    return words in str(await receivers_of(settings))
 
 
 def values_of(item):

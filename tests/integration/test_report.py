@@ -16,7 +16,7 @@ from turnstream.contract.calls import Call
 from turnstream.contract.emotion import TurnStopped
 from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.contract.ratings import Rate
-from turnstream.insight import directory, metrics, summary
+from turnstream.insight import directory, summariser, summary
 
 MARCH = {"since": "2025-03-01", "until": "2025-03-08"}
 
@@ -145,7 +145,7 @@ async def test_a_long_session_is_counted_whole_and_erased_whole(client, monkeypa
 
 async def test_history_moves_no_counter_that_an_alert_reads(client):
     def counted():
-        return [each.collect()[0].samples[0].value for each in metrics.COUNTERS.values()]
+        return [each.collect()[0].samples[0].value for each in summariser.COUNTERS.values()]
 
     for past, moves in ((True, [0, 0, 0, 0]), (False, [1, 1, 2, 1])):
         before = counted()

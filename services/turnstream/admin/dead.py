@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from turnstream.admin.backup.archive import DeadLine
 from turnstream.admin.erasure.append_only import ask_for_rewrite
-from turnstream.admin.erasure.waiting import every_inbox
 from turnstream.contract.errors import NotFound
 from turnstream.contract.log import DeadLetter, Inbox
 from turnstream.log import Log
 from turnstream.log.commit import DEAD_LETTER_MS
-from turnstream.log.inboxes import EVENT_PAGE, register
+from turnstream.log.inboxes import EVENT_PAGE, every_inbox, register
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.script import Key, script
 from turnstream.log.streams import pages, time_of

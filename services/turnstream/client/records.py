@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from turnstream.client.sessions import SessionsClient
 from turnstream.contract.errors import InvalidInput, Unavailable
 from turnstream.contract.limits import MAX_PAGE
+from turnstream.contract.log import FeedPage
 
 _WAIT_SECONDS = 10
 _RETRY_SECONDS = 0.5
@@ -42,25 +42,19 @@ class RecordsClient(SessionsClient):
 
     async def feed_streams(self) -> FeedStreams:
         """Where the feed is, for a subscriber of your own."""
-        await self.log.store.connect()
-        return FeedStreams(self.log.store.url, [keys.feed for keys in self.log.store.partitions])
+        feeds = [keys.feed for keys in await self.log.store.every_partition()]
+        return FeedStreams(self.log.store.url, feeds)
 
     async def tail(self, last: int = 0) -> AsyncIterator[Record]:
         """The feed's `last` few records, then each new one, for ever. Outages are waited out."""
         if not 0 <= last <= MAX_PAGE:
             raise InvalidInput(f"`last` must be from 0 to {MAX_PAGE}")
-        cursor = await self.log.feed.end()
-        latest = await self.log.feed.latest(last) if last else []
-        for record in latest:
-            yield record
-        # The newest of them may have been committed after the cursor was taken.
-        told = {(record["id"], record["event_id"]) for record in latest}
+        page = await self.log.feed.latest(last)
         while True:
-            with suppress(Unavailable):
-                page = await self.feed(cursor, limit=MAX_PAGE, wait=_WAIT_SECONDS)
-                cursor = page.next
-                for record in page.records:
-                    if (record["id"], record["event_id"]) not in told:
-                        yield record
-                continue
-            await asyncio.sleep(_RETRY_SECONDS)
+            for record in page.records:
+                yield record
+            try:
+                page = await self.feed(page.next, limit=MAX_PAGE, wait=_WAIT_SECONDS)
+            except Unavailable:
+                page = FeedPage([], page.next)
+                await asyncio.sleep(_RETRY_SECONDS)

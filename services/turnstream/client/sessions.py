@@ -5,20 +5,13 @@ from typing import get_args
 
 import msgspec
 
-from turnstream.admin.erasure.erase import erase
 from turnstream.client.base import BaseClient
 from turnstream.client.loops import per_loop
-from turnstream.client.routes import SLOW_SECONDS, route
+from turnstream.client.routes import route
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import check_id
 from turnstream.contract.log import FeedPage, Order, RecordPage, Stream
-from turnstream.contract.session import (
-    Erased,
-    SessionList,
-    SessionOrder,
-    SessionSummary,
-    SessionView,
-)
+from turnstream.contract.session import SessionList, SessionOrder, SessionSummary, SessionView
 from turnstream.contract.trouble import Report
 from turnstream.insight.days import parse_period
 from turnstream.insight.directory import Directory, Filter
@@ -175,9 +168,3 @@ class SessionsClient(BaseClient):
         """A table that a service's `counts` moves, summed over all sessions."""
         counted = await self.log.counters.read(table)
         return {field.decode(errors="backslashreplace"): n for field, n in counted.items()}
-
-    @route("DELETE /v1/sessions/{session_id}", seconds=SLOW_SECONDS)
-    async def erase(self, session_id: str) -> Erased:
-        """Remove all that is kept of a session. Erasing one that does not exist is no error."""
-        check_id("session_id", session_id)
-        return await erase(self.log, self.specs, session_id)

@@ -14,8 +14,7 @@ from turnstream.contract.log import Record
 from turnstream.contract.trouble import MAX_REPORT_DAYS
 from turnstream.insight import summary as summaries
 from turnstream.insight.days import UTC, day_of
-from turnstream.insight.marks import Marks
-from turnstream.insight.notes import Note
+from turnstream.insight.marks import Marks, Note
 from turnstream.insight.requests import Request, clean_cut
 from turnstream.insight.summary import NO_INTENT, Summary
 from turnstream.log.service import Count

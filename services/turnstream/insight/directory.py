@@ -3,7 +3,7 @@
 import asyncio
 import base64
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -19,7 +19,6 @@ from turnstream.insight.summary import Summary, unpack
 from turnstream.insight.views import row_of
 from turnstream.insight.zone import read_zone
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.script import MoreKeys, script
 from turnstream.log.store import Store
 from turnstream.log.streams import check_limit, no_such_session
 
@@ -28,10 +27,6 @@ MOST_EXAMINED = 10_000
 
 Place = tuple[int, bytes]
 """A session's rank, and its id."""
-
-
-@script
-def _read_summaries(*, keys: MoreKeys) -> list[tuple[int, bytes | None]]: ...
 
 
 class Filter(NamedTuple):
@@ -67,14 +62,12 @@ class Directory:
         self._store = store
 
     async def summary(self, session_id: str) -> Summary:
-        await self._store.connect()
-        key = self._store.partition_for(session_id).summary(session_id)
+        key = (await self._store.home_of(session_id)).summary(session_id)
         return unpack(await self._store.call("GET", key))
 
     async def completed(self, start: str) -> str:
         """The id of the session that has this id, or else of the only one whose id starts so."""
-        await self._store.connect()
-        if await self._store.call("EXISTS", self._store.partition_for(start).summary(start)):
+        if await self._store.call("EXISTS", (await self._store.home_of(start)).summary(start)):
             return start
         first = member(index.BY_ID, 0, start.encode())
         span = (b"[" + first, b"(" + first + b"\xff", "BYLEX", "LIMIT", 0, 3)
@@ -176,15 +169,12 @@ class Directory:
         homes: dict[PartitionKeys, list[str]] = {}
         for _, name in places:
             homes.setdefault(self._store.partition_for(name.decode()), []).append(name.decode())
-        stored: dict[str, tuple[int, bytes | None]] = {}
+        stored: dict[str, Sequence[Any]] = {}
 
         async def read(keys: PartitionKeys, ids: list[str]) -> None:
-            names = [
-                *(keys.records(Stream("session", id_)) for id_ in ids),
-                *map(keys.summary, ids),
-            ]
-            replies = await self._store.eval(_read_summaries(keys=names))
-            stored.update(zip(ids, replies, strict=True))
+            reads = [("XLEN", keys.records(Stream("session", id_))) for id_ in ids]
+            replies = await self._store.read(reads + [("GET", keys.summary(id_)) for id_ in ids])
+            stored.update({id_: replies[place :: len(ids)] for place, id_ in enumerate(ids)})
 
         await asyncio.gather(*(read(*home) for home in homes.items()))
         rows = []

@@ -13,13 +13,9 @@ TOP_RANK = 10**RANK_DIGITS - 1
 _MINUTES = 10**9
 
 
-def index_prefix(label: str) -> bytes:
-    """No UTF-8 text holds this byte, so one label is never the start of another."""
-    return label.encode() + b"\xff"
-
-
 def member(label: str, rank: int, session_id: bytes = b"") -> bytes:
-    return b"%s%014d%s" % (index_prefix(label), rank, session_id)
+    """No UTF-8 text holds the byte after the label, so one label is never the start of another."""
+    return b"%s\xff%014d%s" % (label.encode(), rank, session_id)
 
 
 def place_of(entry: bytes) -> tuple[int, bytes]:

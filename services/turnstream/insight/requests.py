@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from turnstream.contract.emotion import BAD_SIGNALS
 from turnstream.contract.ratings import Rater
-from turnstream.insight.notes import Note
+from turnstream.insight.marks import Note
 from turnstream.insight.trouble import ASIDE, THANKS, rating_of
 
 _ASKING = ("message", "intent", "search")

@@ -7,19 +7,28 @@ from math import inf
 from time import monotonic
 from zlib import crc32
 
+import prometheus_client as metrics
 from msgspec.structs import replace
 
 from turnstream.contract.codec import encode
-from turnstream.insight import counting, metrics, zone
+from turnstream.insight import counting, zone
 from turnstream.insight.index import members
 from turnstream.insight.summary import Summary, pack, unpack
-from turnstream.log.service import Count
+from turnstream.log.service import Count, Marked, Revision
 from turnstream.log.store import Store
-from turnstream.log.summaries import Marked, Revision
 from turnstream.settings.trouble import TroubleSettings
 
 EDITION = "2"
 """Of all that is derived from records. When it changes, what is stored is derived anew."""
+COUNTERS = {
+    "sessions": metrics.Counter("turnstream_sessions", "Sessions that got their first record"),
+    "troubled": metrics.Counter("turnstream_troubled_sessions", "Sessions that became troubled"),
+    "requests": metrics.Counter("turnstream_user_requests", "Users' messages"),
+    "pushback": metrics.Counter(
+        "turnstream_pushback", "Requests that drew a bad signal or a bad rating"
+    ),
+}
+"""The report's totals as they grow, without history."""
 
 
 class Summariser:
@@ -40,11 +49,11 @@ class Summariser:
         counts: list[Count] = []
         notices = {}
         for place, marked in enumerate(events):
-            troubled = after.trouble.troubled
+            was = after.trouble
             for record, marks in marked:
                 after, settled = counting.fold(after, record, marks, self._store.settings)
                 counts += settled
-            if after.trouble.troubled and not troubled:
+            if after.trouble is not was and after.trouble.troubled and not was.troubled:
                 notices[place] = ("trouble", encode(after.trouble.view()))
         after, moves = counting.advanced(before, after)
         counts += moves
@@ -55,7 +64,7 @@ class Summariser:
 
     def committed(self, revision: Revision) -> None:
         for name, by in revision.news.items():
-            metrics.COUNTERS[name].inc(by)
+            COUNTERS[name].inc(by)
 
 
 def _figures(summary: Summary) -> Counter[str]:

@@ -18,8 +18,7 @@ from msgspec.structs import replace
 from turnstream.contract.calls import OTHER_TOOLS
 from turnstream.contract.log import Record
 from turnstream.insight import trouble
-from turnstream.insight.marks import Marks
-from turnstream.insight.notes import Note
+from turnstream.insight.marks import Marks, Note
 from turnstream.insight.requests import Request, requests_in
 from turnstream.insight.trouble import TroubleState
 from turnstream.log.service import time_of_record

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from turnstream.contract.ratings import Rater, Rating
 from turnstream.contract.trouble import TROUBLED, Trouble
-from turnstream.insight.notes import Note, Source
+from turnstream.insight.marks import Note, Source
 from turnstream.settings.trouble import TroubleSettings
 
 BAD_RATING = "bad_rating"

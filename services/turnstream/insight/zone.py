@@ -5,7 +5,6 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from tzlocal import get_localzone_name
 
 from turnstream.insight.days import UTC
-from turnstream.log.maintenance import keys as admin_keys
 from turnstream.log.shared import Values
 from turnstream.log.store import Store
 
@@ -36,7 +35,7 @@ async def _first(store: Store) -> str:
     """Earlier releases counted in UTC, and stored no zone."""
     for keys in store.partitions:
         if await store.call("EXISTS", keys.sessions) or (
-            await store.call("GET", admin_keys.upgraded(keys)) == b"1"
+            await store.call("GET", keys.upgraded) == b"1"
         ):
             return UTC
     try:

@@ -3,18 +3,16 @@
 from collections.abc import Callable, Sequence
 from math import inf
 
-from turnstream.log.attachments import Attachments
 from turnstream.log.counters import Counters
 from turnstream.log.erasures import Erasures
 from turnstream.log.feed import Feed
 from turnstream.log.leases import Leases
 from turnstream.log.projections import Projections
 from turnstream.log.publish import Publisher
-from turnstream.log.service import Spec
+from turnstream.log.service import Spec, Summariser
 from turnstream.log.shared import Blobs, SharedState, Values
 from turnstream.log.store import Store
-from turnstream.log.streams import Streams
-from turnstream.log.summaries import Summariser
+from turnstream.log.streams import Attachments, Streams
 from turnstream.settings import Settings
 
 

@@ -1,26 +1,26 @@
-"""The typed side of the commit script, which finishes a batch of one partition's events."""
+"""Finishing a batch of one partition's events, in one call of the commit script."""
 
+import asyncio
 import secrets
 from collections.abc import Sequence
 from hashlib import blake2b
 from math import ceil
-from typing import Any, Literal, cast
+from typing import Any, Literal, NoReturn, cast
 
 import msgspec
 from msgspec.structs import replace
 
 from turnstream.contract.log import Stream
 from turnstream.log import Log
-from turnstream.log.attachments import attachment_key
-from turnstream.log.keys import PartitionKeys
+from turnstream.log.keys import PartitionKeys, stream_name
 from turnstream.log.script import KeyList, MoreKeys, lua_string, script
-from turnstream.log.service import Count, Spec, time_of_record
-from turnstream.log.summaries import Marked, Revision
+from turnstream.log.service import Count, Marked, Revision, Spec, time_of_record
 
 DAY_MS = 24 * 3600 * 1000
 REMEMBER_MS = DAY_MS
 DEAD_LETTER_MS = 7 * DAY_MS
 THROWAWAY_MS = 10 * 60 * 1000
+_BATCH_EVENTS = 200
 
 Verdict = Literal["appended", "repeated", "dropped", "expired", "dead", "gone", "refused", "broken"]
 
@@ -37,7 +37,7 @@ def _commit(
 ) -> list[bytes]: ...
 
 
-class Step(msgspec.Struct, frozen=True):
+class Step(msgspec.Struct):
     """What to do with one inbox entry. With no records and no reason, it is only removed."""
 
     id: bytes
@@ -49,17 +49,17 @@ class Step(msgspec.Struct, frozen=True):
     reply: bytes = b""
     reason: str | None = None
     """Why it becomes a dead letter."""
-    records: Sequence[bytes] = ()
+    records: list[bytes] = []
     head: bytes = b""
     """The service's last record that the worker folded."""
     event_id: str = ""
-    counts: Sequence[Count] = ()
-    own_counts: Sequence[bytes] = ()
+    counts: list[Count] = []
+    own_counts: list[bytes] = []
     """Each record's counts, stored with it for processes that do not know its service."""
     attachment: bytes | None = None
-    marked: Marked = ()
+    marked: Marked = []
     """What the session's summary is to fold."""
-    then: Sequence["Step"] = ()
+    then: list["Step"] = []
     """The stream's next events, each handled on the state that the one before it left."""
 
 
@@ -72,6 +72,42 @@ class Result(msgspec.Struct, frozen=True):
 
 def event_digest(service: str, event_id: str) -> bytes:
     return blake2b(f"{service}:{event_id}".encode(), digest_size=12).digest()
+
+
+class Committer:
+    """Commits whatever has finished in a partition, many streams to a script call."""
+
+    def __init__(self, log: Log, keys: PartitionKeys, spec: Spec) -> None:
+        self._log, self._keys, self._spec = log, keys, spec
+        self._finished: dict[bytes, tuple[Step, asyncio.Future[Result]]] = {}
+        self._wake = asyncio.Event()
+
+    def submit(self, step: Step) -> asyncio.Future[Result]:
+        """A lane awaits each result, so a batch holds at most one step of a stream."""
+        result: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._finished[step.id] = (step, result)
+        self._wake.set()
+        return result
+
+    def join(self, first: Step, later: Step) -> bool:
+        """Commit `later` together with `first`, unless that is already on its way."""
+        if waits := first.id in self._finished:
+            first.then.append(later)
+        return waits
+
+    async def run(self) -> NoReturn:
+        while True:
+            await self._wake.wait()
+            batch, events = [], 0
+            while self._finished and events < _BATCH_EVENTS:
+                batch.append(self._finished.pop(next(iter(self._finished))))
+                events += 1 + len(batch[-1][0].then)
+            if not self._finished:
+                self._wake.clear()
+            results = await commit(self._log, self._keys, self._spec, [step for step, _ in batch])
+            for (_, waiter), result in zip(batch, results, strict=True):
+                if not waiter.done():
+                    waiter.set_result(result)
 
 
 async def commit(
@@ -99,7 +135,7 @@ async def commit(
             again[place] = step
         elif verdict == b"split":
             # One of its events is a repeat, so those after that one saw a state that never was.
-            again[place] = replace(step, then=())
+            again[place] = replace(step, then=[])
         if verdict == b"appended":
             batch.appended(step)
             results.append(Result("appended", rest, 1 + len(step.then)))
@@ -121,7 +157,12 @@ class _Batch:
         self._settings, self._summariser = log.settings, log.summariser
         self._partition, self._spec, self._summaries = partition, spec, summaries
         self._revisions: dict[bytes, Revision] = {}
-        self.keys = KeyList(*partition.of_every_commit(spec.inbox))
+        # In the order in which the script takes them.
+        self.keys = KeyList(
+            *(key(spec.inbox) for key in (partition.inbox, partition.dead, partition.attempts)),
+            *(partition.sessions, partition.index, partition.oldest),
+            *(partition.feed, partition.journal),
+        )
 
     def for_lua(self, step: Step) -> dict[str, Any]:
         steps = (step, *step.then)
@@ -151,7 +192,7 @@ class _Batch:
             fields["lifetime"] = lifetime = THROWAWAY_MS
             counter = partition.loose_counter
         elif times := [time_of_record(record) for step in steps for record, _ in step.marked]:
-            fields["oldest"] = (min(times), ":".join(stream))
+            fields["oldest"] = (min(times), stream_name(stream))
         if stream.kind == "session":
             keys.append(partition.summary(stream.id))
             moves += self._add_summary(steps, fields)
@@ -162,7 +203,7 @@ class _Batch:
             if step.own_counts:
                 event["own_counts"] = list(map(lua_string, step.own_counts))
             if step.attachment is not None:
-                key = attachment_key(partition, self._spec.name, stream, step.event_id)
+                key = partition.attachment(self._spec.name, stream, step.event_id)
                 event["attachment"] = (keys.place(key), lua_string(step.attachment), lifetime)
         totals: dict[tuple[str, str | bytes], int] = {}
         for table, field, by in moves:

@@ -4,10 +4,8 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from turnstream.log.forgotten import forget
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.maintenance.change import Change
-from turnstream.log.maintenance.forgotten import forget
-from turnstream.log.maintenance.lock import Lock
 from turnstream.log.store import Store
 
 
@@ -20,24 +18,21 @@ class Counters:
 
     async def read_many(self, tables: Sequence[str]) -> list[Counter[bytes]]:
         """Each table summed over the partitions, in one round trip to each."""
-        await self._store.connect()
         totals: list[Counter[bytes]] = [Counter() for _ in tables]
 
         async def add(keys: PartitionKeys) -> None:
             names = [*map(keys.counter, tables), *map(keys.loose_counter, tables)]
-            replies = await self._store.each(names, "HGETALL")
+            replies = await self._store.read(("HGETALL", name) for name in names)
             for total, flat in zip(totals * 2, replies, strict=True):
                 total.update(dict(zip(flat[::2], map(int, flat[1::2]), strict=True)))
 
-        if tables:
-            await asyncio.gather(*map(add, self._store.partitions))
+        await asyncio.gather(*map(add, await self._store.every_partition()))
         return totals
 
     async def tables(self, prefix: str = "") -> list[str]:
         """Those whose names start with `prefix`. It scans Redis, so it is not for requests."""
-        await self._store.connect()
         found = set()
-        for keys in self._store.partitions:
+        for keys in await self._store.every_partition():
             async for key in self._store.scan(keys.prefix):
                 for start in (keys.counter(""), keys.loose_counter("")):
                     if key.startswith(start + prefix):
@@ -48,12 +43,6 @@ class Counters:
         """What belongs to no stored session, in one partition."""
         stored = await self._store.call("HGETALL", keys.loose_counter(table))
         return Counter({field: int(count) for field, count in stored.items()})
-
-    async def add_loose(self, lock: Lock, moves: Sequence[tuple[str, bytes, int]]) -> None:
-        change = Change()
-        for table, field, by in moves:
-            change.add("HINCRBY", lock.keys.loose_counter(table), field, by)
-        await lock.apply(change)
 
     async def fields_in(self, keys: PartitionKeys, table: str) -> set[bytes]:
         both = await self._store.each([keys.counter(table), keys.loose_counter(table)], "HGETALL")

@@ -2,14 +2,13 @@
 
 from collections.abc import AsyncIterator, Iterable, Sequence
 from hashlib import blake2b
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.log import Event
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.maintenance.change import Change
-from turnstream.log.maintenance.keys import erase_requests
-from turnstream.log.maintenance.lock import Lock
+from turnstream.log.maintenance import Change, Lock
 from turnstream.log.script import Key, script
 from turnstream.log.shared import batches
 from turnstream.log.store import Store
@@ -22,12 +21,6 @@ _DIGEST_BYTES = 6
 def _note_erasure(
     *, times: Key, events: Key, name: bytes, time: int, digests: bytes, most: int
 ) -> None: ...
-
-
-@script
-def _read_erasures(
-    *, times: Key, events: Key, names: Sequence[bytes]
-) -> list[tuple[bytes | None, bytes | None]]: ...
 
 
 class Target(NamedTuple):
@@ -80,17 +73,15 @@ class Erasures:
         self._store = store
 
     async def begin(self, keys: PartitionKeys, target: Target) -> None:
-        await self._store.each([erase_requests(keys)], "SADD", encode(target))
+        await self._store.each([keys.erase_requests], "SADD", encode(target))
 
     async def unfinished(self, keys: PartitionKeys) -> list[Target]:
         """Whoever holds the partition's lock can finish one."""
-        requests = await self._store.call("SMEMBERS", erase_requests(keys))
+        requests = await self._store.call("SMEMBERS", keys.erase_requests)
         return [decode(request, Target) for request in requests]
 
     async def finish(self, lock: Lock, target: Target) -> None:
-        change = Change()
-        change.add("SREM", erase_requests(lock.keys), encode(target))
-        await lock.apply(change)
+        await lock.apply(Change().add("SREM", lock.keys.erase_requests, encode(target)))
 
     async def _keys(self) -> list[str]:
         return await self._store.shared_keys("erased", "erased-events")
@@ -103,7 +94,8 @@ class Erasures:
 
     async def read(self, digests: Sequence[bytes]) -> list[Erasure]:
         times, events = await self._keys()
-        notes = await self._store.eval(_read_erasures(times=times, events=events, names=digests))
+        reads = ((("ZSCORE", times, name), ("HGET", events, name)) for name in digests)
+        notes = batches(await self._store.read(chain.from_iterable(reads)), 2)
         return [Erasure.unpack(int(float(time or 0)), packed or b"") for time, packed in notes]
 
     async def note(self, digest: bytes, erasure: Erasure) -> None:

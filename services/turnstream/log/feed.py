@@ -15,17 +15,12 @@ from turnstream.contract.log import FeedPage
 from turnstream.contract.privacy import without_vectors
 from turnstream.log.script import Key, script
 from turnstream.log.store import Store
-from turnstream.log.streams import Entry, check_limit, fields_of, pages, position
+from turnstream.log.streams import Entry, check_limit, entries_in, pages, position
 
 _POLL_SECONDS = 0.1
 _LONGEST_CURSOR_BYTES = 32 * 1024
 
 Position = tuple[int, int]
-
-
-@script
-def _read_feed(*, feed: Key, trimmed: Key, start: str, count: int) -> tuple[bytes, list[Any]]:
-    """Returns the id of the last trimmed entry, and a page."""
 
 
 @script
@@ -57,44 +52,31 @@ class Feed:
         check_limit(limit)
         if not 0 <= wait <= MAX_WAIT_SECONDS:
             raise InvalidInput(f"`wait` must be from 0 to {MAX_WAIT_SECONDS} seconds")
-        await self._store.connect()
-        count, deadline = len(self._store.partitions), monotonic() + wait
-        positions: list[Position | None] = [
-            *(_positions(after, count) if after else [None] * count)
-        ]
+        count, deadline = len(await self._store.every_partition()), monotonic() + wait
+        positions = _positions(after, count)
         # Partitions lie in different Cluster slots, so no one blocking read could cover them.
         while not (entries := await self._next(positions, limit)) and monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
         return FeedPage(list(map(shown, entries)), _cursor(positions))
 
-    async def end(self) -> str:
-        """A cursor from which only records that are committed later are read."""
-        await self._store.connect()
-        ends = []
-        for keys in self._store.partitions:
-            last = await self._store.call("XREVRANGE", keys.feed, "+", "-", "COUNT", 1)
-            trimmed = await self._store.call("GET", keys.feed_trimmed) or b"0-0"
-            ends.append(max(position(trimmed), *(position(id_) for id_, _ in last), (0, 0)))
-        return _cursor([*ends])
+    async def latest(self, count: int) -> FeedPage:
+        """The last few records, oldest first, and the cursor for those that follow them."""
+        entries, ends = list[Entry](), list[Position | None]()
+        for keys in await self._store.every_partition():
+            newest = ("XREVRANGE", keys.feed, "+", "-", "COUNT", max(count, 1))
+            trimmed, page = await self._store.read([("GET", keys.feed_trimmed), newest])
+            entries += entries_in(page)
+            ends.append(position(page[0][0] if page else trimmed or b"0-0"))
+        entries.sort(key=lambda entry: position(entry[0]))
+        return FeedPage(list(map(shown, entries[-count:] if count else ())), _cursor(ends))
 
     async def trim(self) -> None:
-        await self._store.connect()
-        for keys in self._store.partitions:
+        for keys in await self._store.every_partition():
             trim = _trim_feed(feed=keys.feed, trimmed=keys.feed_trimmed, kept_ms=self.kept_ms)
             await self._store.eval(trim)
 
-    async def latest(self, count: int) -> list[dict[str, Any]]:
-        """Oldest first."""
-        await self._store.connect()
-        entries = []
-        for keys in self._store.partitions:
-            entries += await self._store.call("XREVRANGE", keys.feed, "+", "-", "COUNT", count)
-        entries.sort(key=lambda entry: position(entry[0]))
-        return list(map(shown, entries[-count:]))
-
     async def sessionless_since(self, since: int) -> AsyncIterator[dict[str, Any]]:
-        await self._store.connect()
-        for keys in self._store.partitions:
+        for keys in await self._store.every_partition():
             async for page in pages(self._store, keys.feed, b"%d" % since):
                 for entry in page:
                     if not entry[1][b"session_id"]:
@@ -102,8 +84,8 @@ class Feed:
 
     async def lags(self, groups: list[str]) -> list[float]:
         """For each consumer group: the age in seconds of its oldest unacknowledged entry."""
-        await self._store.connect()
-        reads = (_group_lags(feed=keys.feed, groups=groups) for keys in self._store.partitions)
+        partitions = await self._store.every_partition()
+        reads = (_group_lags(feed=keys.feed, groups=groups) for keys in partitions)
         by_partition = await asyncio.gather(*map(self._store.eval, reads))
         return [max(ages) / 1000 for ages in zip(*by_partition, strict=True)]
 
@@ -128,28 +110,27 @@ class Feed:
     async def _page(self, positions: list[Position | None], number: int, count: int) -> list[Entry]:
         keys, after = self._store.partitions[number], positions[number]
         start = "({}-{}".format(*after) if after else "-"
-        read = _read_feed(feed=keys.feed, trimmed=keys.feed_trimmed, start=start, count=count)
-        trimmed, page = await self._store.eval(read)
+        reads = [("GET", keys.feed_trimmed), ("XRANGE", keys.feed, start, "+", "COUNT", count)]
+        trimmed, page = await self._store.read(reads)
         if after is None:
-            positions[number] = position(trimmed)
-        elif after < position(trimmed):
+            positions[number] = position(trimmed or b"0-0")
+        elif trimmed and after < position(trimmed):
             raise Gone(
                 "`after` has fallen off the end of the feed, so records were missed; read again "
                 "without it, and get older ones with `turnstream records`",
                 code="cursor_expired",
             )
-        return [(entry_id, fields_of(flat)) for entry_id, flat in page]
+        return entries_in(page)
 
 
 def _cursor(positions: list[Position | None]) -> str:
-    return (
-        base64.urlsafe_b64encode(zlib.compress(msgspec.msgpack.encode(positions)))
-        .decode()
-        .rstrip("=")
-    )
+    packed = zlib.compress(msgspec.msgpack.encode(positions))
+    return base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
 
-def _positions(cursor: str, partitions: int) -> list[Position]:
+def _positions(cursor: str | None, partitions: int) -> list[Position | None]:
+    if not cursor:
+        return [None] * partitions
     try:
         packed = base64.urlsafe_b64decode(cursor + "==")
         data = zlib.decompressobj().decompress(packed, _LONGEST_CURSOR_BYTES)
@@ -158,4 +139,4 @@ def _positions(cursor: str, partitions: int) -> list[Position]:
         positions = []
     if len(positions) != partitions or not all(0 <= n < 2**63 for each in positions for n in each):
         raise InvalidInput("`after` must be the `next` of an earlier page of this feed")
-    return positions
+    return [*positions]

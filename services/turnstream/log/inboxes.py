@@ -3,15 +3,15 @@
 from collections.abc import AsyncIterator, Iterable, Sequence
 
 from turnstream.contract.codec import encode
-from turnstream.contract.log import Inbox
+from turnstream.contract.log import INBOXES, Inbox
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.maintenance.change import read_together
 from turnstream.log.script import Key, script
 from turnstream.log.service import Spec
 from turnstream.log.store import Store
-from turnstream.log.streams import Entry, fields_of, pages, time_of
+from turnstream.log.streams import Entry, entries_in, pages, time_of
 from turnstream.log.worker.intake import receive
 
+_SEARCHED_EVENTS = 1000
 EVENT_PAGE = 50
 """Events may be a thousand times the size of records."""
 
@@ -27,31 +27,33 @@ async def register(store: Store, inboxes: Iterable[Inbox]) -> None:
         store.registered.update(new)
 
 
-async def registered(store: Store) -> list[Inbox]:
+async def every_inbox(store: Store) -> list[Inbox]:
+    """Also of services that this process does not know. A plain XADD registers none."""
     names = await store.call("SMEMBERS", *await store.shared_keys("inboxes"))
-    return sorted(map(bytes.decode, names))
+    return list(dict.fromkeys([*INBOXES, *sorted(map(bytes.decode, names))]))
 
 
-def read(
-    store: Store, keys: PartitionKeys, inbox: Inbox, start: bytes = b"-", end: bytes = b"+"
-) -> AsyncIterator[list[Entry]]:
-    return pages(store, keys.inbox(inbox), start, end, EVENT_PAGE)
+async def waiting(store: Store, keys: PartitionKeys) -> AsyncIterator[tuple[Inbox, list[Entry]]]:
+    """All of a partition's events, in pages."""
+    for inbox in await every_inbox(store):
+        async for page in pages(store, keys.inbox(inbox), size=EVENT_PAGE):
+            yield inbox, page
 
 
 async def fetch(
     store: Store, keys: PartitionKeys, inbox: Inbox, ids: Iterable[bytes]
 ) -> list[Entry]:
     """Those that are still there."""
-    found = await read_together(store, (("XRANGE", keys.inbox(inbox), id_, id_) for id_ in ids))
-    return [(id_, fields_of(flat)) for page in found for id_, flat in page]
+    found = await store.read(("XRANGE", keys.inbox(inbox), id_, id_) for id_ in ids)
+    return [entry for page in found for entry in entries_in(page)]
 
 
-async def waiting_for(
-    store: Store, inbox: Inbox, session_id: str, among: int = 1000
-) -> list[bytes]:
+async def waiting_for(store: Store, inbox: Inbox, session_id: str) -> list[bytes]:
     """Of the newest events in the session's partition, those that hold its id, oldest first."""
     key = (await store.home_of(session_id)).inbox(inbox)
-    return await store.eval(_find_waiting(inbox=key, text=encode(session_id), among=among))
+    return await store.eval(
+        _find_waiting(inbox=key, text=encode(session_id), among=_SEARCHED_EVENTS)
+    )
 
 
 async def remove(store: Store, keys: PartitionKeys, inbox: Inbox, ids: Sequence[bytes]) -> int:
@@ -67,14 +69,13 @@ async def expire_requests(store: Store, keys: PartitionKeys, spec: Spec, now: in
     """Removes those whose time is up. A long backlog of other events is read only once."""
     if not await store.call("XLEN", keys.inbox(spec.inbox)):
         return
-    mark, swept = f"{keys.prefix}swept", now
-    start = await store.call("HGET", mark, spec.inbox) or b"-"
-    async for page in read(store, keys, spec.inbox, start, b"%d" % now):
+    start, swept = await store.call("HGET", keys.swept, spec.inbox) or b"-", now
+    async for page in pages(store, keys.inbox(spec.inbox), start, b"%d" % now, EVENT_PAGE):
         arrivals = [receive(spec, *entry, keys.number, len(store.partitions)) for entry in page]
         requests = [(each.id, each.deadline_ms) for each in arrivals if each.deadline_ms]
         await remove(store, keys, spec.inbox, [id_ for id_, end in requests if end < now])
         swept = min([swept, *(time_of(id_) for id_, end in requests if end >= now)])
-    await store.each([mark], "HSET", spec.inbox, swept)
+    await store.each([keys.swept], "HSET", spec.inbox, swept)
 
 
 async def is_first_attempt(store: Store, keys: PartitionKeys, inbox: Inbox, id_: bytes) -> bool:

@@ -11,11 +11,9 @@ from typing import NamedTuple
 from msgspec import msgpack
 
 from turnstream.log.erasures import Target
-from turnstream.log.service import Count
+from turnstream.log.service import Count, Counted
 
 OWNED_TABLES = "owned:"
-
-Counted = tuple[str, bytes, int]
 
 
 class Owned(NamedTuple):

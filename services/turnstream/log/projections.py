@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from redis.exceptions import ResponseError
@@ -13,11 +13,10 @@ from turnstream.contract.errors import Unavailable
 from turnstream.contract.log import Stream
 from turnstream.log import metrics
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.maintenance.keys import base as base_key
 from turnstream.log.script import Key, script
 from turnstream.log.service import Fold, Spec
 from turnstream.log.store import Store
-from turnstream.log.streams import Entry, fields_of, pages
+from turnstream.log.streams import Entry, entries_in, pages
 
 SNAPSHOT_EVERY = 64
 _FIRST_PAGE = 2 * SNAPSHOT_EVERY
@@ -37,7 +36,7 @@ def _save_snapshot(*, records: Key, snapshots: Key, name: str, head: bytes, stat
     """Only while the head's record exists."""
 
 
-class Projection(NamedTuple):
+class Projection(msgspec.Struct, frozen=True):
     state: Any
     head: bytes = b""
     """The service's last record: its id, its token, and the stream's length at that time."""
@@ -73,7 +72,7 @@ class Projections:
     ) -> tuple[Projection, int]:
         """Also returns the length of the first page."""
         fold = spec.fold_for(stream.kind)
-        records, base = keys.records(stream), base_key(keys, stream)
+        records, base = keys.records(stream), keys.base(stream)
         read = _read_projection(
             records=records,
             heads=keys.heads(stream),
@@ -87,7 +86,7 @@ class Projections:
         state = decoded_state(fold, saved)
         if state is None and snapshot:
             return await self._fold(spec, stream, keys, "")
-        tail = [(entry_id, fields_of(flat)) for entry_id, flat in page]
+        tail = entries_in(page)
         state = _apply(spec, fold, fold.initial if state is None else state, tail)
         if len(tail) == _FIRST_PAGE:
             async for more in pages(self._store, records, b"(" + tail[-1][0], head.split()[0]):

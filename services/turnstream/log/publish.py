@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from msgspec import structs
 
@@ -144,9 +144,7 @@ class Publisher:
         pipeline = (await self._store.node_for(call.keys[0])).pipeline(transaction=False)
         pipeline.eval(call.source, len(call.keys), *call.keys, *call.arguments)
         pipeline.wait(wanted, _REPLICA_WAIT_MS)
-        stored, copies = await self._store.guard(pipeline.execute(raise_on_error=False))
-        if isinstance(stored, Exception):
-            await self._store.guard(_raise(stored))
+        stored, copies = await self._store.guard(_replies_to(pipeline))
         if isinstance(stored, bytes) and copies < wanted:
             raise Unavailable(
                 f"only {copies} of {wanted} Redis replicas confirmed the event; "
@@ -160,9 +158,12 @@ class Publisher:
         await self._replies.close()
 
 
-async def _raise(error: Exception) -> None:
+async def _replies_to(pipeline: Any) -> Any:
+    replies = await pipeline.execute(raise_on_error=False)
     # Raised here, not by the pipeline, whose message would quote the event.
-    raise error
+    if isinstance(replies[0], Exception):
+        raise replies[0]
+    return replies
 
 
 def checked(event: E) -> E:

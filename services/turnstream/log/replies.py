@@ -8,7 +8,6 @@ from itertools import count
 from typing import Any, TypeVar
 
 import msgspec
-from redis.asyncio.client import PubSub
 
 from turnstream.contract.errors import Problem, Unavailable
 from turnstream.log.store import Store
@@ -54,21 +53,19 @@ class Replies:
         async with self._subscribing:
             if self._listener is not None and not self._listener.done():
                 return
-            await self._store.connect()
-            node = await self._store.node_for(self._store.keys.shared("partitions"))
-            pubsub = node.pubsub()
+            node = await self._store.node_for(*await self._store.shared_keys("partitions"))
+            pubsub: Any = node.pubsub()
             try:
                 await pubsub.subscribe(self._store.keys.reply_channel(self.address))
                 await pubsub.get_message(timeout=None)
             except BaseException:
-                await _close(pubsub)
+                await pubsub.aclose()
                 raise
             self._listener = asyncio.create_task(self._deliver(pubsub))
 
-    async def _deliver(self, pubsub: PubSub) -> None:
+    async def _deliver(self, pubsub: Any) -> None:
         decode = msgspec.json.Decoder(Answer).decode
-        connection: Any = pubsub.connection
-        unanswered = 0
+        connection, unanswered = pubsub.connection, 0
 
         async def ping() -> None:
             """A server that hangs closes nothing, while replies go to its successor."""
@@ -97,7 +94,7 @@ class Replies:
                     waiter.set_result(lost)
         finally:
             self._listener = None
-            await _close(pubsub)
+            await pubsub.aclose()
 
     @contextmanager
     def ticket(self) -> Iterator[tuple[str, asyncio.Future[Answer | Unavailable]]]:
@@ -112,7 +109,3 @@ class Replies:
         if listener := self._listener:
             listener.cancel()
             await asyncio.wait([listener])
-
-
-async def _close(pubsub: Any) -> None:
-    await pubsub.aclose()

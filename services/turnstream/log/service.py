@@ -1,11 +1,12 @@
-"""What a service hands the one worker loop."""
+"""What plugs into the log: services, and whoever summarises sessions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, Union
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar, Union
 
 import msgspec
 
@@ -26,6 +27,19 @@ class Count(NamedTuple):
     table: str
     field: str | bytes
     by: int = 1
+
+
+Counted = tuple[str, bytes, int]
+"""A `Count` as it is stored."""
+Tally = Counter[tuple[str, bytes]]
+"""By table and field."""
+
+
+def tally_of(counts: Iterable[tuple[str, str | bytes, int]]) -> Tally:
+    tally = Tally()
+    for table, field, by in counts:
+        tally[table, field.encode() if isinstance(field, str) else field] += by
+    return tally
 
 
 def time_of_record(record: Record) -> int:
@@ -88,13 +102,17 @@ class Spec:
         return Union[self.events]  # noqa: UP007
 
     @cached_property
-    def _record_types(self) -> dict[Any, type[Record]]:
-        return {kind.__struct_config__.tag: kind for kind in self.records}
+    def event_decoder(self) -> msgspec.json.Decoder[Event]:
+        return msgspec.json.Decoder(self.event_type)
+
+    @cached_property
+    def record_types(self) -> dict[str, type[Record]]:
+        return {str(kind.__struct_config__.tag): kind for kind in self.records}
 
     def read_record(self, data: bytes) -> Record | None:
         """None for a type or a version that this release does not know."""
         header = msgspec.json.decode(data, type=_RecordHeader)
-        kind = self._record_types.get(header.type)
+        kind = self.record_types.get(header.type)
         if kind is None or header.v > VERSION:
             return None
         return msgspec.json.decode(data, type=kind)
@@ -109,7 +127,7 @@ class Outcome(NamedTuple):
     """Kept beside the records for `teach_hours` only; `log.attachments` reads it back."""
 
 
-class Moment(NamedTuple):
+class Moment(msgspec.Struct, frozen=True):
     now_ms: int
     """By Redis's clock. It becomes the records' `time`."""
     deadline: float
@@ -155,3 +173,37 @@ class ServiceDefinition(NamedTuple):
 
     spec: Callable[[Settings], Spec]
     worker: Callable[[Settings, "Log"], Service]
+
+
+Marked = list[tuple[Record, Any]]
+"""One event's records, each with what its spec's `marks` gave."""
+
+
+class Revision(msgspec.Struct, frozen=True):
+    """A new summary, and all that must change together with it."""
+
+    summary: bytes
+    time: int
+    """When the session was last active."""
+    unindex: Sequence[bytes]
+    index: Sequence[bytes]
+    counts: Sequence[Count]
+    notices: Mapping[int, tuple[str, bytes]]
+    """By an event's place: one more field, as JSON, for its last record in the feed."""
+    news: Mapping[str, int]
+    """For `Summariser.committed`."""
+
+
+class Summariser(Protocol):
+    """The commit stores a session's summary, whose contents are not its business."""
+
+    signature: str
+    """Differs between processes that would summarise the same records differently."""
+
+    async def prepare(self) -> None:
+        """Called before each batch of revisions."""
+
+    def revise(self, session_id: str, summary: bytes, events: Sequence[Marked]) -> Revision:
+        """Pure. `summary` is empty for a new session."""
+
+    def committed(self, revision: Revision) -> None: ...

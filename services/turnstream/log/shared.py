@@ -23,10 +23,6 @@ _RELEASED_BLOB_SECONDS = 3600
 
 
 @script
-def _get_document(*, versions: Key, documents: Key, name: str) -> tuple[bytes | None, bytes]: ...
-
-
-@script
 def _put_document(
     *, versions: Key, documents: Key, name: str, expected: str, version: str, data: bytes
 ) -> int:
@@ -60,9 +56,7 @@ class SharedState:
         return await self._store.shared_keys("versions", "documents")
 
     async def get(self, name: str) -> Document | None:
-        versions, documents = await self._keys()
-        read = _get_document(versions=versions, documents=documents, name=name)
-        version, data = await self._store.eval(read)
+        version, data = await self._store.read(("HGET", key, name) for key in await self._keys())
         return None if version is None else Document(version.decode(), data)
 
     async def put(self, name: str, data: bytes, *, if_version: str = _ANY_VERSION) -> str | None:

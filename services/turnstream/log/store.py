@@ -1,7 +1,7 @@
 """The one door to Redis. It connects on first use, and reports every outage as `Unavailable`."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from time import monotonic
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -22,11 +22,16 @@ T = TypeVar("T")
 DEFAULT_PARTITIONS = 16
 CALL_SECONDS = 5.0
 _CALLS_AT_ONCE = 64
+_PAGE = 2000
 _SETTLE_SECONDS = 0.2
 
 
 @script
 def _on_each(*, keys: MoreKeys, command: str, words: Sequence[str | bytes | int]) -> list[Any]: ...
+
+
+@script
+def _read(*, keys: MoreKeys, commands: list[tuple[Any, ...]]) -> list[Any]: ...
 
 
 class Store:
@@ -127,6 +132,10 @@ class Store:
         await self.connect()
         return list(map(self.keys.shared, names))
 
+    async def every_partition(self) -> list[PartitionKeys]:
+        await self.connect()
+        return self.partitions
+
     async def home_of(self, stream_id: str) -> PartitionKeys:
         await self.connect()
         return self.partition_for(stream_id)
@@ -155,6 +164,14 @@ class Store:
     async def each(self, keys: Sequence[str], command: str, *words: str | bytes | int) -> list[Any]:
         """A command on each of some keys of one slot, in one round trip, even if Redis is full."""
         return await self.eval(_on_each(keys=keys, command=command, words=words))
+
+    async def read(self, commands: Iterable[tuple[Any, ...]]) -> list[Any]:
+        """Commands on one key each, of one slot, as of one instant. A hash comes as a flat list."""
+        keys, rest = [], []
+        for name, key, *words in commands:
+            keys.append(key)
+            rest.append((name, *words))
+        return await self.eval(_read(keys=keys, commands=rest)) if keys else []
 
     async def eval(self, call: Call[T]) -> T:
         source, keys, arguments = call
@@ -185,8 +202,7 @@ class Store:
 
     async def servers(self) -> dict[str, Redis]:
         """By address: the one server, or the masters that hold this namespace's keys."""
-        await self.connect()
-        keys = [self.keys.shared("partitions"), *(keys.sessions for keys in self.partitions)]
+        keys = [*await self.shared_keys("partitions"), *(keys.sessions for keys in self.partitions)]
         nodes = [await self.node_for(key) for key in keys]
         return {connection.address_of(node): node for node in nodes}
 
@@ -213,12 +229,20 @@ class Store:
         """Keys that start with `prefix`, which names one slot and holds no user text."""
         node, cursor = await self.node_for(prefix), 0
         while True:
-            page: Any = await self.guard(node.scan(cursor, match=prefix + "*", count=2000))
+            page: Any = await self.guard(node.scan(cursor, match=prefix + "*", count=_PAGE))
             cursor, keys = page
             for key in keys:
                 yield key.decode()
             if not cursor:
                 return
+
+    async def members(self, key: str) -> AsyncIterator[str]:
+        """Those of a sorted set, in pieces."""
+        place = 0
+        while page := await self.call("ZRANGE", key, place, place + _PAGE - 1):
+            for member in page:
+                yield member.decode()
+            place += len(page)
 
     async def close(self) -> None:
         for redis in filter(None, [self._redis, *self._nodes.values()]):

@@ -12,6 +12,7 @@ from turnstream.contract.log import RecordPage, Stream
 from turnstream.contract.privacy import without_vectors
 from turnstream.log.connection import cancellable
 from turnstream.log.script import Key, script
+from turnstream.log.service import Spec
 from turnstream.log.store import CALL_SECONDS, Store
 
 Entry = tuple[bytes, dict[bytes, bytes]]
@@ -40,8 +41,13 @@ def time_of(entry_id: bytes) -> int:
 
 
 def fields_of(flat: list[bytes]) -> dict[bytes, bytes]:
-    """An entry's fields, as a script returns them."""
+    """A hash, or an entry's fields, as a script returns them."""
     return dict(zip(flat[::2], flat[1::2], strict=True))
+
+
+def entries_in(page: list[Any]) -> list[Entry]:
+    """A page of a stream, as a script returns it."""
+    return [(entry_id, fields_of(flat)) for entry_id, flat in page]
 
 
 def check_record_id(name: str, record_id: str) -> None:
@@ -81,10 +87,6 @@ class Streams:
     async def length(self, stream: Stream) -> int:
         return int(await self._store.call("XLEN", await self._key(stream)))
 
-    async def holds(self, stream: Stream, record_id: str) -> bool:
-        key = await self._key(stream)
-        return bool(await self._store.call("XRANGE", key, record_id, record_id, "COUNT", 1))
-
     async def can_resume(self, stream: Stream, after: str) -> bool:
         """False after an erase, or when Redis has lost writes. Trimming changes nothing."""
         if after == START:
@@ -94,8 +96,7 @@ class Streams:
 
     async def committed_since(self, since: int) -> AsyncIterator[dict[str, Any]]:
         """Session by session, each record with its `session_id`. A fork's copies are left out."""
-        await self._store.connect()
-        for keys in self._store.partitions:
+        for keys in await self._store.every_partition():
             # In one call: paging by activity would miss a session that moves meanwhile.
             for name in await self._store.call("ZRANGE", keys.sessions, since, "+inf", "BYSCORE"):
                 session = Stream("session", name.decode())
@@ -144,6 +145,19 @@ class Streams:
             records = [_shown(entry) for _, entries in found for entry in entries]
             after = records[-1]["id"] if records else after
             yield records
+
+
+class Attachments:
+    """Bytes that a commit keeps beside an event's records for a while, such as a vector."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    async def get(self, spec: Spec, stream: Stream, event_id: str) -> bytes | None:
+        """None once it has expired."""
+        key = (await self._store.home_of(stream.id)).attachment(spec.name, stream, event_id)
+        attachment: bytes | None = await self._store.call("GET", key)
+        return attachment
 
 
 def check_limit(limit: int) -> None:

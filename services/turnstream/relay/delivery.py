@@ -14,8 +14,8 @@ from turnstream.contract.errors import Unavailable
 from turnstream.log.connection import is_outage
 from turnstream.log.groups import Group, Pending
 from turnstream.log.streams import Entry
+from turnstream.relay.http import NotDelivered
 from turnstream.relay.messages import Record, messages_of
-from turnstream.relay.receivers import NotDelivered
 from turnstream.relay.sender import Sender
 
 logger = logging.getLogger(__name__)
@@ -40,8 +40,7 @@ class Delivery:
                 for error in errors.exceptions:
                     # A group that Redis has lost is made again.
                     if not (is_outage(error) or "NOGROUP" in f"{error} {error.__cause__}"):
-                        name = self._sender.receiver.name
-                        logger.error("relaying to %s failed", name, exc_info=error)
+                        logger.error("relaying to %s failed", self._sender.name, exc_info=error)
             await asyncio.sleep(CHECK_SECONDS / 2)
 
     async def _serve(self) -> None:
@@ -64,15 +63,15 @@ class Delivery:
             await self._deliver(await self._group.claim(ids))
 
     async def _deliver(self, entries: Sequence[Entry]) -> None:
-        receiver, wanted, others = self._sender.receiver, [], []
+        sender, wanted, others = self._sender, [], []
         for entry_id, fields in entries:
-            if records := list(filter(receiver.wants, messages_of((entry_id, fields)))):
+            if records := list(filter(sender.wants, messages_of((entry_id, fields)))):
                 wanted.append((entry_id, records))
             else:
                 others.append(entry_id)
         await self._group.acknowledge(others)
-        for first in range(0, len(wanted), receiver.entries_at_once):
-            await self._send(dict(wanted[first : first + receiver.entries_at_once]))
+        for first in range(0, len(wanted), sender.entries_at_once):
+            await self._send(dict(wanted[first : first + sender.entries_at_once]))
 
     async def _send(self, records: dict[bytes, list[Record]]) -> None:
         """An outage is waited out here, in order. What is refused stays pending, out of the way."""

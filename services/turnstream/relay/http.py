@@ -5,15 +5,25 @@ import ssl
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 import httpx2
 
 from turnstream.machine.network import is_loopback
-from turnstream.relay.receivers import NotDelivered
 
 _MOST_REPLY_BYTES = 65_536
+
+Remedy = Literal["retry", "set_aside", "drop", "stop"]
+"""`set_aside` is for a receiver that is up, and might take other records."""
+
+
+class NotDelivered(Exception):
+    """Its message is shown in `status`, so it holds no address and nothing that was sent."""
+
+    def __init__(self, message: str, *, then: Remedy = "retry", retry_after: float = 0.0) -> None:
+        super().__init__(message)
+        self.then, self.retry_after = then, retry_after
 
 
 class Reply(NamedTuple):

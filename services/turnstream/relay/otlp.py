@@ -12,9 +12,10 @@ from collections.abc import Callable, Sequence
 from urllib.parse import unquote
 
 from turnstream.relay.evaluations import evaluations
-from turnstream.relay.http import Endpoint
+from turnstream.relay.http import Endpoint, NotDelivered
 from turnstream.relay.messages import Record
-from turnstream.relay.receivers import OTLP_NAMES, NotDelivered, Receiver, Signal, otlp_variable
+from turnstream.relay.receivers import OTLP_NAMES, Signal, otlp_variable
+from turnstream.relay.sender import Sender
 
 _OUTAGES = frozenset({429, 502, 503, 504})
 # A wrong address or key is mended in the settings, and the records wait for that.
@@ -26,7 +27,7 @@ _COMPRESSIONS: dict[str, Callable[[bytes], bytes]] = {
 }
 
 
-class OtlpReceiver(Receiver):
+class OtlpSender(Sender):
     """Its variables may be meant for other programs, so a fault in them stops nothing else."""
 
     entries_at_once = 100
@@ -34,26 +35,25 @@ class OtlpReceiver(Receiver):
     def __init__(self, signal: Signal) -> None:
         super().__init__(OTLP_NAMES[signal])
         self._signal = signal
-        self._endpoint: Endpoint | None = None
 
     def wants(self, record: Record) -> bool:
         """History has a place among live traces only if it names its own."""
         return bool(evaluations(record) and (record.get("traceparent") or not record.get("past")))
 
-    async def send(self, records: Sequence[Record]) -> None:
+    async def _send(self, records: Sequence[Record]) -> None:
         try:
             from turnstream.relay import protobuf
         except ImportError:
             raise NotDelivered("OpenTelemetry needs `pip install turnstream[otel]`") from None
         signal = self._signal
-        self._endpoint = self._endpoint or _open(signal)
+        self.endpoint = self.endpoint or _open(signal)
         body = protobuf.request(signal, records, _resource())
         headers = _pairs(otlp_variable(signal, "HEADERS"))
         headers["content-type"] = "application/x-protobuf"
         if (compression := otlp_variable(signal, "COMPRESSION").lower()) in _COMPRESSIONS:
             body, headers["content-encoding"] = _COMPRESSIONS[compression](body), compression
 
-        reply = await self._endpoint.post(body, headers)
+        reply = await self.endpoint.post(body, headers)
         if reply.status in _OUTAGES | _WRONG_SETTINGS:
             raise NotDelivered(reply.problem, retry_after=reply.retry_after)
         if reply.status in _NO_SUCH_SIGNAL:
@@ -63,10 +63,6 @@ class OtlpReceiver(Receiver):
             raise NotDelivered(f"{reply.problem}, so that batch is dropped", then="drop")
         if rejected := protobuf.rejected(signal, reply):
             raise NotDelivered(f"it rejected {rejected:,} of a batch's judgements", then="drop")
-
-    async def close(self) -> None:
-        if self._endpoint:
-            await self._endpoint.close()
 
 
 def _open(signal: Signal) -> Endpoint:

@@ -1,47 +1,16 @@
-"""What a receiver is, and which ones the settings name."""
+"""Which receivers the settings name."""
 
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Literal
 from urllib.parse import urlsplit
 
-from turnstream.relay.messages import Record
 from turnstream.settings import Settings
 from turnstream.settings.relay import Webhook
 
 Signal = Literal["logs", "traces"]
 OTLP_NAMES: dict[Signal, str] = {"logs": "otlp", "traces": "otlp-traces"}
 """Each is a receiver of its own, so that a refusal of one never holds up the other."""
-
-Remedy = Literal["retry", "set_aside", "drop", "stop"]
-"""`set_aside` is for a receiver that is up, and might take other records."""
-
-
-class NotDelivered(Exception):
-    """Its message is shown in `status`, so it holds no address and nothing that was sent."""
-
-    def __init__(self, message: str, *, then: Remedy = "retry", retry_after: float = 0.0) -> None:
-        super().__init__(message)
-        self.then, self.retry_after = then, retry_after
-
-
-class Receiver(ABC):
-    entries_at_once = 1
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    @abstractmethod
-    def wants(self, record: Record) -> bool: ...
-
-    @abstractmethod
-    async def send(self, records: Sequence[Record]) -> None:
-        """Returns once the receiver has them all. Otherwise it raises `NotDelivered`."""
-
-    @abstractmethod
-    async def close(self) -> None: ...
 
 
 def group_of(receiver_name: str) -> str:

@@ -10,9 +10,9 @@ import standardwebhooks
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.relay import SESSION_TROUBLED
-from turnstream.relay.http import Endpoint, Reply
+from turnstream.relay.http import Endpoint, NotDelivered, Remedy, Reply
 from turnstream.relay.messages import Record, delivery_id
-from turnstream.relay.receivers import NotDelivered, Receiver, Remedy
+from turnstream.relay.sender import Sender
 from turnstream.settings.relay import Webhook
 
 _TROUBLE, _EVERYTHING = "trouble", "*"
@@ -32,10 +32,11 @@ def check_types(webhook: Webhook, record_types: Collection[str]) -> None:
             )
 
 
-class WebhookReceiver(Receiver):
+class WebhookSender(Sender):
+    endpoint: Endpoint
+
     def __init__(self, name: str, webhook: Webhook, seconds: float) -> None:
-        super().__init__(name)
-        self._endpoint = Endpoint(webhook.url, seconds)
+        super().__init__(name, Endpoint(webhook.url, seconds))
         self._types = {SESSION_TROUBLED if each == _TROUBLE else each for each in webhook.on}
         self._signer = standardwebhooks.Webhook(webhook.secret)
 
@@ -43,7 +44,7 @@ class WebhookReceiver(Receiver):
         chosen = _EVERYTHING in self._types or record["type"] in self._types
         return chosen and not record.get("past")
 
-    async def send(self, records: Sequence[Record]) -> None:
+    async def _send(self, records: Sequence[Record]) -> None:
         for record in records:
             reply = await self._post(record)
             if reply.status == HTTPStatus.GONE:
@@ -64,7 +65,4 @@ class WebhookReceiver(Receiver):
             "webhook-timestamp": str(int(now.timestamp())),
             "webhook-signature": self._signer.sign(message_id, now, body.decode()),
         }
-        return await self._endpoint.post(body, headers)
-
-    async def close(self) -> None:
-        await self._endpoint.close()
+        return await self.endpoint.post(body, headers)

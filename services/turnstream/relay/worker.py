@@ -12,10 +12,10 @@ from turnstream.log.leases import Share
 from turnstream.log.service import Spec
 from turnstream.log.worker.holder import LeaseHolder
 from turnstream.relay.delivery import Delivery
-from turnstream.relay.otlp import OtlpReceiver
-from turnstream.relay.receivers import Receiver, group_of, named_webhooks, otlp_signals
+from turnstream.relay.otlp import OtlpSender
+from turnstream.relay.receivers import group_of, named_webhooks, otlp_signals
 from turnstream.relay.sender import Sender
-from turnstream.relay.webhooks import WebhookReceiver, check_types
+from turnstream.relay.webhooks import WebhookSender, check_types
 from turnstream.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -23,18 +23,18 @@ logger = logging.getLogger(__name__)
 _CANCEL_AGAIN_SECONDS = 1.0
 
 
-def _receivers(settings: Settings, specs: Sequence[Spec]) -> Iterable[Receiver]:
-    record_types = [str(kind.__struct_config__.tag) for spec in specs for kind in spec.records]
+def _senders(settings: Settings, specs: Sequence[Spec]) -> Iterable[Sender]:
+    record_types = [name for spec in specs for name in spec.record_types]
     for name, webhook in named_webhooks(settings).items():
         check_types(webhook, record_types)
-        yield WebhookReceiver(name, webhook, settings.webhook_timeout)
-    yield from map(OtlpReceiver, otlp_signals())
+        yield WebhookSender(name, webhook, settings.webhook_timeout)
+    yield from map(OtlpSender, otlp_signals())
 
 
 class Relay(LeaseHolder):
     def __init__(self, settings: Settings, log: Log, specs: Sequence[Spec]) -> None:
         super().__init__(log)
-        self._senders = {each.name: Sender(each) for each in _receivers(settings, specs)}
+        self._senders = {each.name: each for each in _senders(settings, specs)}
         self._deliveries: dict[int, list[asyncio.Task[None]]] = {}
         # One with no receiver must not take partitions from those that have some.
         self._phase = "serving" if self._senders else "starting"
@@ -46,7 +46,8 @@ class Relay(LeaseHolder):
             await super().run(stop)
         finally:
             for sender in self._senders.values():
-                await sender.receiver.close()
+                if sender.endpoint:
+                    await sender.endpoint.close()
 
     def _report(self) -> Replica:
         """A receiver that fails is no fault of this replica's, which stays ready."""

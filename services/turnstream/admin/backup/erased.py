@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from turnstream.admin.backup.archive import BaseLine, RecordLine
-from turnstream.admin.backup.archive_reader import StreamLine
+from turnstream.admin.backup.archive import BaseLine, RecordLine, StreamLine
 from turnstream.admin.erasure.erase import targets_of
 from turnstream.insight import summary
 from turnstream.log.erasures import Erasure, Target
-from turnstream.log.ownership import Counted, owned_table, without_owned
+from turnstream.log.ownership import owned_table, without_owned
+from turnstream.log.service import Counted
 from turnstream.log.streams import time_of
 from turnstream.log.worker.intake import envelope_of
 

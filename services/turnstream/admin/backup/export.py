@@ -1,7 +1,7 @@
 """Writing everything out as JSON Lines."""
 
 import shutil
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from tempfile import SpooledTemporaryFile
 from typing import IO, BinaryIO
 
@@ -9,19 +9,17 @@ import msgspec
 
 from turnstream.admin import dead
 from turnstream.admin.backup import archive
-from turnstream.admin.erasure import waiting
 from turnstream.admin.erasure.erase import finish_erasures
-from turnstream.admin.rebuilding.replay import COUNTS, entries_of
-from turnstream.admin.rebuilding.tally import Tally, tally_of
-from turnstream.admin.stored import STREAMS_AT_ONCE, Stored, read_stored
+from turnstream.admin.rebuilding.replay import COUNTS
+from turnstream.admin.stored import Stored, read_stored
 from turnstream.contract.codec import encode
 from turnstream.contract.log import Stream, Transferred
 from turnstream.log import Log
+from turnstream.log.forgotten import read_cuts
+from turnstream.log.inboxes import waiting
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.maintenance import keys as admin_keys
-from turnstream.log.maintenance.forgotten import read_cuts
-from turnstream.log.maintenance.lock import locked
-from turnstream.log.service import Spec
+from turnstream.log.maintenance import locked
+from turnstream.log.service import Tally, tally_of
 from turnstream.log.shared import batches
 from turnstream.log.streams import FORKED, Entry, position, time_of
 from turnstream.log.worker.intake import envelope_of, receive
@@ -29,9 +27,9 @@ from turnstream.log.worker.intake import envelope_of, receive
 _SPOOL_BYTES = 64_000_000
 
 
-async def export(log: Log, specs: Sequence[Spec], output: BinaryIO) -> Transferred:
-    await finish_erasures(log, specs)
-    work = _Export(log, specs)
+async def export(log: Log, output: BinaryIO) -> Transferred:
+    await finish_erasures(log)
+    work = _Export(log)
     # Each part is read before the one that it refers to or turns into, so that a live export
     # misses nothing: an event that is committed meanwhile stands twice, and counts once.
     await work.write(work.shared(), output)
@@ -49,9 +47,9 @@ async def export(log: Log, specs: Sequence[Spec], output: BinaryIO) -> Transferr
 
 
 class _Export:
-    def __init__(self, log: Log, specs: Sequence[Spec]) -> None:
+    def __init__(self, log: Log) -> None:
         self._log, self._store = log, log.store
-        self._specs = {spec.inbox: spec for spec in specs}
+        self._specs = {spec.inbox: spec for spec in log.specs}
         self._loose, self._cuts = Tally(), dict[bytes, bytes]()
         self.totals, self.lines = Transferred(), 0
 
@@ -76,25 +74,22 @@ class _Export:
                     yield archive.BlobLine(name, blob)
 
     async def partition(self, keys: PartitionKeys) -> AsyncIterator[archive.Line]:
-        async for inbox, page in waiting.waiting(self._store, keys):
+        async for inbox, page in waiting(self._store, keys):
             for entry in page:
                 if (data := self._event(keys, inbox, entry)) is not None:
                     self.totals.waiting_events += 1
                     yield archive.WaitingLine(inbox, data)
-        streams, agent_base = set[Stream](), admin_keys.base(keys, Stream("agent", ""))
+        streams = set[Stream]()
         for key in {key async for key in self._store.scan(keys.prefix)}:
             if key.startswith(keys.loose_counter("")):
                 table = key.removeprefix(keys.loose_counter(""))
                 for field, count in (await self._log.counters.read_loose(keys, table)).items():
                     self._loose[table, field] += count
-            elif key.startswith(agent_base):
-                streams.add(Stream("agent", key.removeprefix(agent_base)))
             elif stream := keys.stream_at(key):
                 streams.add(stream)
-        for some in batches(sorted(streams), STREAMS_AT_ONCE):
-            for stored in await read_stored(self._store, keys, some):
-                async for line in self._stream(stored):
-                    yield line
+        async for stored in read_stored(self._log, keys, streams):
+            async for line in self._stream(stored):
+                yield line
         for name, cut in (await read_cuts(self._store, keys)).items():
             self._cuts[name] = max(cut, self._cuts.get(name, cut), key=position)
 
@@ -129,19 +124,11 @@ class _Export:
             states = {service: msgspec.Raw(state) for service, state in base.states.items()}
             ids = base.cut.decode(), base.first.decode()
             yield archive.BaseLine(kind, name, *ids, states, base.summary, base.counts)
-        async for page in entries_of(self._store, stored):
-            for entry_id, fields in page:
-                counts = None
-                if COUNTS in fields:
-                    tally = tally_of(msgspec.msgpack.decode(fields[COUNTS]))
-                    counts = [(*place, by) for place, by in tally.items()]
-                yield archive.RecordLine(
-                    kind,
-                    name,
-                    entry_id.decode(),
-                    fields[b"service"].decode(),
-                    msgspec.json.decode(fields[b"data"]),
-                    FORKED in fields,
-                    int(fields.get(FORKED, 1)),
-                    counts,
-                )
+        async for entry_id, fields in stored.entries():
+            counts = None
+            if COUNTS in fields:
+                tally = tally_of(msgspec.msgpack.decode(fields[COUNTS]))
+                counts = [(*place, by) for place, by in tally.items()]
+            service, record = fields[b"service"].decode(), msgspec.json.decode(fields[b"data"])
+            fork = FORKED in fields, int(fields.get(FORKED, 1))
+            yield archive.RecordLine(kind, name, entry_id.decode(), service, record, *fork, counts)

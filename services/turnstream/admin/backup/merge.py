@@ -6,18 +6,17 @@ from typing import Literal
 import msgspec
 
 from turnstream.admin.backup import archive
-from turnstream.admin.backup.archive_reader import StreamLine
+from turnstream.admin.backup.archive import StreamLine
 from turnstream.admin.erasure.retired import Retired
-from turnstream.admin.rebuilding.replay import COUNTS, Replay, age_from, common_fields, entries_of
+from turnstream.admin.rebuilding.replay import COUNTS, Replay
 from turnstream.admin.rebuilding.upgrade import upgrade
-from turnstream.admin.staging import staged, uncounted
-from turnstream.admin.stored import Base, Stored, read_one
+from turnstream.admin.staging import Staged
+from turnstream.admin.stored import Base, Stored, age_from, common_fields, read_one, service_of
 from turnstream.contract.codec import encode
 from turnstream.contract.log import Stream
 from turnstream.log import Log
 from turnstream.log.commit import REMEMBER_MS
-from turnstream.log.maintenance.lock import locked
-from turnstream.log.service import Spec
+from turnstream.log.maintenance import locked
 from turnstream.log.shared import batches
 from turnstream.log.streams import COUNTED_BEFORE, FORKED, Entry, position, time_of
 
@@ -25,28 +24,28 @@ Fate = Literal["added", "merged", "kept", "clashed"]
 
 
 async def import_stream(
-    log: Log, specs: Sequence[Spec], stream: Stream, lines: Sequence[StreamLine], retired: Retired
+    log: Log, stream: Stream, lines: Sequence[StreamLine], retired: Retired
 ) -> tuple[Fate, int]:
     """Also returns how many records it added."""
     base = _base(lines[0]) if isinstance(lines[0], archive.BaseLine) else Base()
     counted_until = await retired.counted_until(stream, base.first or lines[0].id.encode())
-    base = uncounted(base) if counted_until else base
+    base = base.uncounted() if counted_until else base
     backup = [_entry(line, counted_until) for line in lines if isinstance(line, archive.RecordLine)]
     async with locked(log.store, log.store.partition_for(stream.id)) as lock:
-        await upgrade(log, specs, lock)
-        stored = await read_one(log.store, stream)
-        live = [entry async for page in entries_of(log.store, stored) for entry in page]
+        await upgrade(log, lock)
+        stored = await read_one(log, stream)
+        live = [entry async for entry in stored.entries()]
         missing = _missing(backup, live)
         if fate := _unmergeable(stored, base, live, missing):
             return fate, 0
-        here = Replay(log, specs, stored)
+        here = Replay(stored)
         await here.catch_up(stored)
-        async with staged(log, specs, stored, base) as copy:
+        async with Staged(stored, base) as copy:
             for page in batches(sorted([*missing, *live], key=lambda e: position(e[0])), 500):
                 await copy.add(page)
             while not await copy.install(lock, stored, await here.tally()):
-                stored = await read_one(log.store, stream)
-                async for page in entries_of(log.store, stored, here.last_id):
+                stored = await stored.again()
+                async for page in stored.pages(here.last_id):
                     if position(page[0][0]) <= position(copy.replay.last_id or b"0-0"):
                         return "clashed", 0
                     await copy.add(page)
@@ -88,8 +87,8 @@ def _unmergeable(
     return None if missing or base.cut else "kept"
 
 
-def _event(entry: Entry) -> tuple[bytes, str]:
-    return entry[1][b"service"], common_fields(entry).event_id
+def _event(entry: Entry) -> tuple[str, str]:
+    return service_of(entry), common_fields(entry).event_id
 
 
 def _base(line: archive.BaseLine) -> Base:

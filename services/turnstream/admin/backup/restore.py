@@ -1,15 +1,15 @@
 """Importing an export. It only adds what is missing, so an interrupted one can be run again."""
 
 from collections import Counter
-from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import cast
 
 from turnstream.admin import dead
 from turnstream.admin.backup import archive
-from turnstream.admin.backup.archive_reader import StreamLine, check, read_lines, stream_of
+from turnstream.admin.backup.archive import StreamLine, check, read_lines, stream_of
 from turnstream.admin.backup.erased import ErasedSince
 from turnstream.admin.backup.merge import import_stream
 from turnstream.admin.erasure.erase import finish_erasures
@@ -18,18 +18,25 @@ from turnstream.admin.rebuilding.audit import Audit
 from turnstream.contract.admin import Imported
 from turnstream.log import Log
 from turnstream.log.erasures import Erasure
-from turnstream.log.maintenance.forgotten import read_cuts, write_cuts
-from turnstream.log.maintenance.lock import locked
-from turnstream.log.ownership import Counted
-from turnstream.log.service import Spec
+from turnstream.log.forgotten import read_cuts, write_cuts
+from turnstream.log.maintenance import Change, locked
+from turnstream.log.service import Counted, tally_of
 from turnstream.log.shared import ABSENT, batches
 from turnstream.log.streams import position
 from turnstream.log.worker.intake import envelope_of
 
 
-async def restore(log: Log, specs: Sequence[Spec], path: Path, *, erased_too: bool) -> Imported:
-    check(path, specs)
-    await finish_erasures(log, specs)
+async def restore(log: Log, path: Path, *, erased_too: bool) -> Imported:
+    # It is read more than once, which a pipe does not allow.
+    piped = str(path) == "-" or not path.is_file()
+    with NamedTemporaryFile(prefix="import-") as copy:
+        check(path, log.specs, copy if piped else None)
+        copy.flush()
+        return await _restore(log, Path(copy.name) if piped else path, erased_too)
+
+
+async def _restore(log: Log, path: Path, erased_too: bool) -> Imported:
+    await finish_erasures(log)
     totals, cuts, loose = Imported(), dict[bytes, bytes](), list[Counted]()
     erasures = {} if erased_too else {digest: each async for digest, each in log.erasures}
     for line in read_lines(path):
@@ -46,13 +53,13 @@ async def restore(log: Log, specs: Sequence[Spec], path: Path, *, erased_too: bo
             await log.erasures.note(line.name, Erasure.unpack(line.time, line.events))
     erased, retired = ErasedSince(erasures), Retired(log.counters)
     # Before the streams, whose counts depend on the cuts, and which retention may make loose.
-    await _restore_cuts(log, specs, cuts)
+    await _restore_cuts(log, cuts)
     for table, counts in groupby(sorted(erased.counts(loose)), key=itemgetter(0)):
         await _restore_loose(log, table, {field: count for _, field, count in counts})
 
     for stream, group in groupby(read_lines(path), key=stream_of):
         if stream and (lines := erased.stream(cast(list[StreamLine], [*group]))):
-            fate, added = await import_stream(log, specs, stream, lines, retired)
+            fate, added = await import_stream(log, stream, lines, retired)
             totals.records += added
             totals.streams += fate in ("added", "merged")
             totals.kept += fate in ("kept", "clashed")
@@ -71,7 +78,7 @@ async def restore(log: Log, specs: Sequence[Spec], path: Path, *, erased_too: bo
     return totals
 
 
-async def _restore_cuts(log: Log, specs: Sequence[Spec], cuts: dict[bytes, bytes]) -> None:
+async def _restore_cuts(log: Log, cuts: dict[bytes, bytes]) -> None:
     for keys in log.store.partitions if cuts else ():
         async with locked(log.store, keys) as lock:
             known = await read_cuts(log.store, keys)
@@ -79,7 +86,7 @@ async def _restore_cuts(log: Log, specs: Sequence[Spec], cuts: dict[bytes, bytes
             await write_cuts(lock, new)
             # They hold for the records that are here already, too.
             if new:
-                await Audit(log, specs, mend=True, summaries=False).partition(lock)
+                await Audit(log, mend=True, summaries=False).partition(lock)
 
 
 async def _restore_loose(log: Log, table: str, counts: dict[bytes, int]) -> None:
@@ -91,7 +98,8 @@ async def _restore_loose(log: Log, table: str, counts: dict[bytes, int]) -> None
             here.update(await log.counters.read_loose(keys, table))
         short = [field for field, count in counts.items() if abs(count) > abs(here[field])]
         for some in batches(short, 1000):
-            await log.counters.add_loose(lock, [(table, f, counts[f] - here[f]) for f in some])
+            moves = tally_of((table, field, counts[field] - here[field]) for field in some)
+            await lock.apply(Change().count(lock.keys.loose_counter, moves))
 
 
 async def _restore_document(log: Log, line: archive.DocumentLine, totals: Imported) -> None:

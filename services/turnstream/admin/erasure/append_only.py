@@ -8,9 +8,11 @@ from typing import Any
 from redis.exceptions import NoPermissionError, ResponseError
 
 from turnstream.log.connection import is_outage
-from turnstream.log.maintenance.change import Change
+from turnstream.log.keys import Keys
+from turnstream.log.maintenance import Change
 from turnstream.log.shared import Values
 from turnstream.log.store import Store
+from turnstream.machine.running import find_running
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +37,11 @@ async def _at_rest(node: Any) -> Any:
 
 
 async def ask_for_rewrite(store: Store) -> None:
-    await Values(store).set(DUE, secrets.token_hex(8).encode())
+    """The Redis of `up` is rewritten by `up` itself, which watches only its own namespace."""
+    keys, running = store.keys, find_running(store.settings.home)
+    if running and running.redis_url == store.url:
+        keys = Keys(running.namespace)
+    await store.each([keys.shared(DUE)], "SET", secrets.token_hex(8))
 
 
 async def rewrite_due(store: Store) -> bytes | None:
@@ -51,10 +57,8 @@ async def rewrite_if_due(store: Store) -> None:
         if not await store.guard(_rewrite_if_kept(node), 3600):
             logger.warning("erased text is still in the append-only file of %s", address)
             return
-    due, done = store.keys.shared(DUE), Change()
-    done.expect(erasure, "GET", due)
-    done.add("DEL", due)
-    await done.run(store)
+    due = store.keys.shared(DUE)
+    await Change().expect(erasure, "GET", due).unlink(due).run(store)
 
 
 async def _rewrite_if_kept(node: Any) -> bool:

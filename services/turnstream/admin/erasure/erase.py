@@ -2,28 +2,24 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 
 from turnstream.admin import dead
 from turnstream.admin.erasure.append_only import ask_for_rewrite
 from turnstream.admin.erasure.personal import erase_personal
 from turnstream.admin.erasure.removal import erase_from_feed, remove_stream
-from turnstream.admin.erasure.waiting import waiting
-from turnstream.admin.rebuilding.replay import common_fields, entries_of
 from turnstream.admin.rebuilding.upgrade import upgrade
-from turnstream.admin.stored import Stored, read_one
+from turnstream.admin.stored import common_fields, read_one
 from turnstream.contract.codec import encode
-from turnstream.contract.log import Record, Stream
-from turnstream.contract.session import Erased
+from turnstream.contract.log import Stream
 from turnstream.insight.directory import sessions_labelled
 from turnstream.insight.summary import MORE_USERS
 from turnstream.log import Log, inboxes
 from turnstream.log.erasures import Erasure, Target
+from turnstream.log.inboxes import waiting
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.maintenance.lock import LAPSE_MS, WAIT_SECONDS, Busy, Lock, locked
+from turnstream.log.maintenance import LAPSE_MS, WAIT_SECONDS, Busy, Lock, locked
 from turnstream.log.ownership import owned_table
-from turnstream.log.service import Spec
 from turnstream.log.worker.intake import Envelope, envelope_of
 
 
@@ -34,40 +30,33 @@ def targets_of(event: Envelope) -> list[Target]:
     return [home, Target("user", event.user_id or "")]
 
 
-async def erase(log: Log, specs: Sequence[Spec], session_id: str) -> Erased:
-    gone = await erase_target(log, specs, Target("session", session_id))
-    return Erased(session_id, gone["records"], gone["waiting_events"], gone["dead_letters"])
-
-
-async def erase_target(log: Log, specs: Sequence[Spec], target: Target) -> Counter[str]:
+async def erase(log: Log, target: Target) -> Counter[str]:
     """Counts `streams`, `records`, `waiting_events` and `dead_letters`."""
     store, gone = log.store, Counter[str]()
-    await store.connect()
-    places = [store.partition_for(target.id)] if target.kind == "session" else store.partitions
+    places = await store.every_partition()
+    if target.kind == "session":
+        places = [store.partition_for(target.id)]
     for keys in places:
         await log.erasures.begin(keys, target)
     for keys in places:
-        gone += await _finish(log, specs, keys, target, WAIT_SECONDS)
+        gone += await _finish(log, keys, target, WAIT_SECONDS)
     return gone
 
 
-async def finish_erasures(log: Log, specs: Sequence[Spec]) -> None:
-    await log.store.connect()
-    for keys in log.store.partitions:
+async def finish_erasures(log: Log) -> None:
+    for keys in await log.store.every_partition():
         for target in await log.erasures.unfinished(keys):
             # Long enough for the lock of a killed erase to lapse.
             with suppress(Busy):
-                await _finish(log, specs, keys, target, LAPSE_MS / 1000 + 1)
+                await _finish(log, keys, target, LAPSE_MS / 1000 + 1)
 
 
-async def _finish(
-    log: Log, specs: Sequence[Spec], keys: PartitionKeys, target: Target, seconds: float
-) -> Counter[str]:
+async def _finish(log: Log, keys: PartitionKeys, target: Target, seconds: float) -> Counter[str]:
     async with locked(log.store, keys, seconds) as lock:
-        erasing = _Erasing(log, specs, lock, target, await log.store.now_ms())
+        erasing = _Erasing(log, lock, target, await log.store.now_ms())
         # Somebody else may have finished it, and the id may be in use again.
         if target in await log.erasures.unfinished(keys):
-            await upgrade(log, specs, lock)
+            await upgrade(log, lock)
             await erasing.run()
             await ask_for_rewrite(log.store)
             await log.erasures.finish(lock, target)
@@ -77,8 +66,8 @@ async def _finish(
 class _Erasing:
     """One partition's part. Each thing is noted as erased before it is removed."""
 
-    def __init__(self, log: Log, specs: Sequence[Spec], lock: Lock, target: Target, now: int):
-        self._log, self._store, self._specs = log, log.store, specs
+    def __init__(self, log: Log, lock: Lock, target: Target, now: int) -> None:
+        self._log, self._store = log, log.store
         self._lock, self._keys, self._target, self._now = lock, lock.keys, target, now
         self._targets = {target}
         """With a user's sessions, as they are found."""
@@ -93,15 +82,15 @@ class _Erasing:
         await self._find_sessions()
         for each, stream_id in self._targets:
             if each != "user" and self._store.partition_for(stream_id) == self._keys:
-                stored = await read_one(self._store, Stream(each, stream_id))
-                event_ids = [record.event_id for record in await self._records(stored)]
+                stored = await read_one(self._log, Stream(each, stream_id))
+                event_ids = [common_fields(entry).event_id async for entry in stored.entries()]
                 await self._note(Target(each, stream_id), event_ids)
-                removed = await remove_stream(self._log, self._specs, self._lock, stored)
+                removed = await remove_stream(self._lock, stored)
                 assert removed
                 self.gone.update(streams=removed.exists, records=removed.length)
         if kind == "user":
             self.gone["records"] += await erase_personal(
-                self._log, self._specs, self._lock, self._target, self._now
+                self._log, self._lock, self._target, self._now
             )
         sessions = [each.id for each in self._targets if each.kind == "session"]
         named = None if kind == "session" else b'"%s_id":%s' % (kind.encode(), encode(target_id))
@@ -109,9 +98,6 @@ class _Erasing:
 
     async def _note(self, target: Target, event_ids: list[str]) -> None:
         await self._log.erasures.note(target.digest, Erasure.of_events(self._now, event_ids))
-
-    async def _records(self, stored: Stored) -> list[Record]:
-        return [common_fields(e) async for page in entries_of(self._store, stored) for e in page]
 
     async def _remove_events(self) -> None:
         store, keys = self._store, self._keys
@@ -141,9 +127,9 @@ class _Erasing:
         found |= await sessions_labelled(store, keys, f"user:{user_id}")
         # A summary has room for only so many users.
         for session_id in await sessions_labelled(store, keys, MORE_USERS) - found:
-            stored = await read_one(store, Stream("session", session_id))
+            stored = await read_one(self._log, Stream("session", session_id))
             taught = owned_table(self._target.digest) in (each[0] for each in stored.base.counts)
-            if taught or any(record.user_id == user_id for record in await self._records(stored)):
+            if taught or user_id in {common_fields(e).user_id async for e in stored.entries()}:
                 found.add(session_id)
         self._targets |= {Target("session", session_id) for session_id in found}
 

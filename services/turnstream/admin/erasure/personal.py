@@ -1,51 +1,44 @@
 """What a user left outside their own sessions: corrections, and what the router learned."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from turnstream.admin.erasure.removal import remove_records
-from turnstream.admin.rebuilding.replay import common_fields, entries_of
-from turnstream.admin.stored import STREAMS_AT_ONCE, Stored, read_stored, stream_named
-from turnstream.contract.log import Stream
+from turnstream.admin.stored import common_fields, read_stored, service_of
 from turnstream.log import Log
 from turnstream.log.erasures import Erasure, Target
-from turnstream.log.maintenance.forgotten import forget
-from turnstream.log.maintenance.lock import Lock
+from turnstream.log.forgotten import forget
+from turnstream.log.keys import stream_named
+from turnstream.log.maintenance import Change, Lock
 from turnstream.log.ownership import OWNED_TABLES, Owned, field_digest, owned_table, without_owned
-from turnstream.log.service import Spec
-from turnstream.log.shared import batches
+from turnstream.log.service import tally_of
 from turnstream.log.streams import Entry
 
-_NAMES_AT_ONCE = 5000
 
-
-async def erase_personal(
-    log: Log, specs: Sequence[Spec], lock: Lock, user: Target, now: int
-) -> int:
+async def erase_personal(log: Log, lock: Lock, user: Target, now: int) -> int:
     """One partition's part. Returns how many records it removed."""
     store, keys, table, removed = log.store, lock.keys, owned_table(user.digest), 0
     notes = list(map(Owned.read, await log.counters.fields_in(keys, table)))
-    places, by_name = {note[:2] for note in notes}, {spec.name.encode(): spec for spec in specs}
+    places, by_name = {note[:2] for note in notes}, {spec.name: spec for spec in log.specs}
 
     def is_theirs(entry: Entry) -> bool:
         """Whoever withdrew a correction of theirs, that record repeats it."""
-        spec = by_name.get(entry[1][b"service"]) if places else None
+        spec = by_name.get(service_of(entry)) if places else None
         record = spec.read_record(entry[1][b"data"]) if spec else None
-        taken_back = (
-            [each for each in spec.counts(record) if each.by < 0] if spec and record else []
-        )
-        return common_fields(entry).user_id == user.id or any(
-            (count.table, field_digest(count.field)) in places for count in taken_back
-        )
+        counts = spec.counts(record) if spec and record else ()
+        taken_back = {(table, field_digest(field)) for table, field, by in counts if by < 0}
+        return common_fields(entry).user_id == user.id or not places.isdisjoint(taken_back)
 
-    async for stored in _agents(log, lock):
-        theirs = [e async for page in entries_of(store, stored) for e in page if is_theirs(e)]
+    # Corrections that have no session are in an agent's stream too.
+    agents = {stream_named(x) async for x in store.members(keys.oldest) if x.startswith("agent:")}
+    async for stored in read_stored(log, keys, agents):
+        theirs = [e async for e in stored.entries() if is_theirs(e)]
         base = replace(stored.base, counts=without_owned(stored.base.counts, [table]))
         if theirs or base != stored.base:
             event_ids = (common_fields(entry).event_id for entry in theirs)
             await log.erasures.note(user.digest, Erasure.of_events(now, event_ids))
-            await remove_records(log, specs, lock, stored, theirs, base)
+            await remove_records(lock, stored, theirs, base)
             removed += len(theirs)
 
     loose = [
@@ -55,20 +48,10 @@ async def erase_personal(
     ]
     gone = set(loose) - set(without_owned(loose, [table]))
     # Any change of a mark makes the replicas read its table again.
-    marks = {(note.marks_table, note.marks_field.encode(), 1) for note in notes}
-    await log.counters.add_loose(lock, [*marks, *((name, field, -by) for name, field, by in gone)])
+    marks = {(note.marks_table, note.marks_field, 1) for note in notes}
+    change = Change().count(keys.loose_counter, tally_of(marks))
+    await lock.apply(change.count(keys.loose_counter, tally_of(gone), -1))
     return removed
-
-
-async def _agents(log: Log, lock: Lock) -> AsyncIterator[Stored]:
-    """Corrections that have no session are in an agent's stream too."""
-    store, keys, place, agents = log.store, lock.keys, 0, set[Stream]()
-    while names := await store.call("ZRANGE", keys.oldest, place, place + _NAMES_AT_ONCE - 1):
-        agents.update(stream for stream in map(stream_named, names) if stream.kind == "agent")
-        place += len(names)
-    for some in batches(sorted(agents), STREAMS_AT_ONCE):
-        for stored in await read_stored(store, keys, some):
-            yield stored
 
 
 async def drop_spent_notes(log: Log, tables: Sequence[str]) -> None:

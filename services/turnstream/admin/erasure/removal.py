@@ -1,20 +1,13 @@
 """Removing a stream, or some of its records, in one step with all that was derived from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-
-from turnstream.admin.rebuilding.replay import Replay, common_fields, entries_of
-from turnstream.admin.rebuilding.tally import Tally, move_counters
-from turnstream.admin.stored import Base, Stored, name_in_oldest, read_one
-from turnstream.log import Log
-from turnstream.log.attachments import attachment_key
+from turnstream.admin.rebuilding.replay import Replay
+from turnstream.admin.stored import Base, Stored, common_fields, service_of
 from turnstream.log.keys import PartitionKeys
-from turnstream.log.maintenance import keys as admin_keys
-from turnstream.log.maintenance.change import Change
-from turnstream.log.maintenance.lock import Lock
+from turnstream.log.maintenance import Change, Lock
 from turnstream.log.script import Key, script
-from turnstream.log.service import Spec
+from turnstream.log.service import Tally
 from turnstream.log.shared import batches
 from turnstream.log.store import Store
 from turnstream.log.streams import Entry
@@ -30,81 +23,68 @@ def _erase_feed(
 def unlink_stream(change: Change, stored: Stored, tally: Tally) -> Tally:
     """All but its remembered event ids. Returns how its share of the report moves."""
     keys, stream = stored.keys, stored.stream
-    for key in (keys.records(stream), *admin_keys.derived(keys, stream)):
-        change.add("UNLINK", key)
-    change.add("ZREM", keys.oldest, name_in_oldest(stream))
-    move_counters(change, keys.counter, tally, -1)
+    change.unlink(keys.records(stream), *keys.derived(stream)).count(keys.counter, tally, -1)
+    stored.set_oldest(change, None)
     return stored.swap_summary(change, None)
 
 
-def unlink_attachments(change: Change, stored: Stored, entries: Sequence[Entry]) -> None:
+def attachments_of(stored: Stored, entries: Sequence[Entry]) -> Iterator[str]:
     for entry in entries:
-        service, event_id = entry[1].get(b"service", b"").decode(), common_fields(entry).event_id
-        change.add("UNLINK", attachment_key(stored.keys, service, stored.stream, event_id))
+        event_id = common_fields(entry).event_id
+        yield stored.keys.attachment(service_of(entry), stored.stream, event_id)
 
 
-async def remove_stream(
-    log: Log, specs: Sequence[Spec], lock: Lock, stored: Stored, *, if_unchanged: bool = False
-) -> Stored | None:
+async def remove_stream(lock: Lock, stored: Stored, *, if_unchanged: bool = False) -> Stored | None:
     """Records that are committed meanwhile go too or, with `if_unchanged`, spare the stream.
 
     Returns the stream as it last was.
     """
-    replay = Replay(log, specs, stored)
+    replay = Replay(stored)
     while True:
-        async for page in entries_of(log.store, stored, replay.last_id):
-            attachments = Change()
-            unlink_attachments(attachments, stored, page)
-            await lock.apply(attachments)
+        async for page in stored.pages(replay.last_id):
+            await lock.apply(Change().unlink(*attachments_of(stored, page)))
             for entry in page:
                 replay.add(entry)
             await replay.tally()
-        change = stored.unchanged()
+        change = stored.unchanged().unlink(stored.keys.seen(stored.stream))
         unlink_stream(change, stored, await replay.tally())
-        change.add("UNLINK", stored.keys.seen(stored.stream))
         if await lock.apply(change):
             return stored
         if if_unchanged:
             return None
-        stored = await read_one(log.store, stored.stream)
+        stored = await stored.again()
 
 
-async def remove_records(
-    log: Log, specs: Sequence[Spec], lock: Lock, stored: Stored, old: Sequence[Entry], base: Base
-) -> bool:
+async def remove_records(lock: Lock, stored: Stored, old: Sequence[Entry], base: Base) -> bool:
     """From anywhere in a stream, which then is `base` and its other records.
 
     False, with nothing done, for a session whose summary this process could not fold.
     """
     keys, stream, ids = stored.keys, stored.stream, {entry_id for entry_id, _ in old}
-    before, after = Replay(log, specs, stored), Replay(log, specs, replace(stored, base=base))
+    before, after = Replay(stored), Replay(stored, base)
     while True:
-        async for page in entries_of(log.store, stored, before.last_id):
-            for entry in page:
-                before.add(entry)
-                if entry[0] not in ids:
-                    after.add(entry)
+        async for entry in stored.entries(before.last_id):
+            before.add(entry)
+            if entry[0] not in ids:
+                after.add(entry)
         if after.unread and stream.kind == "session":
             return False
-        change, moves = stored.unchanged(), Tally(await after.tally())
+        moves = Tally(await after.tally())
         moves.subtract(await before.tally())
-        move_counters(change, keys.counter, moves)
-        stored.swap_summary(change, after.summary)
-        unlink_attachments(change, stored, old)
+        change = stored.unchanged().count(keys.counter, moves)
+        change.unlink(keys.snapshots(stream), *attachments_of(stored, old))
         for some in batches(sorted(ids), 1000):
             change.add("XDEL", keys.records(stream), *some)
+        stored.swap_summary(change, after.summary)
         # Other heads make every worker fold the stream again.
-        change.add("UNLINK", keys.snapshots(stream))
-        change.add("UNLINK", keys.heads(stream))
-        for service, head in after.heads.items():
-            change.add("HSET", keys.heads(stream), service, head)
+        stored.set_heads(change, after.heads)
         if base.cut:
-            base.write(change, admin_keys.base(keys, stream))
+            base.write(change, keys.base(stream))
         elif not after.length:
             unlink_stream(change, stored, Tally())
         if await lock.apply(change):
             return True
-        stored = await read_one(log.store, stream)
+        stored = await stored.again()
 
 
 async def erase_from_feed(

@@ -1,7 +1,7 @@
 """Removing old records and idle sessions, a few streams at a time."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from itertools import takewhile
 
@@ -9,32 +9,28 @@ from msgspec.structs import replace
 
 from turnstream.admin.erasure import retired
 from turnstream.admin.erasure.removal import (
+    attachments_of,
     erase_from_feed,
     remove_records,
     remove_stream,
-    unlink_attachments,
     unlink_stream,
 )
-from turnstream.admin.rebuilding.replay import Replay, age_from, common_fields, entries_of
-from turnstream.admin.rebuilding.tally import Tally, move_counters
+from turnstream.admin.rebuilding.replay import Replay
 from turnstream.admin.stored import (
     FIRST_PAGE,
     STREAMS_AT_ONCE,
     Stored,
-    name_in_oldest,
-    read_one,
+    age_from,
+    common_fields,
     read_stored,
-    stream_named,
+    service_of,
 )
-from turnstream.contract.log import Stream
 from turnstream.log import Log
 from turnstream.log.commit import DAY_MS, REMEMBER_MS, event_digest
-from turnstream.log.keys import PartitionKeys
-from turnstream.log.maintenance import keys as admin_keys
-from turnstream.log.maintenance.change import Change
-from turnstream.log.maintenance.forgotten import read_cuts, write_cuts
-from turnstream.log.maintenance.lock import Busy, Lock, locked
-from turnstream.log.service import Spec
+from turnstream.log.forgotten import read_cuts, write_cuts
+from turnstream.log.keys import PartitionKeys, stream_named
+from turnstream.log.maintenance import Busy, Change, Lock, locked
+from turnstream.log.service import Tally
 from turnstream.log.streams import Entry, time_of
 
 IDLE_AGENT_MS = 366 * DAY_MS
@@ -47,15 +43,12 @@ Expired = Callable[[str], bool]
 """Whether a table is of a time that nothing reads any more."""
 
 
-async def expire_idle(log: Log, specs: Sequence[Spec], idle_ms: int) -> None:
+async def expire_idle(log: Log, idle_ms: int) -> None:
     """Waiting events stay: a session that has one is not idle, and starts afresh with it."""
     cutoff, last_times = await log.store.now_ms() - idle_ms, dict[str, int]()
 
     async def expire(lock: Lock, stored: Stored) -> bool:
-        active = await log.store.call("ZSCORE", stored.keys.sessions, stored.stream.id)
-        if float(active or 0) <= cutoff and await remove_stream(
-            log, specs, lock, stored, if_unchanged=True
-        ):
+        if (stored.active or 0) <= cutoff and await remove_stream(lock, stored, if_unchanged=True):
             last_times[stored.stream.id] = time_of(stored.last_id or b"0")
         return True
 
@@ -66,8 +59,8 @@ async def expire_idle(log: Log, specs: Sequence[Spec], idle_ms: int) -> None:
         last_times.clear()
 
 
-async def apply_retention(log: Log, specs: Sequence[Spec], kept_ms: int, expired: Expired) -> None:
-    retention = _Retention(log, specs, await log.store.now_ms(), kept_ms, expired)
+async def apply_retention(log: Log, kept_ms: int, expired: Expired) -> None:
+    retention = _Retention(await log.store.now_ms(), kept_ms, expired)
     for keys in log.store.partitions:
         await _each_due(log, keys, keys.oldest, retention.cutoff, retention.trim)
         await _drop_spent_cuts(log, keys, retention.delay_ms)
@@ -85,20 +78,18 @@ async def _each_due(
     span = ("ZRANGE", due, "-inf", cutoff, "BYSCORE", "LIMIT")
     with suppress(Busy):
         while names := await log.store.call(*span, left, STREAMS_AT_ONCE):
-            streams = [
-                stream_named(name) if due == keys.oldest else Stream("session", name.decode())
-                for name in names
-            ]
+            kind = "session:" if due == keys.sessions else ""
+            streams = [stream_named(kind + name.decode()) for name in names]
             async with locked(log.store, keys, _LOCK_SECONDS) as lock:
-                for stored in await read_stored(log.store, keys, streams):
+                async for stored in read_stored(log, keys, streams):
                     left += not await act(lock, stored)
             # An erase that is waiting gets its chance at the lock.
             await asyncio.sleep(_PAUSE_SECONDS)
 
 
 class _Retention:
-    def __init__(self, log: Log, specs: Sequence[Spec], now: int, kept_ms: int, expired: Expired):
-        self._log, self._specs, self._expired = log, specs, expired
+    def __init__(self, now: int, kept_ms: int, expired: Expired) -> None:
+        self._expired = expired
         self._now, self.cutoff = now, now - max(kept_ms, 1)
         self._remember_ms = min(REMEMBER_MS, kept_ms)
         self.delay_ms = min(_LONGEST_DELAY_MS, kept_ms // 24)
@@ -106,7 +97,7 @@ class _Retention:
 
     async def trim(self, lock: Lock, stored: Stored) -> bool:
         """Moves a page of a stream's oldest records into its base, or the rest of it to no one."""
-        replay, page = Replay(self._log, self._specs, stored), stored.first_page
+        replay, page = Replay(stored), stored.first_page
         if not page and replay.unread:
             return False
         old = list(takewhile(lambda e: age_from(e) <= self.cutoff and replay.read(e), page))
@@ -114,7 +105,7 @@ class _Retention:
             replay.add(entry)
         tally, everything = await replay.tally(), len(old) == stored.length
         change = stored.unchanged() if everything else Change()
-        unlink_attachments(change, stored, old)
+        change.unlink(*attachments_of(stored, old))
         if everything and self._leaves_whole(stored, tally):
             if replay.unread:
                 return False
@@ -122,33 +113,30 @@ class _Retention:
         else:
             self._cut(change, stored, replay, old, tally)
             if everything:
-                change.add("ZADD", stored.keys.oldest, self._now, name_in_oldest(stored.stream))
+                stored.set_oldest(change, self._now)
         await lock.apply(change)
         # After a whole page, the stream is still due, and so is looked at again at once.
-        return len(old) == len(page) or await self._trim_behind(lock, stored.stream)
+        return len(old) == len(page) or await self._trim_behind(lock, await stored.again())
 
-    async def _trim_behind(self, lock: Lock, stream: Stream) -> bool:
+    async def _trim_behind(self, lock: Lock, stored: Stored) -> bool:
         """Old records that came after newer ones. With none left, it notes when to look again."""
-        store, old, oldest = self._log.store, list[Entry](), self._now
-        stored = await read_one(store, stream)
-        replay = Replay(self._log, self._specs, stored)
-        async for page in entries_of(store, stored):
-            for entry in page:
-                age = age_from(entry)
-                if age <= self.cutoff and len(old) < _MOST_AT_ONCE and replay.read(entry):
-                    replay.add(entry)
-                    old.append(entry)
-                else:
-                    oldest = min(oldest, age)
+        replay, old, oldest = Replay(stored), list[Entry](), self._now
+        async for entry in stored.entries():
+            age = age_from(entry)
+            if age <= self.cutoff and len(old) < _MOST_AT_ONCE and replay.read(entry):
+                replay.add(entry)
+                old.append(entry)
+            else:
+                oldest = min(oldest, age)
         if old:
             # A base's cut lies before every record that stays.
             cut = stored.base.cut or b"%d-0" % (time_of(stored.first_page[0][0]) - 1)
             base = replace(replay.as_base(self._current(await replay.tally())), cut=cut)
-            return await remove_records(self._log, self._specs, lock, stored, old, base)
+            return await remove_records(lock, stored, old, base)
         change = stored.unchanged()
         if oldest > self.cutoff and stored.length > FIRST_PAGE:
             oldest = max(oldest, self.cutoff + self.delay_ms)
-        change.add("ZADD", stored.keys.oldest, oldest, name_in_oldest(stream))
+        stored.set_oldest(change, oldest)
         return await lock.apply(change) and oldest > self.cutoff
 
     def _leaves_whole(self, stored: Stored, tally: Tally) -> bool:
@@ -164,7 +152,7 @@ class _Retention:
         kept.subtract(unlink_stream(change, stored, tally))
         if stored.exists:
             kept[retired.note_of(stored)] = 1
-        move_counters(change, stored.keys.loose_counter, self._current(kept))
+        change.count(stored.keys.loose_counter, self._current(kept))
         # A record that was old when it came must still count once if it is sent again.
         remaining = time_of(stored.last_id or b"0") + self._remember_ms - self._now
         change.add("PEXPIRE", stored.keys.seen(stored.stream), max(remaining, 0))
@@ -176,14 +164,14 @@ class _Retention:
         if not (old or stored.base.cut):
             return
         spent = Tally({place: by for place, by in tally.items() if place not in current})
-        move_counters(change, keys.counter, spent, -1)
-        replay.as_base(current).write(change, admin_keys.base(keys, stream))
+        change.count(keys.counter, spent, -1)
+        replay.as_base(current).write(change, keys.base(stream))
         if old:
             time, _, sequence = old[-1][0].partition(b"-")
             change.add("XTRIM", keys.records(stream), "MINID", b"%s-%d" % (time, int(sequence) + 1))
         for entry in old:
             if time_of(entry[0]) + self._remember_ms <= self._now:
-                digest = event_digest(entry[1][b"service"].decode(), common_fields(entry).event_id)
+                digest = event_digest(service_of(entry), common_fields(entry).event_id)
                 change.add("HDEL", keys.seen(stream), digest)
 
     def _current(self, tally: Tally) -> Tally:

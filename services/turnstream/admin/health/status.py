@@ -1,19 +1,19 @@
 """How the pipeline is doing, read from Redis alone, so that it shows when every worker is dead."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from turnstream.admin.erasure.waiting import every_inbox
 from turnstream.contract.errors import Unavailable
 from turnstream.contract.log import VERSION, Replica, Status
-from turnstream.contract.relay import RELAY
+from turnstream.contract.relay import RELAY, ReceiverStatus
 from turnstream.log import Log
+from turnstream.log.inboxes import every_inbox
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.script import MoreKeys, script
-from turnstream.log.service import Spec
+from turnstream.relay.receivers import group_of, receiver_names
 
 
 @script
@@ -35,12 +35,12 @@ class _Reason(NamedTuple):
     """It ends by itself."""
 
 
-async def read_status(log: Log, specs: Sequence[Spec]) -> Status:
+async def read_status(log: Log) -> Status:
     versions, expecting = await log.shared.versions(), await log.leases.expecting_workers()
     status = Status(True, {}, {}, {}, len(log.store.partitions), {}, [], [])
-    await _measure(log, specs, status)
+    await _measure(log, status)
     reasons = [_Reason(refusal, passing=False) for refusal in await _refusals(log)]
-    for spec in specs:
+    for spec in log.specs:
         replicas = await log.leases.replicas(spec.name)
         unowned = status.partitions - sum(len(replica.partitions) for replica in replicas)
         status.unowned[spec.name] = unowned
@@ -53,7 +53,12 @@ async def read_status(log: Log, specs: Sequence[Spec]) -> Status:
         else:
             advice = f"start `turnstream worker {spec.name}`"
             reasons.append(_Reason(f"no {spec.name} worker is running; {advice}", passing=False))
-    status.replicas.extend(await log.leases.replicas(RELAY))
+    status.replicas.extend(relays := await log.leases.replicas(RELAY))
+    # A receiver that fails is a warning: the pipeline stays ready.
+    for receiver in await _receivers(log, relays):
+        status.receivers.append(receiver)
+        if receiver.problem:
+            status.warnings.append(f"the receiver {receiver.name}: {receiver.problem}")
     return replace(
         status,
         ready=not reasons,
@@ -62,8 +67,8 @@ async def read_status(log: Log, specs: Sequence[Spec]) -> Status:
     )
 
 
-async def _measure(log: Log, specs: Sequence[Spec], status: Status) -> None:
-    inboxes = dict.fromkeys([*(spec.inbox for spec in specs), *await every_inbox(log.store)])
+async def _measure(log: Log, status: Status) -> None:
+    inboxes = dict.fromkeys([*(spec.inbox for spec in log.specs), *await every_inbox(log.store)])
 
     async def measure(keys: PartitionKeys) -> list[list[int]]:
         names = [key for inbox in inboxes for key in (keys.inbox(inbox), keys.dead(inbox))]
@@ -80,6 +85,20 @@ async def _measure(log: Log, specs: Sequence[Spec], status: Status) -> None:
                 f"a session waits behind an event of version {max(versions)} in the {inbox} inbox; "
                 "upgrade its workers, or erase that session"
             )
+
+
+async def _receivers(log: Log, relays: list[Replica]) -> list[ReceiverStatus]:
+    """Those that a running relay delivers to, and those that these settings name."""
+    problems: dict[str, str | None] = {}
+    for replica in relays:
+        for name, problem in replica.health.details.get("receivers", {}).items():
+            problems[name] = problems.get(name) or problem
+    for name in receiver_names(log.settings):
+        problems.setdefault(name, "no relay delivers to it; start `turnstream worker relay`")
+    if not problems:
+        return []
+    lags = await log.feed.lags(list(map(group_of, problems)))
+    return list(map(ReceiverStatus, problems, lags, problems.values()))
 
 
 async def _refusals(log: Log) -> list[str]:

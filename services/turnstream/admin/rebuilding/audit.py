@@ -4,38 +4,26 @@ While the journal exists, each commit notes there how it moved counters, and whe
 stood before. So the counters can be compared as of the instant at which the journal began.
 """
 
-from collections.abc import Sequence
-from itertools import chain
+from msgspec.structs import astuple
 
 from turnstream.admin.rebuilding.recount import counter_errors, index_errors
-from turnstream.admin.rebuilding.replay import Replay, entries_of
-from turnstream.admin.rebuilding.tally import Tally, tally_of
-from turnstream.admin.stored import (
-    STREAMS_AT_ONCE,
-    Stored,
-    name_in_oldest,
-    read_one,
-    read_stored,
-    readable_summary,
-    stream_named,
-)
+from turnstream.admin.rebuilding.replay import Replay
+from turnstream.admin.stored import Stored, read_stored, readable_summary
 from turnstream.contract.log import Stream
 from turnstream.insight import counting, index, summary
 from turnstream.log import Log
-from turnstream.log.maintenance import keys as admin_keys
-from turnstream.log.maintenance.change import Change
-from turnstream.log.maintenance.lock import LAPSE_MS, Lock
+from turnstream.log.keys import stream_named
+from turnstream.log.maintenance import LAPSE_MS, Change, Lock
 from turnstream.log.ownership import OWNED_TABLES
 from turnstream.log.projections import SNAPSHOT_EVERY, Projection
-from turnstream.log.service import Spec
-from turnstream.log.shared import batches
+from turnstream.log.service import Tally, tally_of
 from turnstream.log.streams import position
 
 
 class Audit:
-    def __init__(self, log: Log, specs: Sequence[Spec], *, mend: bool, summaries: bool = True):
+    def __init__(self, log: Log, *, mend: bool, summaries: bool = True) -> None:
         """Without `summaries`, the stored ones are taken to be right."""
-        self._log, self._store, self._specs = log, log.store, specs
+        self._log, self._store, self._specs = log, log.store, log.specs
         self._mend, self._summaries = mend, summaries
         self.streams = self.records = 0
         self.differences: dict[str, None] = {}
@@ -48,19 +36,18 @@ class Audit:
         keys, self._lock = lock.keys, lock
         self._tally, self._members, self._unread = Tally(), set[bytes](), set[str]()
         self._all_counted = True
-        journal = Change()
-        journal.add("HSET", keys.journal, "", "")
-        journal.add("PEXPIRE", keys.journal, LAPSE_MS)
-        await lock.apply(journal)
+        journal = Change().add("HSET", keys.journal, "", "")
+        await lock.apply(journal.add("PEXPIRE", keys.journal, LAPSE_MS))
 
         names = {key async for key in self._store.scan(keys.prefix)}
-        for some in batches(sorted(await self._streams(names)), STREAMS_AT_ONCE):
-            for stored in await read_stored(self._store, keys, some):
-                await self._stream(stored)
-        found = (
-            key.removeprefix(keys.counter("")) for key in names if key.startswith(keys.counter(""))
-        )
-        tables = self._owned(set(found))
+        # Those with records, and those of which anything else is left.
+        streams = set(filter(None, map(keys.stream_at, names)))
+        streams |= {Stream("session", name) async for name in self._store.members(keys.sessions)}
+        streams |= {stream_named(name) async for name in self._store.members(keys.oldest)}
+        async for stored in read_stored(self._log, keys, streams):
+            await self._stream(stored)
+        start = keys.counter("")
+        tables = self._owned({key.removeprefix(start) for key in names if key.startswith(start)})
         errors = (counter_errors(lock, tables, self._tally), index_errors(lock, self._members))
         for each in errors:
             async for key, remedy in each:
@@ -68,22 +55,6 @@ class Audit:
         # Only a lock that never lapsed vouches for the journal.
         await lock.confirm()
         self.unread |= self._unread
-
-    async def _streams(self, names: set[str]) -> set[Stream]:
-        """Those with records, and those of which anything else is left."""
-        keys = self._lock.keys
-        streams = {stream for key in names if (stream := keys.stream_at(key))}
-        for kind in ("session", "agent"):
-            for start in admin_keys.derived(keys, Stream(kind, "")):
-                streams |= {
-                    Stream(kind, key[len(start) :]) for key in names if key.startswith(start)
-                }
-        for key, kind_of in ((keys.sessions, b"session:"), (keys.oldest, b"")):
-            place = 0
-            while page := await self._store.call("ZRANGE", key, place, place + 999):
-                streams |= {stream_named(kind_of + name) for name in page}
-                place += len(page)
-        return {stream for stream in streams if stream.kind != "throwaway"}
 
     def _owned(self, found: set[str]) -> list[str]:
         """A table is named after its service. One that is not is known by what counts into it."""
@@ -100,9 +71,9 @@ class Audit:
         return sorted(owned)
 
     async def _stream(self, stored: Stored) -> None:
-        replay = Replay(self._log, self._specs, stored, stored.zone if self._summaries else "")
+        replay = Replay(stored, zone=stored.zone if self._summaries else "")
         first_new, _, summary_then = (stored.journal or b"").partition(b" ")
-        async for page in entries_of(self._store, stored):
+        async for page in stored.pages():
             for entry in page:
                 replay.add(entry, counted=not first_new or position(entry[0]) < position(first_new))
             await replay.tally()
@@ -115,7 +86,7 @@ class Audit:
         self.records += stored.length
 
         while not await self._settle(stored, replay):
-            stored = await read_one(self._store, stored.stream)
+            stored = await stored.again()
             await replay.catch_up(stored)
         if stored.has_snapshots:
             await self._snapshots(stored, replay)
@@ -125,20 +96,15 @@ class Audit:
         keys, stream, change, wrong = stored.keys, stored.stream, stored.unchanged(), []
         if _places(stored.heads, stored) != _places(replay.heads, stored):
             wrong.append(keys.heads(stream))
-            change.add("UNLINK", keys.heads(stream))
-            if replay.heads:
-                change.add("HSET", keys.heads(stream), *chain.from_iterable(replay.heads.items()))
+            stored.set_heads(change, replay.heads)
 
         first = replay.oldest
-        if not stored.exists and stored.oldest is not None:
+        if stored.exists != (stored.oldest is not None):
             wrong.append(keys.oldest)
-            change.add("ZREM", keys.oldest, name_in_oldest(stream))
-        elif stored.exists and stored.oldest is None:
-            wrong.append(keys.oldest)
-            change.add("ZADD", keys.oldest, first or 0, name_in_oldest(stream))
+            stored.set_oldest(change, (first or 0) if stored.exists else None)
         elif first and self._mend and first < (stored.oldest or 0):
             # It is only a hint of when to look, so being late is no difference to report.
-            change.add("ZADD", keys.oldest, first, name_in_oldest(stream))
+            stored.set_oldest(change, first)
 
         moves, now = Tally(), readable_summary(stored.summary)
         if stream.kind == "session":
@@ -146,7 +112,7 @@ class Audit:
             right = (now if trusted else replay.summary) if stored.exists else None
             if right != (now if stored.summary else None):
                 wrong.append(keys.summary(stream.id))
-            elif stored.listed != stored.exists:
+            elif stored.exists != (stored.active is not None):
                 wrong.append(keys.sessions)
             if wrong:
                 moves = stored.swap_summary(change, right)
@@ -161,16 +127,14 @@ class Audit:
     async def _snapshots(self, stored: Stored, replay: Replay) -> None:
         projections, stream, right = self._log.projections, stored.stream, []
         for spec in self._specs:
-            state, head = await projections.read(spec, stream)
+            state, head = astuple(await projections.read(spec, stream))
             # A service that has committed since the replay is compared next time.
             if head and replay.heads.get(spec.name.encode(), b"").split()[:1] == head.split()[:1]:
                 if state != replay.state(spec):
                     self.differences[f"{stored.keys.snapshots(stream)} ({spec.name})"] = None
                 right.append((spec, Projection(replay.state(spec), head)))
         if self._mend:
-            change = Change()
-            change.add("UNLINK", stored.keys.snapshots(stream))
-            await self._lock.apply(change)
+            await self._lock.apply(Change().unlink(stored.keys.snapshots(stream)))
             for spec, projection in right if replay.length >= SNAPSHOT_EVERY else ():
                 await projections.save(spec, stream, projection)
 

@@ -1,7 +1,6 @@
 """Recreating, or checking, everything that is derived from records. Nothing is paused."""
 
 import asyncio
-from collections.abc import Sequence
 
 from turnstream.admin.rebuilding.audit import Audit
 from turnstream.admin.rebuilding.upgrade import live_workers, old_workers_run, upgrade
@@ -9,19 +8,17 @@ from turnstream.contract.errors import Conflict
 from turnstream.contract.log import Rebuilt
 from turnstream.insight.zone import KEPT_SECONDS, change_zone, settle_zone
 from turnstream.log import Log
-from turnstream.log.maintenance.lock import locked
-from turnstream.log.service import Spec
+from turnstream.log.maintenance import locked
 
 
-async def rebuild(log: Log, specs: Sequence[Spec], *, verify: bool) -> Rebuilt:
+async def rebuild(log: Log, *, verify: bool) -> Rebuilt:
     """With `verify`, differences are reported and none is mended."""
-    await log.store.connect()
-    if await old_workers_run(log, specs):
+    if await old_workers_run(log):
         raise Conflict(
             "workers of an earlier release are running; upgrade them first", code="old_workers"
         )
-    ours = {spec.name: log.fold_signature(spec) for spec in specs}
-    workers = await live_workers(log, specs)
+    ours = {spec.name: log.fold_signature(spec) for spec in log.specs}
+    workers = await live_workers(log)
     alike = all(ours.get(worker.service, worker.fold) == worker.fold for worker in workers)
     zone = await settle_zone(log.store)
     wanted = log.settings.timezone or zone
@@ -29,10 +26,10 @@ async def rebuild(log: Log, specs: Sequence[Spec], *, verify: bool) -> Rebuilt:
         await change_zone(log.store, zone := wanted)
         # From then on, no worker begins a session in the old zone.
         await asyncio.sleep(KEPT_SECONDS)
-    audit = Audit(log, specs, mend=not verify, summaries=alike)
+    audit = Audit(log, mend=not verify, summaries=alike)
     for keys in log.store.partitions:
         async with locked(log.store, keys) as lock:
-            await upgrade(log, specs, lock)
+            await upgrade(log, lock)
             await audit.partition(lock)
 
     skipped = [

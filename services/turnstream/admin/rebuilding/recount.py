@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 
-from turnstream.admin.rebuilding.tally import Tally
 from turnstream.admin.stored import readable_summary
 from turnstream.insight import index
-from turnstream.log.maintenance.change import Change, read_together
-from turnstream.log.maintenance.lock import Lock
+from turnstream.log.maintenance import Change, Lock
+from turnstream.log.service import Tally
 from turnstream.log.shared import batches
 from turnstream.log.streams import fields_of
 
@@ -22,7 +21,7 @@ async def counter_errors(lock: Lock, tables: Sequence[str], tally: Tally) -> Err
         if count:
             right[keys.counter(table)][field] = b"%d" % count
     for some in batches(list(map(keys.counter, tables)), 8):
-        tables_now = await read_together(store, (("HGETALL", key) for key in some))
+        tables_now = await store.read(("HGETALL", key) for key in some)
         for key, flat in zip(some, tables_now, strict=True):
             suspects = {field for field, _ in fields_of(flat).items() ^ right[key].items()}
             for fields in batches(sorted(suspects), 500):
@@ -36,7 +35,7 @@ async def _remedy(
     noted = (b"%s\n%s" % (key.encode(), field) for field in fields)
     reads = [("HMGET", key, *fields), ("HMGET", lock.keys.journal, *noted)]
     remedy = Change()
-    for field, now, moved in zip(fields, *await read_together(lock.store, reads), strict=True):
+    for field, now, moved in zip(fields, *await lock.store.read(reads), strict=True):
         if now and not now.removeprefix(b"-").isdigit():
             remedy.add("HDEL", key, field)
             now = 0
@@ -55,11 +54,10 @@ async def index_errors(lock: Lock, expected: set[bytes]) -> Errors:
     for member in found ^ expected:
         session_id = member.partition(b"\xff")[2][index.RANK_DIGITS :].decode(errors="replace")
         reads = [("GET", keys.summary(session_id)), ("ZSCORE", keys.index, member)]
-        packed, score = await read_together(store, reads)
+        packed, score = await store.read(reads)
         belongs = member in index.members(readable_summary(packed), session_id)
         if belongs != (score is not None):
-            remedy = Change()
-            remedy.expect(packed, "GET", keys.summary(session_id))
+            remedy = Change().expect(packed, "GET", keys.summary(session_id))
             if belongs:
                 remedy.add("ZADD", keys.index, 0, member)
             else:

@@ -1,76 +1,32 @@
 """Deriving from a stream's records all that commits derived: states, summary, heads and counts."""
 
-from collections.abc import AsyncIterator, Sequence
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from turnstream.admin.rebuilding.tally import Move, Tally, still_counted
-from turnstream.admin.stored import FIRST_PAGE, Base, Stored, readable_summary
+from turnstream.admin.stored import Base, Stored, common_fields, readable_summary, service_of
 from turnstream.contract.codec import encode
 from turnstream.contract.log import Record
 from turnstream.insight import counting, summary
 from turnstream.insight.days import UTC, start_of
 from turnstream.insight.summary import Summary
-from turnstream.log import Log
 from turnstream.log.commit import DAY_MS
+from turnstream.log.forgotten import Move, still_counted
 from turnstream.log.projections import decoded_state
-from turnstream.log.service import Count, Spec, time_of_record
-from turnstream.log.store import Store
-from turnstream.log.streams import FORKED, Entry, pages, position, time_of
+from turnstream.log.service import Count, Spec, Tally, tally_of, time_of_record
+from turnstream.log.streams import FORKED, Entry, time_of
 
 COUNTS = b"counts"
 """The field in which a record of an added service carries its counts."""
 
 
-class AnyRecord(msgspec.Struct):
-    """What can be read of a record of any service or version."""
-
-    event_id: str = ""
-    time: int = 0
-    turn: int | str | None = None
-    user_id: str | None = None
-    agent_id: str | None = None
-    tags: tuple[str, ...] = ()
-    occurred: int | None = None
-
-
-def common_fields(entry: Entry) -> Record:
-    try:
-        return cast(Record, msgspec.json.decode(entry[1].get(b"data", b""), type=AnyRecord))
-    except msgspec.DecodeError:
-        return cast(Record, AnyRecord(time=time_of(entry[0])))
-
-
-def age_from(entry: Entry) -> int:
-    """When retention starts counting for a record. A fork's copy is as old as the fork."""
-    return max(time_of_record(common_fields(entry)), _forked_at(entry))
-
-
-def _forked_at(entry: Entry) -> int:
-    return int(entry[1].get(FORKED, 0))
-
-
-async def entries_of(
-    store: Store, stored: Stored, after: bytes = b""
-) -> AsyncIterator[list[Entry]]:
-    """Pages of the records that were there when it was read."""
-    if not after and stored.first_page:
-        yield stored.first_page
-        after = stored.first_page[-1][0] if stored.length > FIRST_PAGE else stored.last_id
-    if stored.length and position(after) < position(stored.last_id):
-        key = stored.keys.records(stored.stream)
-        async for page in pages(store, key, b"(" + after, stored.last_id, size=200):
-            yield page
-
-
 class Replay:
-    def __init__(self, log: Log, specs: Sequence[Spec], stored: Stored, zone: str = "") -> None:
-        """It starts from the base of `stored`, and by default keeps the session's time zone."""
-        self._log, self._stored = log, stored
-        self._specs = {spec.name: spec for spec in specs}
-        base, self._tally = stored.base, Tally()
+    def __init__(self, stored: Stored, base: Base | None = None, zone: str = "") -> None:
+        """By default it starts from the stream's own base, and keeps the session's time zone."""
+        self._log, self._stored, self._tally = stored.log, stored, Tally()
+        self._specs = {spec.name: spec for spec in stored.log.specs}
+        self.base = base = base or stored.base
         self._moves: list[Move] = [(base.cut, *count) for count in base.counts]
         self.states: dict[str, Any] = {}
         zone = zone or readable_summary(stored.summary).zone or stored.zone
@@ -89,7 +45,7 @@ class Replay:
         return self._summary.recounted()
 
     def read(self, entry: Entry) -> Record | None:
-        spec = self._specs.get(entry[1].get(b"service", b"").decode())
+        spec = self._specs.get(service_of(entry))
         try:
             return spec.read_record(entry[1].get(b"data", b"")) if spec else None
         except msgspec.DecodeError:
@@ -98,38 +54,39 @@ class Replay:
     def state(self, spec: Spec) -> Any:
         if spec.name not in self.states:
             fold = spec.fold_for(self._stored.stream.kind)
-            saved = decoded_state(fold, self._stored.base.states.get(spec.name))
+            saved = decoded_state(fold, self.base.states.get(spec.name))
             self.states[spec.name] = fold.initial if saved is None else saved
         return self.states[spec.name]
 
     def add(self, entry: Entry, *, counted: bool = True) -> None:
         entry_id, fields = entry
-        service, marks = fields.get(b"service", b""), None
+        service, marks, forked_at = service_of(entry), None, int(fields.get(FORKED, 0))
         counts = msgspec.msgpack.decode(fields[COUNTS]) if COUNTS in fields else None
         if record := self.read(entry):
-            spec = self._specs[service.decode()]
+            spec = self._specs[service]
             state = spec.fold_for(self._stored.stream.kind).step(self.state(spec), record)
             self.states[spec.name] = state
             marks = spec.marks(record, state)
             counts = spec.counts(record) if counts is None else counts
         else:
             record = common_fields(entry)
-            self.unread.add(service.decode())
+            self.unread.add(service)
             self.complete &= counts is not None
-        moves = self._summarise(record, marks, _forked_at(entry))
+        moves = self._summarise(record, marks, forked_at)
         if FORKED not in fields:
-            moves += (Count(*count) for count in counts or ())
+            moves += counts or ()
         if counted:
-            self._moves += (_move(entry_id, count) for count in moves)
-        age = max(time_of_record(record), _forked_at(entry))
+            self._moves += ((entry_id, *place, by) for place, by in tally_of(moves).items())
+        age = max(time_of_record(record), forked_at)
         self.oldest = min(self.oldest or age, age)
         self.length, self.last_id = self.length + 1, entry_id
-        self.heads[service] = b"%s %s %d" % (entry_id, fields.get(b"token", b""), self.length)
+        token = fields.get(b"token", b"")
+        self.heads[service.encode()] = b"%s %s %d" % (entry_id, token, self.length)
 
     def _summarise(self, record: Record, marks: Any, forked_at: int) -> list[Count]:
         if self._stored.stream.kind != "session":
             return []
-        if forked_at and not self.length and not summary.unpack(self._stored.base.summary).zone:
+        if forked_at and not self.length and not summary.unpack(self.base.summary).zone:
             # Release 6b29e71 did not mark a fork's base as a copy.
             self._summary = summary.unpack(summary.copied(summary.pack(self._summary)))
         self._summary, settled = counting.fold(
@@ -140,7 +97,7 @@ class Replay:
         return settled
 
     async def catch_up(self, stored: Stored) -> None:
-        async for page in entries_of(self._log.store, stored, self.last_id):
+        async for page in stored.pages(self.last_id):
             for entry in page:
                 self.add(entry)
             await self.tally()
@@ -155,7 +112,7 @@ class Replay:
         return self._tally
 
     def as_base(self, tally: Tally) -> Base:
-        old = self._stored.base
+        old = self.base
         states = old.states | {name: encode(state) for name, state in self.states.items()}
         counts = [(table, field, by) for (table, field), by in tally.items() if by]
         first = old.first or self._stored.first_page[0][0]
@@ -170,8 +127,3 @@ def _base_summary(base: Base) -> Summary:
     days = {counting.day_of_table(table) for table, _, _ in base.counts}
     noons = [start_of(day, UTC) + DAY_MS // 2 for day in days if day is not None]
     return replace(kept, began=min(kept.began, time_of(base.first), *noons))
-
-
-def _move(entry_id: bytes, count: Count) -> Move:
-    field = count.field.encode() if isinstance(count.field, str) else count.field
-    return entry_id, count.table, field, count.by

@@ -7,19 +7,20 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile, TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Annotated, BinaryIO
 
 from cyclopts import Parameter
 
 from turnstream.cli.common import Json, console, counted, errors, plain, print_json
 from turnstream.client import Client
+from turnstream.contract.codec import encode
 from turnstream.contract.errors import Conflict, InvalidInput
 from turnstream.contract.log import Transferred
 
 FileOrDash = Annotated[Path, Parameter(allow_leading_hyphen=True)]
 Switch = Annotated[bool, Parameter(negative=())]
-_STANDARD = Path("-")
+STANDARD = Path("-")
 
 
 async def rebuild(*, verify: Switch = False, json: Json = False) -> None:
@@ -46,7 +47,7 @@ async def rebuild(*, verify: Switch = False, json: Json = False) -> None:
         sys.exit(1)
 
 
-async def export(file: FileOrDash = _STANDARD, /, *, json: Json = False) -> None:
+async def export(file: FileOrDash = STANDARD, /, *, json: Json = False) -> None:
     """Write everything out as JSON Lines. Waiting events and dead letters hold their text.
 
     Parameters
@@ -57,20 +58,28 @@ async def export(file: FileOrDash = _STANDARD, /, *, json: Json = False) -> None
     async with Client() as client:
         with replacing(file) as output:
             totals = await client.export_to(output)
-    if json and file != _STANDARD:
+    if file == STANDARD or not file.is_file():
+        errors.print(encode(totals).decode() if json else f"exported {_summary(totals)}")
+    elif json:
         print_json(totals)
     else:
-        (errors if file == _STANDARD else console).print(f"exported {_summary(totals)}")
+        console.print(f"exported {_summary(totals)}")
 
 
 @contextmanager
 def replacing(file: Path) -> Iterator[BinaryIO]:
     """A failed export leaves the last good one in place."""
-    if file == _STANDARD:
+    if file == STANDARD:
         yield sys.stdout.buffer
         return
     _exit_cleanly_on_signals()
     try:
+        if file.exists() and not file.is_file():
+            # A pipe or a device is written to, and must stay what it is.
+            with file.open("wb") as stream:
+                yield stream
+            return
+        file = file.resolve()
         # A file with no name is left behind by nothing, so the export gets one only when complete.
         with TemporaryFile(dir=file.parent) as output:
             yield output
@@ -107,13 +116,7 @@ async def import_(
     """
     _exit_cleanly_on_signals()
     async with Client() as client:
-        # It is read more than once, which a pipe does not allow.
-        with NamedTemporaryFile(prefix="standard-input-") as copy:
-            if file == _STANDARD:
-                shutil.copyfileobj(sys.stdin.buffer, copy)
-                copy.flush()
-            source = Path(copy.name) if file == _STANDARD else file
-            totals = await client.import_from(source, restore_erased=restore_erased)
+        totals = await client.import_from(file, restore_erased=restore_erased)
     if json:
         print_json(totals)
     else:

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from turnstream.admin.erasure.append_only import rewrite_due
 from turnstream.admin.health.checkup import check_redis
-from turnstream.admin.health.findings import MEMORY_ADVICE, Finding
-from turnstream.admin.health.growth import Growth, read_growth
+from turnstream.admin.health.findings import Finding
+from turnstream.admin.health.growth import days_left
 from turnstream.cli.common import Json, console, counted, plain, print_json
 from turnstream.cli.routing.intent import print_gates
 from turnstream.client import Client
@@ -19,7 +19,6 @@ from turnstream.contract.log import Replica, Status
 from turnstream.contract.models import ModelsState
 
 _STALLED_SECONDS = 60
-_FEW_DAYS = 14
 _REWRITE_DUE = (
     "erased text may still be in the append-only file; a worker rewrites it within two minutes, "
     "if the Redis user has `+bgrewriteaof` and the disk has room"
@@ -48,7 +47,7 @@ async def diagnose(client: Client) -> Diagnosis:
         try:
             status = await client.status()
             store = client.log.store
-            findings += _growth(await read_growth(store))
+            findings += await days_left(store)
             if await rewrite_due(store):
                 findings.append(Finding("erasure", "warning", _REWRITE_DUE))
             findings += [*_workers(status), *_own_folds(status, client), *_inboxes(status)]
@@ -59,25 +58,6 @@ async def diagnose(client: Client) -> Diagnosis:
     if gates and gates.workers:
         findings += [Finding("intent", "warning", warning) for warning in gates.warnings]
     return Diagnosis(all(finding.level != "problem" for finding in findings), findings, gates)
-
-
-def _growth(servers: list[Growth]) -> Iterator[Finding]:
-    if not servers:
-        message = "not known until workers have sampled Redis's memory for an hour"
-        yield Finding("days left", "ok", message)
-    for node, rate, span_ms, room in servers:
-        who = node if len(servers) > 1 else "Redis"
-        measured = f"over the last {counted(max(round(span_ms / 60_000), 1), 'minute')}"
-        grew = f"{who} grew by {rate / 1e6:,.1f} MB a day {measured}"
-        if rate <= 0:
-            yield Finding("days left", "ok", f"no end in sight: {who} did not grow {measured}")
-        elif room is None:
-            yield Finding("days left", "ok", f"{grew}; compare that with your plan's limit")
-        elif (days := room / rate) < _FEW_DAYS:
-            message = f"{days:.1f} days remain at the present rate: {grew}; {MEMORY_ADVICE}"
-            yield Finding("days left", "warning", message)
-        else:
-            yield Finding("days left", "ok", f"{days:,.0f} days remain at the present rate: {grew}")
 
 
 def _workers(status: Status) -> Iterator[Finding]:

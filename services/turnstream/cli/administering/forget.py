@@ -6,7 +6,9 @@ from cyclopts import App, Parameter
 
 from turnstream.cli.common import Json, console, counted, plain, print_json
 from turnstream.client import Client
+from turnstream.contract.admin import ErasedAgent, ErasedUser
 from turnstream.contract.catalog import DEFAULT_CATALOG
+from turnstream.contract.session import Erased
 
 app = App(name="forget", help="Remove an agent's profile, or what the skill router has learned.")
 
@@ -15,15 +17,19 @@ app = App(name="forget", help="Remove an agent's profile, or what the skill rout
 async def agent(agent_id: str, /, *, json: Json = False) -> None:
     """Remove an agent's profile, plans and history of use, for good. Its sessions stay."""
     async with Client() as client:
-        erased = await client.erase_agent(agent_id)
+        print_erased(await client.erase_agent(agent_id), json)
+
+
+def print_erased(erased: Erased | ErasedUser | ErasedAgent, json: bool) -> None:
     if json:
         print_json(erased)
-    else:
-        console.print(
-            f"erased {counted(erased.records, 'record')}, "
-            f"{counted(erased.waiting_events, 'waiting event')} and "
-            f"{counted(erased.dead_letters, 'dead letter')}"
-        )
+        return
+    sessions = f"{counted(erased.sessions, 'session')}: " if isinstance(erased, ErasedUser) else ""
+    console.print(
+        f"erased {sessions}{counted(erased.records, 'record')}, "
+        f"{counted(erased.waiting_events, 'waiting event')} and "
+        f"{counted(erased.dead_letters, 'dead letter')}"
+    )
 
 
 @app.command

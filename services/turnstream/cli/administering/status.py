@@ -16,15 +16,11 @@ async def status(*, json: Json = False) -> None:
     for reason in now.waiting_for + now.warnings:
         console.print(f"  {plain(reason)}")
     console.print()
-    print_table(
-        ("inbox", "waiting", "oldest", "dead letters"),
-        (
-            (inbox, count, f"{now.oldest_seconds[inbox]:.1f} s" if count else "", dead)
-            for (inbox, count), dead in zip(
-                now.backlog.items(), now.dead_letters.values(), strict=True
-            )
-        ),
+    inboxes = (
+        (name, count, f"{now.oldest_seconds[name]:.1f} s" if count else "", now.dead_letters[name])
+        for name, count in now.backlog.items()
     )
+    print_table(("inbox", "waiting", "oldest", "dead letters"), inboxes)
     if now.replicas:
         console.print()
         print_table(

@@ -1,11 +1,6 @@
 """Writing a range of time to a file, for a spreadsheet or a database."""
 
-from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
-
-from turnstream.cli.administering.archive import replacing
+from turnstream.cli.administering.archive import STANDARD, FileOrDash, replacing
 from turnstream.cli.common import counted, errors, plain
 from turnstream.cli.reading.record_files import WRITERS, Format
 from turnstream.cli.reading.record_rows import Table
@@ -13,7 +8,6 @@ from turnstream.client import Client
 from turnstream.contract.errors import InvalidInput
 from turnstream.inputs.times import parse_time
 
-_STANDARD_OUTPUT = Path("-")
 _ENDINGS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".parquet": "parquet"}
 
 
@@ -21,7 +15,7 @@ async def records(
     *,
     since: str = "0",
     until: str | None = None,
-    out: Annotated[Path, Parameter(allow_leading_hyphen=True)] = _STANDARD_OUTPUT,
+    out: FileOrDash = STANDARD,
     format: Format | None = None,
 ) -> None:
     """Write the records of a range of time as flat rows. They hold no conversation text.
@@ -37,7 +31,7 @@ async def records(
     format
         The format, if the file's name does not say it.
     """
-    chosen = format or ("jsonl" if out == _STANDARD_OUTPUT else _ENDINGS.get(out.suffix.lower()))
+    chosen = format or ("jsonl" if out == STANDARD else _ENDINGS.get(out.suffix.lower()))
     if chosen is None:
         raise InvalidInput("--out must end in .jsonl, .csv or .parquet; or else give --format")
     start = parse_time("--since", since)
@@ -51,5 +45,5 @@ async def records(
             async for record in client.records_between(start, end):
                 write(table.row(record))
                 written += 1
-    where = "" if out == _STANDARD_OUTPUT else f" to {plain(out)}"
+    where = "" if out == STANDARD else f" to {plain(out)}"
     errors.print(f"wrote {counted(written, 'record')}{where}")

@@ -68,7 +68,8 @@ def print_report(report: Report) -> None:
         f"troubled: {_share(totals.troubled, totals.sessions)}\n"
         f"{counted(totals.requests, 'request')}; pushback: {_pushback(totals)}{_change(report)}"
     )
-    _print_rows("day", [(day.day, day) for day in active], most=len(active))
+    days = [(day.day, day) for day in active if day.sessions or day.requests]
+    _print_rows("day", days, most=len(days))
     _print_rows("intent", [(row.intent or "(none)", row) for row in report.intents])
     _print_rows("skill", [(row.skill, row) for row in report.skills])
     _print_rows("tag", [(row.tag, row) for row in report.tags])

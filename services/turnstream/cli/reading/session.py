@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from cyclopts import App, Parameter
 from msgspec import structs
 
+from turnstream.cli.administering.forget import print_erased
 from turnstream.cli.common import (
     Json,
     console,
@@ -23,7 +24,6 @@ from turnstream.cli.reading.session_list import Switch, list_sessions
 from turnstream.cli.reading.session_text import print_bad_turns, read_bad_turns
 from turnstream.client import Client
 from turnstream.client.records import time_of
-from turnstream.contract.admin import ErasedUser
 from turnstream.contract.console import DAY_SECONDS
 from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.contract.limits import MAX_PAGE
@@ -32,7 +32,8 @@ from turnstream.contract.ratings import Rate, Rated, Rater, Rating
 
 app = App(
     name="session",
-    help="List, show, rate, fork and erase sessions. But for erase, the start of an id will do.",
+    help="List, show, rate, fork and erase sessions. But for erase and token, the start of an id "
+    "will do.",
 )
 app.command(list_sessions, name="list")
 
@@ -192,14 +193,4 @@ async def erase(
             with suppress(NotFound, InvalidInput):
                 whole = await client.session_starting(session_id)
                 errors.print(plain(f"no session has that id; to erase {whole}, give its whole id"))
-    if json:
-        print_json(erased)
-    else:
-        sessions = (
-            f"{counted(erased.sessions, 'session')}: " if isinstance(erased, ErasedUser) else ""
-        )
-        console.print(
-            f"erased {sessions}{counted(erased.records, 'record')}, "
-            f"{counted(erased.waiting_events, 'waiting event')} and "
-            f"{counted(erased.dead_letters, 'dead letter')}"
-        )
+    print_erased(erased, json)

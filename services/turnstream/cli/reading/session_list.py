@@ -4,13 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from turnstream.cli.common import (
-    Json,
-    console,
-    print_json,
-    print_table,
-    when,
-)
+from turnstream.cli.common import Json, console, print_json, print_table, when
 from turnstream.cli.reading import session_view
 from turnstream.client import Client
 from turnstream.contract.limits import MAX_PAGE

@@ -36,7 +36,7 @@ async def tail(
         Only the records that make a session troubled.
     """
     async with Client() as client:
-        known = [str(kind.__struct_config__.tag) for spec in client.specs for kind in spec.records]
+        known = [name for spec in client.specs for name in spec.record_types]
         if unknown := [name for name in types if name not in known]:
             raise InvalidInput(f"{unknown[0]!r} is no record type; use {', '.join(sorted(known))}")
         # One that has not begun yet is taken at its word.

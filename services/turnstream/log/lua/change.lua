@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
--- Runs commands together, if every check gives the reply that is expected. Returns their replies,
--- or nil. A number in a command stands for that one of the keys.
+-- Runs commands together, if every check gives the reply that is expected. Returns 1 if so.
+-- A number in a command stands for that one of the keys.
 local function run(command)
   for i, word in ipairs(command) do
     if type(word) == 'number' then command[i] = keys[word] end
@@ -12,8 +12,7 @@ local function run(command)
 end
 
 for _, check in ipairs(checks) do
-  if tostring(run(check[2]) or '') ~= check[1] then return false end
+  if tostring(run(check[2]) or '') ~= check[1] then return 0 end
 end
-local replies = {}
-for i, command in ipairs(commands) do replies[i] = run(command) end
-return replies
+for _, command in ipairs(commands) do run(command) end
+return 1

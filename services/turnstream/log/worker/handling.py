@@ -3,8 +3,6 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 import msgspec
@@ -19,7 +17,6 @@ from turnstream.log.keys import PartitionKeys
 from turnstream.log.projections import Projection
 from turnstream.log.replies import Answer
 from turnstream.log.service import Moment
-from turnstream.log.streams import time_of
 from turnstream.log.worker.context import Context
 from turnstream.log.worker.intake import Arrival
 
@@ -37,7 +34,6 @@ class Prepared(msgspec.Struct, frozen=True):
     before: Projection | None = None
     state: Any = None
     """The projection's state once the records are appended."""
-    records: Sequence[Record] = ()
 
 
 class Handling:
@@ -53,7 +49,8 @@ class Handling:
         self._failures[arrival.id, arrival.sha] += 0
 
     def forget(self, arrival: Arrival) -> None:
-        self._failures.pop((arrival.id, arrival.sha), None)
+        if self._failures:
+            self._failures.pop((arrival.id, arrival.sha), None)
 
     async def attempt(
         self, arrival: Arrival, projection: Projection | None, first_in_lane: bool
@@ -66,7 +63,7 @@ class Handling:
         if arrival.event is None:
             return None
         try:
-            if first_in_lane and time_of(arrival.id) <= self._inherited_ms:
+            if first_in_lane and arrival.time <= self._inherited_ms:
                 return await self._handle_inherited(arrival, arrival.event, projection)
             return await self._handle(arrival, arrival.event, projection)
         except Unavailable:
@@ -125,24 +122,17 @@ class Handling:
         async with asyncio.timeout_at(moment.deadline):
             outcome = await context.service.handle(event, before.state, moment)
 
-        state, records, marked = before.state, [], []
+        state, step = before.state, self._step(arrival, reply=outcome.reply)
+        step.head, step.event_id, step.attachment = before.head, event_id, outcome.attachment
         for made in outcome.records:
-            record = _stamped(made, event, moment.now_ms, time_of(arrival.id))
-            state = fold.step(state, record)
-            records.append(record)
-            marked.append((record, spec.marks(record, state)))
-        counts = [list(spec.counts(record)) for record in records]
-        step = replace(
-            self._step(arrival, reply=outcome.reply),
-            records=list(map(_stored, records)),
-            head=before.head,
-            event_id=event_id,
-            counts=list(chain.from_iterable(counts)),
-            own_counts=() if spec.known_everywhere else list(map(msgspec.msgpack.encode, counts)),
-            attachment=outcome.attachment,
-            marked=marked,
-        )
-        return Prepared(arrival, step, before, state, records)
+            record = _stamped(made, event, moment.now_ms, arrival.time)
+            state, counts = fold.step(state, record), list(spec.counts(record))
+            step.records.append(_stored(record))
+            step.marked.append((record, spec.marks(record, state)))
+            step.counts += counts
+            if not spec.known_everywhere:
+                step.own_counts.append(msgspec.msgpack.encode(counts))
+        return Prepared(arrival, step, before, state)
 
     def _moment(self, arrival: Arrival) -> Moment:
         """Raises `Overloaded` rather than start a request that cannot finish in time."""
@@ -150,7 +140,7 @@ class Handling:
         now_ms, seconds = context.now_ms(), context.settings.handler_timeout
         if arrival.deadline_ms:
             seconds = (arrival.deadline_ms - now_ms) / 1000
-            allowed = (arrival.deadline_ms - time_of(arrival.id)) / 1000
+            allowed = (arrival.deadline_ms - arrival.time) / 1000
             if seconds < min(allowed / 5, _ANSWER_SECONDS):
                 context.note_pressure(context.overloaded)
                 raise Overloaded("the request waited until no time was left; try again shortly")

@@ -1,7 +1,5 @@
 """Making sense of an inbox entry."""
 
-from dataclasses import dataclass
-from functools import cache
 from hashlib import sha1
 
 import msgspec
@@ -15,7 +13,6 @@ from turnstream.log.service import Spec
 from turnstream.log.streams import time_of
 
 _OVERHEAD_BYTES = 500
-_strict_decoder = cache(msgspec.json.Decoder)
 
 
 class Envelope(msgspec.Struct):
@@ -41,12 +38,13 @@ def envelope_of(data: bytes) -> Envelope:
         return Envelope()
 
 
-@dataclass(slots=True)
-class Arrival:
+class Arrival(msgspec.Struct):
     id: bytes
+    time: int
+    """When it was published."""
     sha: str
     size: int
-    stream: Stream
+    stream: Stream = Stream("throwaway", "")
     """Its lane. An entry that is no event has one to itself, and so holds up nothing."""
     event: Event | None = None
     problem: TurnstreamError | None = None
@@ -65,9 +63,7 @@ def receive(
 ) -> Arrival:
     data = fields.get(b"data", b"")
     sha = sha1(data).hexdigest()
-    arrival = Arrival(
-        entry_id, sha, len(data) + _OVERHEAD_BYTES, Stream("throwaway", f"\n{entry_id!r}")
-    )
+    arrival = Arrival(entry_id, time_of(entry_id), sha, len(data) + _OVERHEAD_BYTES)
     if reply_to := fields.get(b"reply_to"):
         arrival.reply_to = reply_to.decode(errors="replace")
         arrival.ticket = fields.get(b"ticket", b"").decode(errors="replace")
@@ -80,6 +76,7 @@ def receive(
         if home != partition and stream.kind != "throwaway":
             raise InvalidInput(f"added to partition {partition}, but its id belongs in {home}")
     except TurnstreamError as problem:
+        arrival.stream = Stream("throwaway", f"\n{entry_id!r}")
         envelope = envelope_of(data) if len(data) <= MAX_EVENT_BYTES else Envelope()
         if envelope.v > VERSION:
             _hold_for_newer_worker(arrival, envelope)
@@ -89,7 +86,7 @@ def receive(
     arrival.event, arrival.stream = event, stream
     # Nobody waits for history, so it must not be dropped behind a backlog.
     if isinstance(event, Request) and not event.past:
-        arrival.deadline_ms = time_of(entry_id) + event.timeout_ms
+        arrival.deadline_ms = arrival.time + event.timeout_ms
     return arrival
 
 
@@ -112,7 +109,7 @@ def _decode(spec: Spec, data: bytes) -> Event:
 def _as_published(spec: Spec, data: bytes) -> Event | None:
     """What a publisher wrote is spelt right already, and checking that is a fifth of the work."""
     try:
-        event: Event = _strict_decoder(spec.event_type).decode(data)
+        event = spec.event_decoder.decode(data)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
     return event if encode(event) == data else None
@@ -124,4 +121,4 @@ def _hold_for_newer_worker(arrival: Arrival, envelope: Envelope) -> None:
     elif envelope.agent_id:
         arrival.stream = Stream("agent", envelope.agent_id)
     if envelope.timeout_ms:
-        arrival.deadline_ms = time_of(arrival.id) + envelope.timeout_ms
+        arrival.deadline_ms = arrival.time + envelope.timeout_ms

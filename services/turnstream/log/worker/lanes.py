@@ -13,12 +13,11 @@ from msgspec.structs import replace
 from turnstream.contract.errors import TurnstreamError
 from turnstream.contract.log import Stream
 from turnstream.log import inboxes
-from turnstream.log.commit import Result
+from turnstream.log.commit import Committer, Result
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.projections import Projection, snapshot_due
-from turnstream.log.streams import Entry, time_of
+from turnstream.log.streams import Entry
 from turnstream.log.subscriber import subscribe
-from turnstream.log.worker.committer import Committer
 from turnstream.log.worker.context import Context
 from turnstream.log.worker.handling import Handling, Prepared
 from turnstream.log.worker.intake import Arrival, receive
@@ -211,9 +210,11 @@ class Lanes:
             arrival = prepared.arrival
             lane.queue.popleft()
             self._handling.forget(arrival)
-            context.commit_seconds.observe(max(now_ms - time_of(arrival.id), 0) / 1000)
+            context.commit_seconds.observe(max(now_ms - arrival.time, 0) / 1000)
             if result.verdict == "appended":
-                context.service.committed(arrival.event, prepared.records)
+                context.service.committed(
+                    arrival.event, [record for record, _ in prepared.step.marked]
+                )
             elif result.verdict == "dead":
                 context.dead_letters.inc()
                 logger.warning("an event is now a dead letter: %s", prepared.step.reason)

@@ -3,22 +3,65 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from time import monotonic
 
 from msgspec.structs import replace
 
-from turnstream.contract.errors import TurnstreamError
+from turnstream.contract.errors import TurnstreamError, Unavailable
 from turnstream.contract.log import Replica
 from turnstream.log import Log, inboxes
+from turnstream.log.connection import is_outage
+from turnstream.log.keys import PartitionKeys
 from turnstream.log.leases import Share
 from turnstream.log.service import Service
 from turnstream.log.worker.context import Context
+from turnstream.log.worker.handling import Handling
 from turnstream.log.worker.holder import BEAT_SECONDS, LeaseHolder
-from turnstream.log.worker.partition import Partition
+from turnstream.log.worker.lanes import Lanes, Stale
 from turnstream.settings import Settings
 
 logger = logging.getLogger(__name__)
 
+GRACE_SECONDS = 10.0
+_RESTART_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 15.0
+
+
+class Partition:
+    """Served for as long as its lease is held."""
+
+    def __init__(self, context: Context, keys: PartitionKeys, inherited_ms: int) -> None:
+        """`inherited_ms` is when it was taken from a replica that died."""
+        self._context, self._keys = context, keys
+        self._handling = Handling(context, keys, inherited_ms)
+        self._lanes = Lanes(context, keys, self._handling)
+        self._task = asyncio.create_task(self._serve())
+
+    async def _serve(self) -> None:
+        while not self._lanes.closing:
+            started = monotonic()
+            try:
+                await self._lanes.run()
+            except* (Stale, Unavailable):
+                pass
+            except* Exception as group:
+                for error in group.exceptions:
+                    if not is_outage(error):
+                        logger.error("partition %d starts over", self._keys.number, exc_info=error)
+            if not self._lanes.closing:
+                self._lanes = Lanes(self._context, self._keys, self._handling)
+                await asyncio.sleep(started + _RESTART_SECONDS - monotonic())
+
+    async def close(self) -> None:
+        """Finish what is in flight, and start nothing more."""
+        self._lanes.closing = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(GRACE_SECONDS):
+                while self._lanes.in_flight and not self._task.done():
+                    await asyncio.sleep(0.01)
+        self._task.cancel()
+        await asyncio.wait([self._task])
 
 
 class Worker(LeaseHolder):
