@@ -14,6 +14,7 @@ from turnstream.admin import staging
 from turnstream.admin.erasure import erase
 from turnstream.contract.errors import Conflict, InvalidInput, NotFound, Unavailable
 from turnstream.contract.log import Stream
+from turnstream.log.inboxes import register
 
 ODD_ID = "a/b:{3}*[中]\n"
 
@@ -131,7 +132,9 @@ async def test_only_idle_sessions_expire_and_only_when_asked(settings, client):
 
 async def test_dead_letters_go_after_seven_days(client):
     keys = client.log.store.partition_for(ODD_ID)
+    await register(client.log.store, ["intents"])
     await client.log.store.call("XADD", keys.dead("intents"), "1-1", "data", "x", "reason", "old")
+    assert len(await client.dead_letters()) == 2
     await client.tidy()
     assert [letter.inbox for letter in await client.dead_letters()] == ["turns"]
 

@@ -42,7 +42,7 @@ async def letters(
     log: Log, partitions: Sequence[PartitionKeys] | None = None
 ) -> AsyncIterator[Letter]:
     """Those that exist now: one that is retried and dies again is not met twice."""
-    now, inboxes = str(await log.store.now_ms()).encode(), await every_inbox(log.store)
+    now, inboxes = b"%d" % await log.store.now_ms(), await every_inbox(log.store, log.specs)
     for keys in partitions or log.store.partitions:
         for inbox in inboxes:
             async for page in pages(log.store, keys.dead(inbox), end=now, size=EVENT_PAGE):
@@ -82,7 +82,7 @@ async def restore(log: Log, line: DeadLine) -> int:
 
 
 async def trim(log: Log) -> None:
-    oldest, inboxes = await log.store.now_ms() - DEAD_LETTER_MS, await every_inbox(log.store)
-    for keys in log.store.partitions:
-        for inbox in inboxes:
+    oldest = await log.store.now_ms() - DEAD_LETTER_MS
+    for inbox in await every_inbox(log.store, log.specs):
+        for keys in log.store.partitions:
             await log.store.call("XTRIM", keys.dead(inbox), "MINID", oldest)

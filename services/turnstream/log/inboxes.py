@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterable, Sequence
 
 from turnstream.contract.codec import encode
-from turnstream.contract.log import INBOXES, Inbox
+from turnstream.contract.log import Inbox
 from turnstream.log.keys import PartitionKeys
 from turnstream.log.script import Key, script
 from turnstream.log.service import Spec
@@ -27,15 +27,17 @@ async def register(store: Store, inboxes: Iterable[Inbox]) -> None:
         store.registered.update(new)
 
 
-async def every_inbox(store: Store) -> list[Inbox]:
-    """Also of services that this process does not know. A plain XADD registers none."""
+async def every_inbox(store: Store, specs: Sequence[Spec]) -> list[Inbox]:
+    """Also of other services than these. A plain XADD registers none."""
     names = await store.call("SMEMBERS", *await store.shared_keys("inboxes"))
-    return list(dict.fromkeys([*INBOXES, *sorted(map(bytes.decode, names))]))
+    return list(dict.fromkeys([*(spec.inbox for spec in specs), *sorted(map(bytes.decode, names))]))
 
 
-async def waiting(store: Store, keys: PartitionKeys) -> AsyncIterator[tuple[Inbox, list[Entry]]]:
+async def waiting(
+    store: Store, specs: Sequence[Spec], keys: PartitionKeys
+) -> AsyncIterator[tuple[Inbox, list[Entry]]]:
     """All of a partition's events, in pages."""
-    for inbox in await every_inbox(store):
+    for inbox in await every_inbox(store, specs):
         async for page in pages(store, keys.inbox(inbox), size=EVENT_PAGE):
             yield inbox, page
 

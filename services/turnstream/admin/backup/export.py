@@ -74,7 +74,7 @@ class _Export:
                     yield archive.BlobLine(name, blob)
 
     async def partition(self, keys: PartitionKeys) -> AsyncIterator[archive.Line]:
-        async for inbox, page in waiting(self._store, keys):
+        async for inbox, page in waiting(self._store, self._log.specs, keys):
             for entry in page:
                 if (data := self._event(keys, inbox, entry)) is not None:
                     self.totals.waiting_events += 1

@@ -101,7 +101,7 @@ class _Erasing:
 
     async def _remove_events(self) -> None:
         store, keys = self._store, self._keys
-        async for inbox, page in waiting(store, keys):
+        async for inbox, page in waiting(store, self._log.specs, keys):
             found = {id_: fields.get(b"data", b"") for id_, fields in page}
             if found := {id_: data for id_, data in found.items() if self._owns(data)}:
                 for names in map(envelope_of, found.values()):
@@ -121,7 +121,7 @@ class _Erasing:
         if kind != "user":
             return
         found: set[str] = set()
-        async for _, page in waiting(store, keys):
+        async for _, page in waiting(store, self._log.specs, keys):
             names = (envelope_of(fields.get(b"data", b"")) for _, fields in page)
             found |= {n.session_id for n in names if n.session_id and n.user_id == user_id}
         found |= await sessions_labelled(store, keys, f"user:{user_id}")

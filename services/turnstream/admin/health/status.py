@@ -68,7 +68,7 @@ async def read_status(log: Log) -> Status:
 
 
 async def _measure(log: Log, status: Status) -> None:
-    inboxes = dict.fromkeys([*(spec.inbox for spec in log.specs), *await every_inbox(log.store)])
+    inboxes = await every_inbox(log.store, log.specs)
 
     async def measure(keys: PartitionKeys) -> list[list[int]]:
         names = [key for inbox in inboxes for key in (keys.inbox(inbox), keys.dead(inbox))]
