@@ -26,10 +26,10 @@ from tests.support.redis_server import RedisServer
 from tests.support.running import working
 from turnstream import Client
 from turnstream.contract.intent import IntentCorrection
+from turnstream.corrections.held import Corrections
 from turnstream.corrections.shelf import Stored
 from turnstream.intent.deciding.context import Topic
-from turnstream.intent.evaluating.conversations import read_conversations
-from turnstream.intent.matching.corrections import Corrections, pack
+from turnstream.intent.evaluate import read_conversations
 from turnstream.intent.worker import IntentService
 from turnstream.settings import Settings
 from turnstream.skills.worker import SkillsService
@@ -126,7 +126,7 @@ def corrections(data, split):
         stored = [
             Stored(
                 IntentCorrection(str(n), "intent", row.intent, n),
-                pack(classifier.vectors.of(row.text)),
+                classifier.vectors.packed(row.text),
             )
             for n, row in enumerate(misses)
         ]

@@ -9,11 +9,11 @@ from statistics import mean
 from types import SimpleNamespace
 
 from turnstream.contract.intent import Intent
+from turnstream.corrections.held import Corrections
 from turnstream.intent.deciding.choice import decide
 from turnstream.intent.deciding.classifier import Classifier
-from turnstream.intent.evaluating.conversations import read_conversations
+from turnstream.intent.evaluate import read_conversations
 from turnstream.intent.local import Rulebook
-from turnstream.intent.matching.corrections import Corrections
 from turnstream.intent.matching.examples import Examples, Vectors
 from turnstream.models.encoder import load_encoder
 from turnstream.settings import Settings

@@ -18,7 +18,7 @@ from tests.benchmarks.skills_quality import ROWS, SOURCES
 from tests.support.redis_server import RedisServer
 from tests.support.router import router
 from turnstream import Client
-from turnstream.skills.labelled import Labelled, read_labelled
+from turnstream.skills.evaluate import Labelled, read_labelled
 from turnstream.skills.prose import plain_name
 
 CATALOGS = {name: SOURCES[name] for name in ("ace_zh", "azure", "bfcl_live", "nvidia", "toole")}

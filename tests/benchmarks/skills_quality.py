@@ -11,8 +11,7 @@ from pathlib import Path
 from turnstream.models.encoder import load_encoder
 from turnstream.settings import load_settings
 from turnstream.skills.catalog.sources import read_items
-from turnstream.skills.evaluate import Trial
-from turnstream.skills.labelled import Labelled, read_labelled
+from turnstream.skills.evaluate import Labelled, Trial, read_labelled
 from turnstream.skills.ranking import Options
 
 SOURCES = {

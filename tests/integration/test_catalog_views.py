@@ -3,10 +3,13 @@
 import pytest
 
 from tests.support.router import router, settled
-from tests.support.running import eventually, gateway
+from tests.support.running import eventually, gateway, working
 from tests.support.skill_files import EXAMPLES
-from turnstream.contract.catalog import Push, PushedSkill, Savings, Tool
+from turnstream.cli.routing.catalog_output import print_item
+from turnstream.contract.catalog import Push, PushedSkill, Savings, Skipped, Tool
 from turnstream.contract.errors import InvalidInput, NotFound
+from turnstream.contract.intent import Intent
+from turnstream.intent.worker import IntentService
 
 SKILLS = (
     PushedSkill(
@@ -101,3 +104,28 @@ async def test_near_twins_are_all_paired_and_a_page_past_the_end_is_the_last(cli
         found = await client.catalog_confusions(offset=9, limit=4)
         assert (found.total, found.offset, len(found.pairs), found.uncompared) == (6, 4, 2, 0)
         assert (await client.catalog_confusions(kind="mcp")).total == 0
+
+
+async def test_a_skill_that_an_intent_suggested_is_found_and_taken_for_no_other(client, settings):
+    await client.push_catalog(PUSH)
+    await client.sync_intents({"slow": Intent(keywords=("slow",), capabilities=("周报",))})
+    async with router(settings) as service, working(IntentService, settings):
+        await settled(client, service)
+        asked = {"catalog": "shop", "score": False, "timeout": 60}
+        reply = await client.prompt("s", "the train is slow, so I am late for lunch", **asked)
+        assert [each.key for each in reply.suggestions] == ["周报"]
+        assert reply.matches[0].key == "slow-query"
+        await client.load("周报", session_id="s", catalog="shop")
+        assert "周报" not in await listed(client, only="never_found")
+        assert not (await client.catalog_item("周报", catalog="shop")).confusions
+
+
+async def test_an_item_shows_its_corrections_and_that_its_source_broke(client, settings, capsys):
+    await client.push_catalog(PUSH)
+    broken = Skipped("laptop", "the disk is gone", "unreadable")
+    await client.push_catalog(Push(catalog="shop", source="laptop", skipped=(broken,)))
+    async with router(settings):
+        await client.feedback("sum up my week", skill="周报", not_skill="tune-sql", catalog="shop")
+        print_item(await client.catalog_item("周报", catalog="shop"))
+    shown = capsys.readouterr().out
+    assert "tune-sql was corrected to 周报 1 time" in shown and "the disk is gone" in shown

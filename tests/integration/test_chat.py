@@ -3,7 +3,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.support.llm import Drop, Fail, Garbage, Say, ScriptedLlm
-from turnstream.llm import Chat, ChatFailed, Completion
+from turnstream.llm import Chat, Completion
+from turnstream.llm.failures import ChatFailed
 
 
 @asynccontextmanager

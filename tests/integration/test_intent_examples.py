@@ -8,13 +8,12 @@ from tests.support.intents import SHOP_EXAMPLES
 from tests.support.running import eventually, working
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.intent import Intent, IntentRequest
+from turnstream.corrections.held import Corrections
 from turnstream.intent.deciding.classifier import Classifier
-from turnstream.intent.evaluating.conversations import Labelled, read_conversations
-from turnstream.intent.evaluating.evaluation import cases_of, evaluation_of, replay
+from turnstream.intent.evaluate import Labelled, cases_of, evaluation_of, read_conversations, replay
 from turnstream.intent.file import default_intents, with_defaults
 from turnstream.intent.local import Rulebook
 from turnstream.intent.matching import examples as fitting
-from turnstream.intent.matching.corrections import Corrections
 from turnstream.intent.matching.examples import Examples, Unwanted, Vectors
 from turnstream.intent.worker import IntentService
 from turnstream.models.encoder import load_encoder

@@ -107,25 +107,25 @@ async def test_after_the_pause_a_good_answer_closes_the_breaker(client):
         breaker = Breaker(client.log.store)
         await eventually(lambda: is_in(breaker, "half_open"))
         assert (await ask(client)).engine == "llm"
-        assert await breaker.state() == "closed"
+        assert await breaker.ask("read") == "closed"
 
 
 async def is_in(breaker, state):
-    return await breaker.state() == state
+    return await breaker.ask("read") == state
 
 
 async def test_there_is_one_probe_and_only_its_outcome_counts(client):
     breaker = Breaker(client.log.store)
     for call in "abc":
-        await breaker.report(call, "failed", 0)
-    assert await breaker.admit("dies", 0) == "half_open"
-    assert await breaker.admit("hurried", 600) == "half_open"
-    assert await breaker.admit("second", 600) == "open"
-    assert await breaker.report("late", "succeeded", 0) == "open"
-    await breaker.report("hurried", "abandoned", 600)
-    assert await breaker.admit("probe", 600) == "half_open"
-    await breaker.report("probe", "failed", 600)
-    assert await breaker.admit("next", 600) == "open"
+        await breaker.ask("failed", call, 0)
+    assert await breaker.ask("admit", "dies", 0) == "half_open"
+    assert await breaker.ask("admit", "hurried", 600) == "half_open"
+    assert await breaker.ask("admit", "second", 600) == "open"
+    assert await breaker.ask("succeeded", "late", 0) == "open"
+    await breaker.ask("abandoned", "hurried", 600)
+    assert await breaker.ask("admit", "probe", 600) == "half_open"
+    await breaker.ask("failed", "probe", 600)
+    assert await breaker.ask("admit", "next", 600) == "open"
 
 
 async def test_hanging_calls_are_bounded_and_hold_up_no_other_session(client):

@@ -12,7 +12,8 @@ from tests.support.intents import advised
 from tests.support.llm import Fail, Refuse, Say, ScriptedLlm
 from tests.support.running import eventually
 from turnstream.intent.policy import chat_of
-from turnstream.llm import Chat, ChatFailed
+from turnstream.llm import Chat
+from turnstream.llm.failures import ChatFailed
 from turnstream.settings import Settings
 
 PAGE = (Path(__file__).parents[2] / "docs" / "intent.md").read_text("utf-8")

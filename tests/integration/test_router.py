@@ -86,7 +86,7 @@ async def test_a_load_teaches_and_erasing_its_session_takes_that_back(client, se
     assert "postgres" not in str((await client.records("s")).records)
 
     async with router(settings) as newcomer:
-        statistics = newcomer.library.editions["default"].statistics
+        statistics = newcomer.library.editions["default"].learning
         assert statistics.uses == {"slow-query": 1}
         assert await learned(client) == taught
         await client.erase("s")

@@ -16,7 +16,7 @@ from turnstream.contract.skills import Alike, FetchAlike, Search
 from turnstream.log.service import Moment
 from turnstream.models.encoder import ENCODER_REVISION
 from turnstream.skills.catalog import embedding, maintenance
-from turnstream.skills.handlers.queries import Queries
+from turnstream.skills.handlers.search import hash_of
 from turnstream.skills.ranking import learned as bounds
 from turnstream.skills.state.counters import confusions_table, learned_table, saved_table
 from turnstream.skills.state.session import Session
@@ -72,7 +72,7 @@ async def test_a_record_holds_nothing_that_a_guess_could_be_checked_against(clie
     event = Search(query="482913", session_id="s")
     async with Client(settings=replace(client.settings, namespace="elsewhere")) as other:
         for log, same in (client.log, True), (other.log, False):
-            assert (await Queries(log, None, None).hash(event) == plain["query_hash"]) == same
+            assert (await hash_of(event, log) == plain["query_hash"]) == same
 
 
 async def test_a_hurried_search_goes_by_words_and_says_so(service):

@@ -6,7 +6,7 @@ import pytest
 
 from turnstream.contract.errors import InvalidInput, TooLarge
 from turnstream.inputs.files import MAX_READ_BYTES, numbered_lines, read_toml
-from turnstream.intent.evaluating.conversations import read_conversations
+from turnstream.intent.evaluate import read_conversations
 
 
 @pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])

@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.skill_files import write, write_skill
 from turnstream.contract.skills import Load
-from turnstream.skills.catalog.reports import check
 from turnstream.skills.catalog.sources import HostRules, read_local, read_named, read_path
+from turnstream.skills.catalog.sync import check
 from turnstream.skills.loading import find_item, load_item
 
 

@@ -5,8 +5,7 @@ import pytest
 from turnstream.contract.intent import RecentIntent
 from turnstream.intent.deciding.choice import Evidence, decide
 from turnstream.intent.deciding.context import earlier_intents, topic_of
-from turnstream.intent.evaluating.conversations import Labelled
-from turnstream.intent.evaluating.evaluation import Case, replay
+from turnstream.intent.evaluate import Case, Labelled, replay
 from turnstream.intent.file import default_intents
 from turnstream.intent.local import Rulebook
 

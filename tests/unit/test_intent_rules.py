@@ -8,7 +8,7 @@ from turnstream.contract.errors import InvalidInput, TooLarge
 from turnstream.contract.intent import Intent
 from turnstream.contract.limits import MAX_TEXT_BYTES
 from turnstream.intent.deciding.answer import by_examples, by_rules
-from turnstream.intent.evaluating.conversations import read_conversations
+from turnstream.intent.evaluate import read_conversations
 from turnstream.intent.file import check_intents, default_intents, read_intents
 from turnstream.intent.matching.rules import Rules
 

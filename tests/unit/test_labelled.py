@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.inputs.labelled import read_labelled
-from turnstream.intent.evaluating.conversations import read_conversations
+from turnstream.intent.evaluate import read_conversations
 
 
 class Row(Struct):

@@ -9,10 +9,10 @@ from msgspec import structs
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.skills import Loaded, Ranked, Searched, Used
 from turnstream.skills.catalog.item import Item
-from turnstream.skills.evaluate import Trial
-from turnstream.skills.labelled import Labelled, read_labelled
-from turnstream.skills.ranking import Index, Options, pack_query, read_query, render_search, search
-from turnstream.skills.ranking.learned import MOST_LEARNED, surplus
+from turnstream.skills.evaluate import Labelled, Trial, read_labelled
+from turnstream.skills.ranking import Index, Options, render_search, search
+from turnstream.skills.ranking.learned import MOST_LEARNED, pack_query, surplus
+from turnstream.skills.ranking.query import read_query
 from turnstream.skills.state.counters import agent_table, expired
 from turnstream.skills.state.session import Session, fold
 from turnstream.skills.state.topic import topic_of

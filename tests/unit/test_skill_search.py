@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from turnstream.message.text import estimate_tokens
 from turnstream.skills.catalog.item import Item
-from turnstream.skills.ranking import Index, Options, Usage, render_search, search
+from turnstream.skills.ranking import Index, Options, render_search, search
+from turnstream.skills.ranking.result import Usage
 
 ITEMS = [
     Item("pdf-forms", description="Fill in PDF forms and extract their fields."),

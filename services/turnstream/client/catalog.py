@@ -8,8 +8,8 @@ from pathlib import Path
 
 from msgspec import structs
 
+from turnstream.client.corrections import CorrectionsClient
 from turnstream.client.routes import SLOW_SECONDS, route
-from turnstream.client.skills import SkillsClient
 from turnstream.contract.catalog import (
     DEFAULT_CATALOG,
     CatalogCheck,
@@ -24,10 +24,11 @@ from turnstream.contract.catalog import (
 from turnstream.contract.errors import InboxFull, NoAnswer, Unavailable
 from turnstream.contract.limits import MAX_PUSH_BYTES
 from turnstream.contract.skills import Alike, FetchAlike
-from turnstream.skills.catalog import reports, sync
+from turnstream.skills.catalog import sync
 from turnstream.skills.catalog.savings import with_savings
 from turnstream.skills.catalog.sources.reading import OnItem
 from turnstream.skills.catalog.storage import Storage
+from turnstream.skills.catalog.view import View, page_of
 from turnstream.skills.state.counters import saved_table
 
 AnyPath = str | PathLike[str]
@@ -37,7 +38,7 @@ _MOST_CORRECTIONS = 10_000
 _LIKENESS_MS = 3000
 
 
-class CatalogClient(SkillsClient):
+class CatalogClient(CorrectionsClient):
     async def sync_catalog(
         self,
         paths: AnyPath | Iterable[AnyPath],
@@ -87,18 +88,14 @@ class CatalogClient(SkillsClient):
         `sort` is used, name, matches, loads or failures. `only` is never_found, never_loaded or
         failing.
         """
-        # It brings numpy, which a client that only publishes should not load.
-        from turnstream.skills.catalog.pages import page
-
-        return await page(self.log, catalog, containing, offset, limit, sort, only)
+        view = await View.of(self.log, catalog)
+        return await view.page(containing, offset, limit, sort, only)
 
     @route("GET /v1/catalog/item")
     async def catalog_item(self, key: str, *, catalog: str = DEFAULT_CATALOG) -> ItemDetail:
         """Open one item. This does not count as a load."""
-        from turnstream.skills.catalog.details import open_item
-
         model = self.settings.llm_model if self.settings.llm_briefs else None
-        item = await open_item(self.log, catalog, key, model)
+        item = await (await View.of(self.log, catalog)).item(key, model)
         confused = await self.catalog_confusions(catalog, key=item.key, limit=_PAIRS_OF_AN_ITEM)
         return structs.replace(item, confusions=confused.pairs)
 
@@ -113,25 +110,27 @@ class CatalogClient(SkillsClient):
         limit: int = 50,
     ) -> Confusions:
         """The items that are taken for each other, or for `key`, the worst pairs first."""
-        from turnstream.skills.catalog.confusions import read_confusions
-        from turnstream.skills.catalog.pages import check_page, within
-
-        check_page(offset, limit, _MOST_PAIRS)
+        view = await View.of(self.log, catalog)
         alike = Alike(())
         # Only a worker knows likeness. What people and models did is worth showing without it.
         with suppress(NoAnswer, Unavailable, InboxFull):
             asked = FetchAlike(catalog=catalog, name=key, timeout_ms=_LIKENESS_MS)
             alike = (await self.request(asked)).reply_as(Alike)
         taught = (await self.corrections(catalog=catalog, limit=_MOST_CORRECTIONS)).corrections
-        found = await read_confusions(self.log, catalog, key, kind, alike, taught)
-        offset = within(offset, limit, found.total)
-        return structs.replace(found, pairs=found.pairs[offset : offset + limit], offset=offset)
+        pairs = [
+            pair
+            for pair in await view.confusions(alike, taught)
+            if key in (None, pair.key, pair.other) and kind in (None, view.kind_of(pair))
+        ]
+        offset, shown = page_of(pairs, offset, limit, _MOST_PAIRS)
+        uncompared = max(len(view.entries) - alike.compared, 0)
+        return Confusions(tuple(shown), len(pairs), uncompared, offset)
 
     @route("GET /v1/catalog/check")
     async def check_catalog(self, catalog: str = DEFAULT_CATALOG) -> CatalogCheck:
         """Why each file was skipped or shadowed, and the prompt tokens that routing saves."""
         sources = (await Storage(self.log).existing(catalog)).sources
-        checked = await asyncio.to_thread(reports.check, catalog, sources)
+        checked = await asyncio.to_thread(sync.check, catalog, sources)
         saved = await self.log.counters.read(saved_table(catalog))
         return structs.replace(
             checked, routed_prompts=saved[b"prompts"], tokens_saved=saved[b"tokens"]

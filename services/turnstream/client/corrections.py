@@ -12,9 +12,8 @@ from turnstream.contract.errors import InvalidInput
 from turnstream.contract.feedback import Correction, Corrections
 from turnstream.contract.intent import WithdrawIntentCorrection
 from turnstream.contract.limits import check_id
-from turnstream.corrections.held import Held, unknown_correction
 from turnstream.corrections.listing import rows_of
-from turnstream.corrections.shelf import Shelf
+from turnstream.corrections.shelf import Shelf, unknown_correction
 from turnstream.intent.document import intents_in_force
 from turnstream.skills.catalog.entries import merge
 from turnstream.skills.catalog.storage import Storage
@@ -85,11 +84,11 @@ class CorrectionsClient(BaseClient):
 
     async def _corrections(self) -> list[Correction]:
         counters, storage = self.log.counters, Storage(self.log)
-        stored = [*await Held(counters, Shelf()).refresh()]
+        stored = await Shelf().read_all(counters)
         intents = (await intents_in_force(self.log)).intents
         names: dict[str | None, Container[str]] = {None: intents}
         for catalog in await storage.versions():
-            if held := await Held(counters, Shelf(catalog)).refresh():
+            if held := await Shelf(catalog).read_all(counters):
                 stored += held
                 sources = (await storage.read(catalog)).sources
                 names[catalog] = (await asyncio.to_thread(merge, sources)).entries

@@ -144,7 +144,7 @@ class IntentClient(BaseClient):
     async def intent_gates(self) -> Gates:
         """For each path: the engine that serves it, the setting that decides so, its traffic."""
         replicas = await self.log.leases.replicas("intent")
-        breaker = await Breaker(self.log.store).state()
+        breaker = await Breaker(self.log.store).ask("read")
         traffic, shadows = await self.log.counters.read_many([TRAFFIC_TABLE, SHADOW_TABLE])
         return gates_of(replicas, self._own_policy, breaker, traffic, shadows)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Unpack
 
-from turnstream.client.corrections import CorrectionsClient
+from turnstream.client.base import BaseClient
 from turnstream.client.routes import route
 from turnstream.contract.agents import Acknowledge, FetchListing, FetchPlan, Mounted, Plan
 from turnstream.contract.catalog import DEFAULT_CATALOG, Mode, Routing
@@ -18,12 +18,12 @@ from turnstream.contract.skills import (
     SearchResult,
     Use,
 )
-from turnstream.skills.catalog.routing import read_routing, write_routing
+from turnstream.skills.catalog.storage import Storage
 
 _TIMEOUT = 10.0
 
 
-class SkillsClient(CorrectionsClient):
+class SkillsClient(BaseClient):
     """A `timeout` is in seconds. Past it the request is dropped, and `NoAnswer` is raised."""
 
     async def search(
@@ -164,12 +164,12 @@ class SkillsClient(CorrectionsClient):
     @route("GET /v1/routing")
     async def routing(self) -> Routing:
         """Whether hosts are routed, or left to their own skills."""
-        return await read_routing(self.log)
+        return await Storage(self.log).routing()
 
     @route("PUT /v1/routing", body=Routing)
     async def set_routing(self, mode: Mode) -> Routing:
         """Switch between routed and native."""
-        return await write_routing(self.log, mode)
+        return await Storage(self.log).set_routing(mode)
 
 
 def _milliseconds(seconds: float) -> int:

@@ -3,14 +3,13 @@
 from msgspec import UNSET, Struct, UnsetType
 
 from turnstream.contract.catalog import DEFAULT_CATALOG
-from turnstream.contract.errors import InvalidInput
-from turnstream.contract.feedback import stream_of_correction
+from turnstream.contract.feedback import CorrectionEvent
 from turnstream.contract.limits import Id, check_text
-from turnstream.contract.log import Event, Record, Stream
+from turnstream.contract.log import Record
 from turnstream.contract.skills import ItemName
 
 
-class CorrectSkill(Event, frozen=True, kw_only=True, tag="correct_skill"):
+class CorrectSkill(CorrectionEvent, frozen=True, kw_only=True, tag="correct_skill"):
     """The request is `text`, or else the one searched in this session's `turn`."""
 
     text: str | None = None
@@ -21,27 +20,15 @@ class CorrectSkill(Event, frozen=True, kw_only=True, tag="correct_skill"):
 
     def __post_init__(self) -> None:
         check_text("text", self.text or "")
-        if self.skill is None and self.not_skill is None:
-            raise InvalidInput("give `skill`, the right one, or `not_skill`, the wrong one")
-        if self.text is None and (self.session_id is None or self.turn is None):
-            raise InvalidInput("give the request's `text`, or its `session_id` and `turn`")
-        if self.text is not None and not self.text.strip():
-            raise InvalidInput("`text` is empty; give the request that was routed wrongly")
-
-    @property
-    def stream(self) -> Stream:
-        return stream_of_correction(self.session_id)
 
 
-class WithdrawSkillCorrection(Event, frozen=True, kw_only=True, tag="withdraw_skill_correction"):
+class WithdrawSkillCorrection(
+    CorrectionEvent, frozen=True, kw_only=True, tag="withdraw_skill_correction"
+):
     """`session_id` and `catalog` are those of the correction."""
 
     correction_id: Id
     catalog: Id = DEFAULT_CATALOG
-
-    @property
-    def stream(self) -> Stream:
-        return stream_of_correction(self.session_id)
 
 
 class SkillCorrection(Struct, frozen=True):

@@ -6,30 +6,35 @@ from msgspec import UNSET, Struct, UnsetType
 
 from turnstream.contract.errors import InvalidInput
 from turnstream.contract.limits import Id, check_text
-from turnstream.contract.log import Stream, Tags, Traceparent, Turn, UnixMs
+from turnstream.contract.log import Event, Stream, Tags, Traceparent, Turn, UnixMs
 from turnstream.contract.skills import ItemName
 
 CorrectionState = Literal["in_force", "replaced", "obsolete", "withdrawn"]
 
 
-class FeedbackBody(Struct, frozen=True):
+class EventBody(Struct, frozen=True, kw_only=True):
+    """What any event can carry, for a body from which a client makes the events."""
+
+    event_id: Id | None = None
+    turn: Turn | None = None
+    user_id: Id | None = None
+    agent_id: Id | None = None
+    tags: Tags = ()
+    traceparent: Traceparent | None = None
+    occurred: UnixMs | None = None
+
+
+class FeedbackBody(EventBody, frozen=True):
     """Names a request, by `text` or by `session_id` and `turn`, and says what was right for it."""
 
     text: str | None = None
     session_id: Id | None = None
-    turn: Turn | None = None
     intent: Id | UnsetType | None = UNSET
     """The right intent, or null for none. It needs `text`."""
     skill: ItemName | None = None
     not_skill: ItemName | None = None
     catalog: Id | None = None
     """By default, the catalogue that the turn searched, or else the default one."""
-    event_id: Id | None = None
-    user_id: Id | None = None
-    agent_id: Id | None = None
-    tags: Tags = ()
-    traceparent: Traceparent | None = None
-    occurred: UnixMs | None = None
 
     def __post_init__(self) -> None:
         if self.intent is UNSET and self.skill is None and self.not_skill is None:
@@ -72,8 +77,10 @@ class Corrections(Struct, frozen=True):
     total: int
 
 
-def stream_of_correction(session_id: str | None) -> Stream:
-    """A correction with no session has to last, so it cannot go to a throwaway stream."""
-    if session_id is None:
-        return Stream("agent", "turnstream:corrections")
-    return Stream("session", session_id)
+class CorrectionEvent(Event, frozen=True, kw_only=True):
+    @property
+    def stream(self) -> Stream:
+        """A correction with no session has to last, so it cannot go to a throwaway stream."""
+        if self.session_id is None:
+            return Stream("agent", "turnstream:corrections")
+        return super().stream

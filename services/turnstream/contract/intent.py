@@ -4,18 +4,13 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from turnstream.contract.feedback import stream_of_correction
+from turnstream.contract.feedback import CorrectionEvent, EventBody
 from turnstream.contract.limits import Id, check_text
 from turnstream.contract.log import (
     VERSION,
     Event,
     Record,
     Request,
-    Stream,
-    Tags,
-    Traceparent,
-    Turn,
-    UnixMs,
 )
 
 Engine = Literal["rules", "examples", "llm", "correction"]
@@ -71,22 +66,15 @@ class IntentsSynced(Struct, frozen=True):
     examples: int
 
 
-class IntentBody(Struct, frozen=True):
+class IntentBody(EventBody, frozen=True):
     """What `POST /v1/intent` takes. `timeout_ms` is the caller's own deadline."""
 
     text: str
     session_id: Id | None = None
     path: Id = "stream"
-    event_id: Id | None = None
     timeout_ms: Annotated[int, Meta(ge=1, le=600_000)] | None = None
     context: bool = False
     explain: bool = False
-    turn: Turn | None = None
-    user_id: Id | None = None
-    agent_id: Id | None = None
-    tags: Tags = ()
-    traceparent: Traceparent | None = None
-    occurred: UnixMs | None = None
 
 
 class IntentRequest(Request, frozen=True, kw_only=True, tag="intent"):
@@ -156,7 +144,7 @@ class IntentRouted(Record, frozen=True, kw_only=True, tag="intent_routed"):
     """Only in a reply to `explain`. It is never stored."""
 
 
-class CorrectIntent(Event, frozen=True, kw_only=True, tag="correct_intent"):
+class CorrectIntent(CorrectionEvent, frozen=True, kw_only=True, tag="correct_intent"):
     """Says which intent is right for `text` and its close rewordings. Null is none."""
 
     text: str
@@ -165,19 +153,13 @@ class CorrectIntent(Event, frozen=True, kw_only=True, tag="correct_intent"):
     def __post_init__(self) -> None:
         check_text("text", self.text)
 
-    @property
-    def stream(self) -> Stream:
-        return stream_of_correction(self.session_id)
 
-
-class WithdrawIntentCorrection(Event, frozen=True, kw_only=True, tag="withdraw_intent_correction"):
+class WithdrawIntentCorrection(
+    CorrectionEvent, frozen=True, kw_only=True, tag="withdraw_intent_correction"
+):
     """`session_id` is that of the correction."""
 
     correction_id: Id
-
-    @property
-    def stream(self) -> Stream:
-        return stream_of_correction(self.session_id)
 
 
 class IntentCorrection(Struct, frozen=True):

@@ -5,21 +5,19 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from turnstream.contract.catalog import DEFAULT_CATALOG
+from turnstream.contract.feedback import EventBody
 from turnstream.contract.intent import Engine
 from turnstream.contract.limits import Id
-from turnstream.contract.log import Tags, Traceparent, Turn, UnixMs
 from turnstream.contract.skills import ItemName, Match
 
 Part = Literal["turn", "intent", "search"]
 
 
-class PromptBody(Struct, frozen=True):
+class PromptBody(EventBody, frozen=True):
     """Sent again with the same `event_id`, or else the same `turn` and `text`, it counts once."""
 
     session_id: Id
     text: str
-    turn: Turn | None = None
-    event_id: Id | None = None
     catalog: Id = DEFAULT_CATALOG
     path: Id = "stream"
     timeout_ms: Annotated[int, Meta(ge=1, le=600_000)] | None = None
@@ -27,11 +25,6 @@ class PromptBody(Struct, frozen=True):
     """False leaves the user's turn unpublished, and so without emotion or signal."""
     exclude: Annotated[tuple[ItemName, ...], Meta(max_length=10_000)] = ()
     """Items never to return, such as those that the host hides."""
-    user_id: Id | None = None
-    agent_id: Id | None = None
-    tags: Tags = ()
-    traceparent: Traceparent | None = None
-    occurred: UnixMs | None = None
 
 
 class PromptIntent(Struct, frozen=True):

@@ -11,6 +11,7 @@ from turnstream.contract.limits import MAX_ID_CHARACTERS, Id, check_text
 from turnstream.contract.log import Event, Record, Request, Stream
 
 Scope = Literal["skill", "mcp", "all"]
+LoadedPart = Literal["brief", "full", "section", "ref"]
 # An item's own name, or a tool's `mcp__<server>__<tool>`.
 ItemName = Annotated[str, Meta(min_length=1, max_length=1024)]
 
@@ -61,6 +62,12 @@ class Load(Request, frozen=True, kw_only=True, tag="load"):
     def __post_init__(self) -> None:
         if self.search_id:
             stream_of_search(self.search_id)
+
+    @property
+    def part(self) -> LoadedPart:
+        if self.ref or self.section:
+            return "ref" if self.ref else "section"
+        return "full" if self.full else "brief"
 
     @property
     def stream(self) -> Stream:
@@ -189,17 +196,17 @@ class Searched(Record, frozen=True, kw_only=True, tag="searched"):
 
     search_id: str
     catalog: str
-    query_hash: str
+    query_hash: str = ""
     """Keyed with a secret, so that it cannot be guessed from. It is empty for a user's message."""
-    signature: str
+    signature: str = ""
     """The state of the catalogue that answered."""
     matches: tuple[Ranked, ...]
     matched: int
     indexed: int = 0
     popular: tuple[str, ...] = ()
     """What was offered instead, when nothing matched."""
-    cached: bool
-    tokens: int
+    cached: bool = False
+    tokens: int = 0
     vector: bytes | None = None
     """Only older records hold the query's embedding. It is now kept beside the record."""
     encoder: str | None = None
@@ -214,37 +221,36 @@ class Searched(Record, frozen=True, kw_only=True, tag="searched"):
     """For a user's message: the tokens that routing kept out of the prompt."""
 
 
-class Loaded(Record, frozen=True, kw_only=True, tag="loaded"):
+class Opening(Record, frozen=True, kw_only=True):
+    """A load or a use."""
+
     sparse = (*Record.sparse, "as_well_as")
 
     key: str
     catalog: str
     group: str | None = None
-    part: Literal["brief", "full", "section", "ref"]
-    tokens: int
-    search_id: str | None = None
-    """The search that led to it, on the first load of this item that the search led to."""
     vector: bytes | None = None
-    """The embedding of the query that this load taught. The text is never kept."""
+    """The embedding of a query that it taught or, if it failed, took back. No text is kept."""
     encoder: str | None = None
-    instead_of: str | None = None
-    """The item that came first in that search, if it was another."""
     as_well_as: tuple[str, ...] = ()
     """Items that were loaded `instead_of` this one. Both were wanted, so that was no confusion."""
 
+    @property
+    def failed(self) -> bool:
+        return isinstance(self, Used) and not self.ok
 
-class Used(Record, frozen=True, kw_only=True, tag="used"):
-    sparse = (*Record.sparse, "as_well_as")
 
-    key: str
-    catalog: str
-    group: str | None = None
+class Loaded(Opening, frozen=True, kw_only=True, tag="loaded"):
+    part: LoadedPart
+    tokens: int
+    search_id: str | None = None
+    """The search that led to it, on the first load of this item that the search led to."""
+    instead_of: str | None = None
+    """The item that came first in that search, if it was another."""
+
+
+class Used(Opening, frozen=True, kw_only=True, tag="used"):
     ok: bool
-    vector: bytes | None = None
-    """The embedding of a query that this use taught or, if it failed, took back."""
-    encoder: str | None = None
-    as_well_as: tuple[str, ...] = ()
-    """As in `Loaded`."""
 
 
 class SessionSkills(Struct, frozen=True):

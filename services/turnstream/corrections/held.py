@@ -1,16 +1,60 @@
-"""A copy of one shelf, and the records that add a correction to it or withdraw one."""
+"""A replica's copy of one shelf: which corrections are near a request, and changes to them."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
+from zlib import crc32
 
-from turnstream.contract.errors import Conflict, NotFound
+import numpy as np
+from numpy.typing import NDArray
+
+from turnstream.contract.errors import Conflict
 from turnstream.contract.log import Record
-from turnstream.corrections.shelf import Corrected, Shelf, Stored, Withdrawn, shard_of
+from turnstream.corrections.shelf import (
+    Corrected,
+    Shelf,
+    Stored,
+    Withdrawn,
+    shard_of,
+    unknown_correction,
+)
 from turnstream.log.counters import Counters
 
 MAX_CORRECTIONS = 10_000
 """On one shelf."""
+
+
+class Corrections:
+    """It never changes, so a thread may read it. Its vectors have one byte for each number."""
+
+    def __init__(self, stored: Sequence[Stored] = ()) -> None:
+        self.stored = stored
+        self._vectors: NDArray[np.float32] | None = None
+
+    @cached_property
+    def version(self) -> int:
+        """The same on every replica that holds the same corrections."""
+        return sum(crc32(f"{said.id} {said.time}".encode()) for said, _, _ in self.stored)
+
+    def near(self, vector: NDArray[np.float32], least: float) -> list[tuple[Stored, float]]:
+        """Each with its likeness: the nearest first, and of equally near ones the latest.
+
+        Where `vector` has several rows, likeness is the mean of their cosines.
+        """
+        if not self.stored:
+            return []
+        if self._vectors is None:
+            joined = np.frombuffer(b"".join(each.vector for each in self.stored), np.int8)
+            rows = joined.reshape(len(self.stored), -1, vector.shape[-1]).astype(np.float32)
+            rows /= np.linalg.norm(rows, axis=2, keepdims=True).clip(1)
+            self._vectors = rows
+        likeness = np.vecdot(self._vectors, vector).mean(axis=1)
+        found = [
+            (self.stored[row], min(round(likeness.item(row), 3), 1.0))
+            for row in np.flatnonzero(likeness >= least).tolist()
+        ]
+        return sorted(found, key=lambda each: (-each[1], -each[0].correction.time, each[0].vector))
 
 
 class _Shard(NamedTuple):
@@ -23,11 +67,12 @@ _EMPTY = _Shard(0, [])
 
 
 class Held:
-    def __init__(self, counters: Counters, shelf: Shelf) -> None:
-        self.all: list[Stored] = []
-        """It is replaced, never changed in place, so a thread may read it."""
-        self._counters, self._shelf = counters, shelf
+    def __init__(self, counters: Counters, shelf: Shelf, encoder: str = "") -> None:
+        self.corrections = Corrections()
+        """Those that `encoder` made. The intents' name none."""
+        self._counters, self._shelf, self._encoder = counters, shelf, encoder
         self._shards: dict[int, _Shard] = {}
+        self._all: list[Stored] = []
         self._reading = asyncio.Lock()
 
     async def refresh(self) -> list[Stored]:
@@ -43,7 +88,7 @@ class Held:
                     if self._shards.get(shard) is before.get(shard)
                 }
             )
-        return self.all
+        return self._all
 
     def apply(self, record: Corrected | Withdrawn) -> None:
         """This replica has committed it, so its next answer need not wait for a refresh."""
@@ -54,8 +99,8 @@ class Held:
 
     async def add(self, record: Corrected) -> list[Record]:
         """It takes the place of those of its session that it overrides, so a repeat counts once."""
-        held = await self.refresh()
-        replaced = [old.withdrawal() for old in _overridden(held, Stored.of(record))]
+        held, new = await self.refresh(), Stored.of(record)
+        replaced = [old.withdrawal() for old in held if new.replaces(old)]
         if len(held) - len(replaced) >= MAX_CORRECTIONS:
             kind = "the intents have" if self._shelf.catalog is None else "this catalogue has"
             raise Conflict(
@@ -78,15 +123,6 @@ class Held:
     def _replace(self, shards: dict[int, _Shard]) -> None:
         if shards:
             self._shards = self._shards | shards
-            self.all = [each for shard in self._shards.values() for each in shard.stored]
-
-
-def unknown_correction() -> NotFound:
-    return NotFound("no correction has that id; `turnstream feedback list` shows them")
-
-
-def _overridden(held: list[Stored], new: Stored) -> Iterator[Stored]:
-    for old in held:
-        same = old.vector == new.vector and old.correction.session_id == new.correction.session_id
-        if same and all(any(mine.overrides(part) for mine in new.parts) for part in old.parts):
-            yield old
+            self._all = [each for shard in self._shards.values() for each in shard.stored]
+            usable = [each for each in self._all if each.encoder == self._encoder]
+            self.corrections = Corrections(usable)

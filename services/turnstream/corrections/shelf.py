@@ -17,6 +17,7 @@ from turnstream.contract.corrections import (
     SkillCorrection,
     SkillCorrectionWithdrawn,
 )
+from turnstream.contract.errors import NotFound
 from turnstream.contract.intent import IntentCorrected, IntentCorrection, IntentCorrectionWithdrawn
 from turnstream.log.counters import Counters
 from turnstream.log.ownership import owned
@@ -54,6 +55,14 @@ class Stored(NamedTuple):
             return [Part("intent", said.name)]
         both = Part("skill", said.skill), Part("not_skill", said.not_skill)
         return [part for part in both if part.name]
+
+    def replaces(self, old: "Stored") -> bool:
+        """It is of the same request and session, and overrides all that `old` says."""
+        return (
+            self.vector == old.vector
+            and self.correction.session_id == old.correction.session_id
+            and all(any(mine.overrides(part) for mine in self.parts) for part in old.parts)
+        )
 
     def withdrawal(self) -> Withdrawn:
         if isinstance(said := self.correction, IntentCorrection):
@@ -96,6 +105,14 @@ class Shelf:
         )
         tables = await counters.read_many([self.table(shard) for shard in shards])
         return [[Stored(*msgpack.decode(field, type=shape)) for field in +each] for each in tables]
+
+    async def read_all(self, counters: Counters) -> list[Stored]:
+        shards = await self.read(counters, list(await self.marks(counters)))
+        return [each for shard in shards for each in shard]
+
+
+def unknown_correction() -> NotFound:
+    return NotFound("no correction has that id; `turnstream feedback list` shows them")
 
 
 def shard_of(correction_id: str) -> int:

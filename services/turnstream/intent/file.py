@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import structs
 
 from turnstream.contract.errors import InvalidInput, TooLarge, TurnstreamError
 from turnstream.contract.intent import Intent
@@ -20,16 +21,7 @@ MAX_ENTRIES = 100_000
 MAX_EXAMPLES = 20_000
 MAX_ENTRY_LENGTH = 4000
 
-_LISTS = (
-    "keywords",
-    "hints",
-    "patterns",
-    "exclude",
-    "examples",
-    "unlike",
-    "covers",
-    "capabilities",
-)
+_LISTS = [field.name for field in structs.fields(Intent) if field.default == ()]
 _CHOICES_NAMED = 20
 _DEFAULTS = Path(__file__).with_name("defaults.toml")
 
@@ -58,21 +50,12 @@ def with_defaults(own: Mapping[str, Intent]) -> dict[str, Intent]:
     merged = {name: intent for name, intent in own.items() if name not in default_intents()}
     for name, base in default_intents().items():
         added = own.get(name, Intent())
-        merged[name] = Intent(
+        lists = {key: getattr(base, key) for key in _LISTS}
+        for key in ("keywords", "hints"):
+            lists[key] = tuple(word for word in lists[key] if one_spelling(word) not in claimed)
+        merged[name] = structs.replace(
+            Intent(**{key: lists[key] + getattr(added, key) for key in _LISTS}),
             description=added.description or base.description,
-            keywords=(
-                *(k for k in base.keywords if one_spelling(k) not in claimed),
-                *added.keywords,
-            ),
-            hints=(
-                *(hint for hint in base.hints if one_spelling(hint) not in claimed),
-                *added.hints,
-            ),
-            patterns=base.patterns + added.patterns,
-            exclude=base.exclude + added.exclude,
-            examples=base.examples + added.examples,
-            unlike=base.unlike + added.unlike,
-            covers=base.covers + added.covers,
             capabilities=added.capabilities + base.capabilities,
             follow_ups=base.follow_ups and added.follow_ups,
         )

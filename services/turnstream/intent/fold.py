@@ -16,7 +16,8 @@ from turnstream.contract.intent import (
 )
 from turnstream.contract.log import Record
 from turnstream.corrections import shelf
-from turnstream.intent.marks import marks
+from turnstream.insight.marks import Marks
+from turnstream.insight.trouble import ASIDE
 from turnstream.log.service import Count, Fold, Spec
 from turnstream.settings import Settings
 
@@ -58,6 +59,12 @@ def shadow_outcome(record: IntentShadowed) -> str:
     if record.llm_skipped:
         return "failed"
     return "agreed" if record.agreed else "disagreed"
+
+
+def marks(record: Record, _: object) -> Marks | None:
+    if not isinstance(record, IntentRouted):
+        return None
+    return Marks({ASIDE: 1.0} if record.aside else {}, [("intent", record.intent)], part="intent")
 
 
 def spec(settings: Settings) -> Spec:

@@ -13,7 +13,6 @@ from turnstream.intent.deciding.classifier import Classifier
 from turnstream.intent.document import INTENTS_DOCUMENT, rulebook_of
 from turnstream.intent.file import count_examples
 from turnstream.intent.local import Reading, Rulebook
-from turnstream.intent.matching.corrections import Corrections
 from turnstream.intent.matching.examples import Examples, Vectors
 from turnstream.log import Log
 from turnstream.log.shared import Document
@@ -40,14 +39,13 @@ class Tiers:
         self._vectors: Vectors | None = None
         self._loading = threading.Lock()
         self._waiting_for: str | None = "loading the intents"
-        self._corrections = Corrections()
         self._failing = False
         # Its own threads, so that a request never queues behind a fit.
         self.pool = Pool(settings.threads or usable_cpus(), "intent")
 
     @property
     def waiting_for(self) -> str | None:
-        unusable = self._vectors is None and self.held.all
+        unusable = self._vectors is None and self.held.corrections.stored
         return self._waiting_for or (
             "loading the encoder for the corrections" if unusable else None
         )
@@ -72,9 +70,7 @@ class Tiers:
                 adopting = tasks.create_task(self._adopt(changed[INTENTS_DOCUMENT]))
 
     def classifier(self) -> Classifier:
-        if self._corrections.stored is not self.held.all:
-            self._corrections = Corrections(self.held.all)
-        return Classifier(self.book, self._examples, self._vectors, self._corrections)
+        return Classifier(self.book, self._examples, self._vectors, self.held.corrections)
 
     async def evidence(
         self, classifier: Classifier, reading: Reading, encoding: bytes | None, deadline: float
@@ -95,7 +91,7 @@ class Tiers:
         while True:
             with suppress(Unavailable):
                 await self.held.refresh()
-            if self._vectors is None and self.held.all:
+            if self._vectors is None and self.held.corrections.stored:
                 try:
                     await asyncio.to_thread(self.vectors)
                 except TurnstreamError as error:

@@ -32,7 +32,6 @@ from turnstream.intent.deciding.context import earlier_intents, topic_of
 from turnstream.intent.document import INTENTS_DOCUMENT
 from turnstream.intent.fold import spec
 from turnstream.intent.local import fired_rules
-from turnstream.intent.matching.corrections import pack
 from turnstream.intent.policy import Report, chat_of, policy_of
 from turnstream.intent.tiers import Tiers
 from turnstream.log import Log
@@ -184,7 +183,7 @@ class IntentService(Service):
 
     async def _correct(self, event: CorrectIntent, now_ms: int) -> Outcome:
         def encode() -> bytes:
-            return pack(self._tiers.vectors().of(read_message(event.text).request))
+            return self._tiers.vectors().packed(read_message(event.text).request)
 
         try:
             vector = await asyncio.to_thread(encode)
@@ -216,5 +215,5 @@ class IntentService(Service):
     async def _watch_breaker(self) -> None:
         while True:
             with suppress(Unavailable):
-                metrics.BREAKER_OPEN.set(await self._breaker.state() != "closed")
+                metrics.BREAKER_OPEN.set(await self._breaker.ask("read") != "closed")
             await asyncio.sleep(_BREAKER_WATCH_SECONDS)

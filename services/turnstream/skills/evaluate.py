@@ -3,33 +3,49 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, structs
 
 from turnstream.contract.catalog import DEFAULT_CATALOG
-from turnstream.contract.skills import Ranked, Searched
+from turnstream.inputs.conversations import Columns, read_turns
 from turnstream.models.encoder import REQUEST_TOKENS, Encoder
 from turnstream.skills.catalog.item import Item
-from turnstream.skills.labelled import Labelled
 from turnstream.skills.prose import plain_name
-from turnstream.skills.ranking import (
-    Index,
-    LearnedQueries,
-    Options,
-    Query,
-    Ranking,
-    Situation,
-    Usage,
-    embedding_texts,
-    pack_query,
-    rank,
-    read_query,
-)
-from turnstream.skills.ranking.learned import surplus
-from turnstream.skills.ranking.meaning import Vector
+from turnstream.skills.ranking.index import Index
+from turnstream.skills.ranking.learned import pack_query, surplus
+from turnstream.skills.ranking.meaning import Vector, embedding_texts
+from turnstream.skills.ranking.query import Options, Query, read_query
+from turnstream.skills.ranking.result import Ranking, Situation, Usage
+from turnstream.skills.ranking.search import rank
 from turnstream.skills.state.session import Session, fold
 from turnstream.skills.state.topic import topic_of
+
+_Names = str | tuple[str, ...] | None
+_TURNS_KEPT = 20
+
+
+class Labelled(Struct, frozen=True):
+    query: str
+    # Any of these names is right. With none, the right answer is that nothing fits.
+    relevant: _Names
+    # The user's messages before it, oldest first.
+    earlier: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        names = (self.relevant,) if isinstance(self.relevant, str) else self.relevant or ()
+        return tuple(name for name in names if name.strip())
+
+
+def read_labelled(path: Path) -> list[Labelled]:
+    found = []
+    for turns in read_turns(path, Columns("query", "relevant", _Names)):
+        for place, turn in enumerate(turns):
+            if turn.label is not UNSET:
+                earlier = turns[max(place - _TURNS_KEPT, 0) : place]
+                found.append(Labelled(turn.text, turn.label, tuple(each.text for each in earlier)))
+    return found
 
 
 class Miss(Struct, frozen=True):
@@ -89,7 +105,7 @@ class Trial:
         for key, queries in self._learned.items():
             for extra in surplus(queries):
                 del queries[extra]
-            self._index.set_learned(key, LearnedQueries.of(queries))
+            self._index.set_learned(key, queries)
 
     def search(self, query: str, earlier: tuple[str, ...] = ()) -> Ranking:
         """As `/v1/prompt` does, in a session that had the `earlier` messages a moment ago."""
@@ -149,7 +165,8 @@ class Trial:
     def _session_after(self, messages: tuple[str, ...]) -> Session:
         if messages not in self._sessions:
             before, turn = messages[:-1], len(messages) - 1
-            record = _searched(self.search(messages[-1], before), turn)
+            record = self.search(messages[-1], before).record(str(turn), DEFAULT_CATALOG)
+            record = structs.replace(record, turn=turn, time=turn)
             self._sessions[messages] = fold(self._session_after(before), record)
         return self._sessions[messages]
 
@@ -170,23 +187,3 @@ class Trial:
             elif key := self._in_folder.get(plain_name(name)):
                 keys.add(key)
         return keys
-
-
-def _searched(ranking: Ranking, turn: int) -> Searched:
-    """As much of a search's record as the next turn reads."""
-    return Searched(
-        turn=turn,
-        time=turn,
-        search_id=str(turn),
-        catalog=DEFAULT_CATALOG,
-        query_hash="",
-        signature="",
-        matches=tuple(Ranked(hit.key, hit.score, hit.fits, {}) for hit in ranking.hits),
-        matched=ranking.matched,
-        cached=False,
-        tokens=0,
-        suggested=tuple(hit.key for hit in ranking.hits if hit.fits),
-        firm=tuple(hit.key for hit in ranking.hits if hit.firm),
-        lead=tuple(hit.lead for hit in ranking.hits),
-        follow_up=ranking.follow_up,
-    )

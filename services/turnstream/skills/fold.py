@@ -15,6 +15,7 @@ from turnstream.contract.corrections import (
     SkillCorrectionWithdrawn,
     WithdrawSkillCorrection,
 )
+from turnstream.contract.log import Record
 from turnstream.contract.skills import (
     FetchAlike,
     Load,
@@ -26,11 +27,27 @@ from turnstream.contract.skills import (
     Use,
     Used,
 )
+from turnstream.insight.marks import Marks
 from turnstream.log.service import Fold, Spec
 from turnstream.settings import Settings
-from turnstream.skills.marks import marks
 from turnstream.skills.state import agent, session
 from turnstream.skills.state.counters import counts
+
+
+def marks(record: Record, _: object) -> Marks | None:
+    # Only a search for a user's own message has no hash, and has its suggestions offered.
+    if isinstance(record, Searched) and not record.query_hash:
+        return Marks(labels=_labels(record.catalog, *record.suggested), part="search")
+    if isinstance(record, Loaded | Used):
+        return Marks(
+            {"failed_use": 1.0} if record.failed else {}, _labels(record.catalog, record.key)
+        )
+    return None
+
+
+def _labels(catalog: str, *keys: str) -> list[tuple[str, str | None]]:
+    return [("catalog", catalog), *(("skill", key) for key in keys)] if keys else []
+
 
 SPEC = Spec(
     name="skills",

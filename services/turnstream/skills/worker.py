@@ -1,7 +1,7 @@
 """The skills service: it wires the handlers to the catalogues, and keeps both up to date."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -19,21 +19,24 @@ from turnstream.log.service import Moment, Outcome, Service
 from turnstream.settings import Settings
 from turnstream.skills import metrics
 from turnstream.skills.catalog import maintenance
-from turnstream.skills.catalog.embedding import Embedder
-from turnstream.skills.catalog.library import Library
 from turnstream.skills.catalog.storage import DOCUMENTS
 from turnstream.skills.fold import SPEC
-from turnstream.skills.handlers.alike import alike
-from turnstream.skills.handlers.correct import Corrector
-from turnstream.skills.handlers.load import Loader
-from turnstream.skills.handlers.plan import Planner
-from turnstream.skills.handlers.queries import Queries
-from turnstream.skills.handlers.search import Searcher
-from turnstream.skills.loading.brief_writer import Briefs
-from turnstream.skills.ranking import Options
+from turnstream.skills.handlers import alike, correct, load, plan, search
+from turnstream.skills.handlers.context import Context
 
 # An encoder that is on disk loads within this. For a download, words serve meanwhile.
 _ENCODER_SECONDS = 5.0
+_HANDLERS: dict[type[Event], Callable[[Context, Any, Any, Moment], Awaitable[Outcome]]] = {
+    Load: load.load,
+    Use: load.use,
+    Lookup: plan.lookup,
+    FetchPlan: plan.plan,
+    Acknowledge: plan.acknowledge,
+    FetchListing: plan.fetch_listing,
+    FetchAlike: alike.alike,
+    CorrectSkill: correct.correct,
+    WithdrawSkillCorrection: correct.withdraw,
+}
 
 
 class SkillsService(Service):
@@ -41,14 +44,8 @@ class SkillsService(Service):
 
     def __init__(self, settings: Settings, log: Log) -> None:
         self._wants_encoder = settings.ranker == "hybrid"
-        self.library = library = Library(settings, log)
-        self._embedder = Embedder(settings, library)
-        self._briefs = Briefs.configured(settings, library)
-        queries = Queries(log, self._embedder, Options(settings.ranker, settings.synonyms))
-        self._planner = Planner(log, library, queries)
-        self._searcher = Searcher(settings, library, self._planner, queries)
-        self._loader = Loader(log, library, self._planner, self._briefs, queries)
-        self._corrector = Corrector(log, library, queries)
+        self._context = context = Context(settings, log)
+        self.library, self._embedder = context.library, context.embedder
 
     async def prepare(self) -> None:
         """A new replica takes no partition until it answers as well as the others do."""
@@ -60,14 +57,11 @@ class SkillsService(Service):
                 await asyncio.wait_for(self._embedder.try_loading(), _ENCODER_SECONDS)
 
     async def run(self) -> None:
-        library, embedder = self.library, self._embedder
+        library, embedder, briefs = self.library, self._embedder, self._context.briefs
         jobs = [library.follow(), library.keep_retrying(), maintenance.follow_counters(library)]
-        jobs += [
-            maintenance.keep_sweeping(library, self._briefs),
-            maintenance.keep_trimming(library),
-        ]
+        jobs += [maintenance.keep_sweeping(library, briefs), maintenance.keep_trimming(library)]
         jobs += [embedder.keep_loading(), embedder.embed_all()] if self._wants_encoder else []
-        jobs += [self._briefs.write_all()] if self._briefs else []
+        jobs += [briefs.write_all()] if briefs else []
         try:
             async with asyncio.TaskGroup() as tasks:
                 for job in jobs:
@@ -76,29 +70,10 @@ class SkillsService(Service):
             raise failures.exceptions[0] from None
 
     async def handle(self, event: Event, state: Any, moment: Moment) -> Outcome:
-        match event:
-            case Search():
-                with metrics.SEARCH_SECONDS.time():
-                    return await self._searcher.search(event, state, moment)
-            case Load():
-                return await self._loader.load(event, state, moment.now_ms)
-            case Use():
-                return await self._loader.use(event, state, moment.now_ms)
-            case Lookup():
-                return await self._planner.lookup(event)
-            case FetchPlan():
-                return await self._planner.plan(event, state, moment.now_ms)
-            case Acknowledge():
-                return self._planner.acknowledge(event, state)
-            case FetchListing():
-                return await self._planner.listing(event)
-            case FetchAlike():
-                return await alike(self.library, event)
-            case CorrectSkill():
-                return await self._corrector.correct(event, state, moment.now_ms)
-            case WithdrawSkillCorrection():
-                return await self._corrector.withdraw(event)
-        raise TypeError(f"{type(event).__name__} is not an event of the skills service")
+        if isinstance(event, Search):
+            with metrics.SEARCH_SECONDS.time():
+                return await search.search(self._context, event, state, moment)
+        return await _HANDLERS[type(event)](self._context, event, state, moment)
 
     def committed(self, event: Event, records: Sequence[Record]) -> None:
         editions = self.library.editions
@@ -106,12 +81,11 @@ class SkillsService(Service):
             if isinstance(record, Searched | Loaded | Used) and not record.past:
                 metrics.observe(record)
             if isinstance(record, Loaded | Used) and (edition := editions.get(record.catalog)):
-                edition.statistics.apply(record)
                 edition.learning.apply(record)
             if isinstance(record, SkillCorrected | SkillCorrectionWithdrawn) and (
                 edition := editions.get(record.correction.catalog)
             ):
-                edition.learning.apply(record)
+                edition.learning.held.apply(record)
 
     def expected_wait(self) -> float:
         return self._embedder.expected_wait()

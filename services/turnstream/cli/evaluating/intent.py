@@ -12,25 +12,25 @@ from turnstream.cli.common import Json, console, counted, errors, print_json, pr
 from turnstream.client import Client
 from turnstream.contract.errors import InvalidInput, Unavailable
 from turnstream.contract.intent import Intent
-from turnstream.corrections.held import Held
+from turnstream.corrections.held import Corrections
 from turnstream.corrections.shelf import Shelf
 from turnstream.intent.asking.prompt import MAX_REPLY_TOKENS, excerpt, parse_reply, with_earlier
 from turnstream.intent.deciding.classifier import Classifier
 from turnstream.intent.deciding.context import earlier_intents
-from turnstream.intent.evaluating.conversations import read_conversations
-from turnstream.intent.evaluating.evaluation import (
+from turnstream.intent.evaluate import (
     Case,
     Evaluation,
     cases_of,
     evaluation_of,
+    read_conversations,
     replay,
 )
 from turnstream.intent.file import count_examples, default_intents, read_intents
 from turnstream.intent.local import Rulebook
-from turnstream.intent.matching.corrections import Corrections
 from turnstream.intent.matching.examples import Examples, Vectors
 from turnstream.intent.policy import chat_of
-from turnstream.llm import Chat, ChatFailed, Completion
+from turnstream.llm import Chat, Completion
+from turnstream.llm.failures import ChatFailed
 from turnstream.models.encoder import load_encoder
 from turnstream.settings import Settings, load_settings
 
@@ -86,7 +86,7 @@ async def evaluate(
 async def _in_force() -> tuple[Mapping[str, Intent], Corrections]:
     try:
         async with Client() as client:
-            corrections = Corrections(await Held(client.log.counters, Shelf()).refresh())
+            corrections = Corrections(await Shelf().read_all(client.log.counters))
             return (await client.intents()).intents, corrections
     except Unavailable:
         errors.print("no Redis answers, so these are the default intents; --intents names others")

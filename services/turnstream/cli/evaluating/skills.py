@@ -14,12 +14,10 @@ from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.errors import InvalidInput
 from turnstream.models.encoder import load_encoder
 from turnstream.settings import load_settings
-from turnstream.skills.catalog.entries import merge
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.sources import read_items
-from turnstream.skills.catalog.storage import Storage
-from turnstream.skills.evaluate import Evaluation, Trial
-from turnstream.skills.labelled import read_labelled
+from turnstream.skills.catalog.view import View
+from turnstream.skills.evaluate import Evaluation, Trial, read_labelled
 from turnstream.skills.prose import clip
 from turnstream.skills.ranking import Options
 
@@ -82,10 +80,8 @@ def evaluate(
 
 async def _synced(catalog: str) -> list[Item]:
     async with Client() as client:
-        storage = Storage(client.log)
-        entries = merge((await storage.existing(catalog)).sources).entries.values()
-        blobs = await storage.get(entry.content for entry in entries)
-    return [entry.item(blob) for entry, blob in zip(entries, blobs, strict=True) if blob]
+        view = await View.of(client.log, catalog)
+        return list((await view.storage.items(view.entries.values())).values())
 
 
 def _shown(steps: Sequence[T], doing: str) -> Iterable[T]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -18,13 +18,13 @@ from turnstream.cli.routing.catalog_output import (
     print_report,
 )
 from turnstream.client import Client
-from turnstream.contract.catalog import DEFAULT_CATALOG, Mode, SyncReport
+from turnstream.contract.catalog import DEFAULT_CATALOG, Mode
 from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.contract.limits import MAX_CATALOG_ITEMS
 from turnstream.settings import load_settings
-from turnstream.skills.catalog import reports
 from turnstream.skills.catalog.sources import read_path, source_name
 from turnstream.skills.catalog.sources.watching import follow
+from turnstream.skills.catalog.sync import check as check_sources
 
 app = App(name="catalog", help="Sync, list, check and remove catalogues of skills and tools.")
 
@@ -53,39 +53,32 @@ async def sync(
     if push and not push.lower().startswith(("http://", "https://")):
         raise InvalidInput("--push takes a gateway's URL, such as http://127.0.0.1:8400")
     async with Client(push) as client:
+        if watch:
+            await sync_and_watch(client, paths, catalog=catalog, json=json)
         with Progress() as progress:
-            once = partial(client.sync_catalog, catalog=catalog, on_item=progress.count)
-            if watch:
-                await _show_all(follow(paths, once), progress, json)
-            report = await once(paths)
+            report = await client.sync_catalog(paths, catalog=catalog, on_item=progress.count)
     print_json(report) if json else print_report(report)
     if report.failed_sources:
         sys.exit(1)
 
 
-async def sync_and_watch(client: Client, paths: Sequence[Path], *, synced: asyncio.Event) -> None:
-    """Runs until cancelled. `synced` is set after the first sync."""
-    with Progress() as progress:
-        await _show_all(
-            follow(paths, partial(client.sync_catalog, on_item=progress.count)),
-            progress,
-            False,
-            synced,
-        )
-
-
-async def _show_all(
-    syncs: AsyncIterator[SyncReport],
-    progress: Progress,
-    json: bool,
+async def sync_and_watch(
+    client: Client,
+    paths: Sequence[Path],
+    *,
+    catalog: str = DEFAULT_CATALOG,
+    json: bool = False,
     synced: asyncio.Event | None = None,
 ) -> None:
-    async for report in syncs:
-        progress.stop()
-        print_json(report) if json else print_report(report)
-        sys.stdout.flush()
-        if synced:
-            synced.set()
+    """Runs until cancelled. `synced` is set after the first sync."""
+    with Progress() as progress:
+        once = partial(client.sync_catalog, catalog=catalog, on_item=progress.count)
+        async for report in follow(paths, once):
+            progress.stop()
+            print_json(report) if json else print_report(report)
+            sys.stdout.flush()
+            if synced:
+                synced.set()
 
 
 @app.command(name="list")
@@ -141,7 +134,7 @@ async def check(*paths: Path, catalog: str = DEFAULT_CATALOG, json: Json = False
     if paths:
         timeout = load_settings().mcp_server_timeout
         readings = [await read_path(path, server_timeout=timeout) for path in paths]
-        checked = reports.check(catalog, [reading.source() for reading in readings])
+        checked = check_sources(catalog, [reading.source() for reading in readings])
     else:
         async with Client() as client:
             checked = await client.check_catalog(catalog)

@@ -77,11 +77,15 @@ def print_item(item: ItemDetail) -> None:
     _say("matched {:,}, loaded {:,}, used {:,}, failed {:,}".format(*structs.astuple(item.funnel)))
     if item.warning:
         _say(f"warning: {item.warning}")
+    if item.broken:
+        _say(f"warning: its source can no longer be read: {item.broken}")
     for pair in item.confusions:
         if pair.loaded_instead:
             times = counted(pair.loaded_instead, "time")
             _say(f"{pair.other} was loaded {times} when {pair.key} came first")
-        else:
+        if pair.corrected:
+            _say(f"{pair.key} was corrected to {pair.other} {counted(pair.corrected, 'time')}")
+        if pair.likeness:
             other = pair.key if pair.other == item.key else pair.other
             _say(f"{pair.likeness:.0%} like {other}")
     for line in ("", *item.brief.expandtabs().splitlines()):

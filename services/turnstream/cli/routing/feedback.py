@@ -100,7 +100,7 @@ class _Row(Struct):
         if self.intent is UNSET and not (skill or self.not_skill):
             return []
         text = self.text or self.query
-        return [FeedbackBody(text, session_id, None, self.intent, skill, self.not_skill, catalog)]
+        return [FeedbackBody(text, session_id, self.intent, skill, self.not_skill, catalog)]
 
 
 @app.command

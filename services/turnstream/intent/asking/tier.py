@@ -16,7 +16,8 @@ from turnstream.intent.asking.prompt import (
     with_earlier,
 )
 from turnstream.intent.local import Rulebook
-from turnstream.llm import Chat, ChatFailed, Completion
+from turnstream.llm import Chat, Completion
+from turnstream.llm.failures import ChatFailed
 from turnstream.log.publish import new_id
 from turnstream.settings import Settings
 
@@ -64,7 +65,7 @@ class LlmTier:
         if deadline <= now:
             return "timeout"
         call = new_id()
-        state = await self._breaker.admit(call, timeout + _REPORT_SECONDS)
+        state = await self._breaker.ask("admit", call, timeout + _REPORT_SECONDS)
         if state == "open":
             return "breaker_open"
         ending: Ending = "failed"
@@ -86,7 +87,7 @@ class LlmTier:
             ending = "succeeded"
             result = self._read(reply, book)
         with suppress(Unavailable):
-            await self._breaker.report(call, ending, self._settings.intent_breaker_pause)
+            await self._breaker.ask(ending, call, self._settings.intent_breaker_pause)
         return result
 
     async def _complete(
@@ -110,7 +111,7 @@ class LlmTier:
             return await self.chat.complete(*question, max_tokens=MAX_REPLY_TOKENS)
         except ChatFailed as failure:
             if failure.retry_after:
-                await self._breaker.hold(failure.retry_after)
+                await self._breaker.ask("hold", seconds=failure.retry_after)
             raise
 
     def _read(self, reply: Completion, book: Rulebook) -> Verdict | LlmSkipped:

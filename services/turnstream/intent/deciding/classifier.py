@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
+from turnstream.corrections.held import Corrections
 from turnstream.intent.asking.prompt import Verdict
 from turnstream.intent.deciding.choice import Evidence
 from turnstream.intent.local import Reading, Rulebook
-from turnstream.intent.matching.corrections import SAME, Corrections
 from turnstream.intent.matching.examples import Examples, Floats, Vectors
 from turnstream.intent.matching.rules import IsWord
+
+# Of a request to one that was corrected. Chosen on the dev splits.
+_SAME, _CLOSE = 0.97, 0.85
 
 
 class Classifier(NamedTuple):
@@ -43,13 +46,15 @@ class Classifier(NamedTuple):
 
     def _correction(self, vector: Floats, reading: Reading) -> Verdict | None:
         """A rewording is corrected unless an example of another intent is nearer to it."""
-        nearest = self.corrections.nearest(vector, self.book.intents)
-        if nearest is None:
-            return None
-        if nearest.likeness < SAME:
-            rivals = self.examples.nearest(vector) if self.examples else {}
-            rivals.pop(nearest.intent or "", None)
-            ruled_out = nearest.intent in reading.matches.excluded | reading.matches.refused
-            if ruled_out or max(rivals.values(), default=0) > nearest.likeness:
-                return None
-        return Verdict(*nearest)
+        for stored, likeness in self.corrections.near(vector, _CLOSE):
+            intent = stored.parts[0].name
+            if intent is not None and intent not in self.book.intents:
+                continue
+            if likeness < _SAME:
+                rivals = self.examples.nearest(vector) if self.examples else {}
+                rivals.pop(intent or "", None)
+                ruled_out = intent in reading.matches.excluded | reading.matches.refused
+                if ruled_out or max(rivals.values(), default=0) > likeness:
+                    return None
+            return Verdict(intent, likeness)
+        return None

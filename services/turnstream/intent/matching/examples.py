@@ -53,6 +53,12 @@ class Vectors:
         """Two unit rows: meaning and phrasing."""
         return self._encoder.encode_with_middle(_plain(text), shared=shared)
 
+    def packed(self, text: str) -> bytes:
+        """As a correction keeps it. Rows have length 1, so their scale need not be kept."""
+        rows = self.of(text)
+        scaled = rows * (127 / np.abs(rows).max(axis=1, keepdims=True))
+        return bytes(scaled.round().astype(np.int8).tobytes())
+
     def of_examples(self, texts: Sequence[str], unwanted: Event) -> Floats:
         known = self._known
         for text in _while_wanted(texts, unwanted):

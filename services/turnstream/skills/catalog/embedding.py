@@ -11,7 +11,6 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from turnstream.contract.codec import encode
 from turnstream.contract.errors import TurnstreamError, Unavailable
@@ -23,11 +22,10 @@ from turnstream.settings import Settings
 from turnstream.skills.catalog.entries import content_hash
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.catalog.library import Edition, Library
-from turnstream.skills.ranking import embedding_texts
+from turnstream.skills.ranking.meaning import Vector, embedding_texts
 
 logger = logging.getLogger(__name__)
 
-Vector = NDArray[np.float32]
 _Job = tuple[Item, list[str]]
 
 _ITEMS_AT_ONCE = 8

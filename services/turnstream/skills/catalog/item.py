@@ -1,8 +1,14 @@
 """One thing that a catalogue offers: a skill, or a tool of an MCP server."""
 
+from functools import lru_cache
+
 from msgspec import Struct
 
 from turnstream.contract.catalog import Kind
+from turnstream.skills.prose import clip
+
+_SUMMARY_TOKENS, _SUMMARY_SOURCE = 42, 400
+_one_line = lru_cache(maxsize=4096)(clip)
 
 
 class Item(Struct, frozen=True, omit_defaults=True):
@@ -29,3 +35,8 @@ class Item(Struct, frozen=True, omit_defaults=True):
     def key(self) -> str:
         """Unique in a catalogue. For a tool, it is the name by which a model calls it."""
         return self.name if self.server is None else f"mcp__{self.server}__{self.name}"
+
+
+def summary(item: Item) -> str:
+    about = (item.description or item.trigger)[:_SUMMARY_SOURCE]
+    return _one_line(about, _SUMMARY_TOKENS) or "(no description)"

@@ -14,13 +14,12 @@ from turnstream.log import Log
 from turnstream.log.shared import ABSENT
 from turnstream.settings import Settings
 from turnstream.skills.catalog.entries import Entry, merge
-from turnstream.skills.catalog.item import Item
+from turnstream.skills.catalog.item import Item, summary
 from turnstream.skills.catalog.listing import savings
 from turnstream.skills.catalog.storage import DOCUMENTS, Storage
 from turnstream.skills.loading import find_item
-from turnstream.skills.ranking import Index, summary
+from turnstream.skills.ranking.index import Index
 from turnstream.skills.state.learning import Learning
-from turnstream.skills.state.statistics import Statistics
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +38,6 @@ class Edition:
     entries: dict[str, Entry]
     items: dict[str, Item]
     index: Index
-    statistics: Statistics
     learning: Learning
     tokens_saved: int = 0
     # False while Redis lacks some of its content, as during an import.
@@ -77,14 +75,7 @@ class Library:
     def __init__(self, settings: Settings, log: Log) -> None:
         self._settings, self._log = settings, log
         self._loading: dict[str, _Loading] = {}
-        self._nothing = Edition(
-            ABSENT,
-            {},
-            {},
-            Index([]),
-            Statistics(log.counters, ""),
-            Learning(log.counters, "", False),
-        )
+        self._nothing = Edition(ABSENT, {}, {}, Index([]), Learning(log.counters, "", False))
         self._last_error = ""
         self.storage = Storage(log)
         self.editions: dict[str, Edition] = {}
@@ -172,35 +163,26 @@ class Library:
         kept = {
             key: item for key, item in known.items.items() if entries.get(key) == known.entries[key]
         }
-        fresh = await self._read_items([entry for key, entry in entries.items() if key not in kept])
+        fresh = await self.storage.items([entries[key] for key in entries if key not in kept])
         items = kept | fresh
         skimmed = sum(len(item.body) for item in fresh.values()) > _SKIM_CHARACTERS
         bare = {key: structs.replace(item, body="") for key, item in fresh.items() if skimmed}
         index = await asyncio.to_thread(self._index, items | bare, known.index)
 
         if old:
-            statistics, learning = old.statistics, old.learning
+            learning = old.learning
         else:
-            statistics = Statistics(self._log.counters, catalog)
             learning = Learning(self._log.counters, catalog, self._settings.learning)
-            await statistics.refresh()
             await learning.refresh()
         learning.teach(index)
         complete = stored.complete and len(items) == len(entries)
         if known.complete and not complete:
             logger.warning("Redis lacks part of the catalogue %r; sync it again", catalog)
         saved = savings(entries.values(), stored.sources).saved
-        edition = Edition(
-            stored.version, entries, items, index, statistics, learning, saved, complete, skimmed
-        )
+        edition = Edition(stored.version, entries, items, index, learning, saved, complete, skimmed)
         self.editions[catalog] = edition
         self.changed.set()
         return edition
-
-    async def _read_items(self, entries: list[Entry]) -> dict[str, Item]:
-        contents = await self.storage.get(entry.content for entry in entries)
-        pairs = zip(entries, contents, strict=True)
-        return await asyncio.to_thread(dict, ((e.key, e.item(blob)) for e, blob in pairs if blob))
 
     def _index(self, items: dict[str, Item], previous: Index) -> Index:
         index = Index(list(items.values()), previous)

@@ -8,7 +8,7 @@ from turnstream.contract.errors import Conflict, Unavailable
 from turnstream.skills.catalog.embedding import vectors_name
 from turnstream.skills.catalog.library import Library
 from turnstream.skills.loading.brief_writer import Briefs
-from turnstream.skills.ranking import embedding_texts
+from turnstream.skills.ranking.meaning import embedding_texts
 
 _REFRESH_SECONDS = 1.0
 # Large counters are read less often, so that reading them takes this share of the time at most.
@@ -21,7 +21,6 @@ async def follow_counters(library: Library) -> None:
     while True:
         started = time.monotonic()
         for edition in list(library.editions.values()):
-            await edition.statistics.refresh()
             await edition.learning.refresh()
         await asyncio.sleep(max(_REFRESH_SECONDS, (time.monotonic() - started) / _DUTY))
 

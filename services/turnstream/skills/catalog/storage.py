@@ -1,20 +1,24 @@
 """Catalogues in Redis: a small document names its sources, and the rest is blobs by hash."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import asyncio
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from turnstream.contract.catalog import DEFAULT_CATALOG
+from turnstream.contract.catalog import DEFAULT_CATALOG, Mode, Routing
 from turnstream.contract.codec import decode, encode
 from turnstream.contract.errors import Conflict, NotFound
 from turnstream.contract.limits import check_id
 from turnstream.log import Log
 from turnstream.log.shared import ABSENT
-from turnstream.skills.catalog.entries import Source, content_hash
+from turnstream.skills.catalog.entries import Entry, Source, content_hash
+from turnstream.skills.catalog.item import Item
 
 DOCUMENTS = "skills/catalog/"
 _BLOBS = "skills/"
+# Read at each use, so it is not among the `skills/` documents that readiness waits for.
+_ROUTING = "routing"
 _FORMAT = 1
 
 
@@ -39,6 +43,16 @@ class Storage:
     def __init__(self, log: Log) -> None:
         self._shared = log.shared
         self._blobs = log.blobs
+
+    async def routing(self) -> Routing:
+        document = await self._shared.get(_ROUTING)
+        return decode(document.data, Routing) if document else Routing("routed")
+
+    async def set_routing(self, mode: Mode) -> Routing:
+        data = encode({"v": 1, "mode": mode})
+        routing = decode(data, Routing)
+        await self._shared.put(_ROUTING, data)
+        return routing
 
     async def version(self, catalog: str) -> str:
         return await self._shared.version(DOCUMENTS + catalog)
@@ -78,6 +92,11 @@ class Storage:
 
     async def get(self, names: Iterable[str]) -> list[bytes | None]:
         return await self._blobs.get(_BLOBS + name for name in names)
+
+    async def items(self, entries: Collection[Entry]) -> dict[str, Item]:
+        """By key, without those that Redis has lost."""
+        pairs = zip(entries, await self.get(entry.content for entry in entries), strict=True)
+        return await asyncio.to_thread(dict, ((e.key, e.item(blob)) for e, blob in pairs if blob))
 
     async def add(self, blobs: Mapping[str, bytes]) -> None:
         """Only what Redis lacks is sent."""

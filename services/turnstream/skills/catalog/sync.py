@@ -1,4 +1,4 @@
-"""Changing a stored catalogue, one source at a time."""
+"""Changing a stored catalogue, one source at a time, and reporting what its sources give."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -6,14 +6,17 @@ from pathlib import Path
 
 from msgspec import structs
 
-from turnstream.contract.catalog import Push, SyncReport
-from turnstream.contract.codec import decode, encode
+from turnstream.contract.catalog import CatalogCheck, Push, SyncReport
+from turnstream.contract.codec import as_received
 from turnstream.contract.errors import InvalidInput, NotFound
 from turnstream.skills.catalog.entries import Entry, Source, merge, replace_sources
+from turnstream.skills.catalog.listing import savings
 from turnstream.skills.catalog.sources import read_path, source_name
 from turnstream.skills.catalog.sources.pushes import read_push
 from turnstream.skills.catalog.sources.reading import OnItem, Reading
 from turnstream.skills.catalog.storage import Storage
+
+_WORST_FIRST = ("unreadable", "shadowed", "ignored")
 
 
 async def sync_paths(
@@ -40,7 +43,7 @@ def distinct_paths(paths: Sequence[Path]) -> dict[str, Path]:
 
 async def sync_push(storage: Storage, push: Push) -> SyncReport:
     # A Struct that was built in Python has not been validated.
-    push = decode(encode(push), Push)
+    push = as_received(push)
     previous = await _previous(storage, push.catalog, [push.source])
     reading = await asyncio.to_thread(read_push, push, previous.get(push.source))
     return await _store(storage, push.catalog, [reading])
@@ -102,3 +105,19 @@ async def _change(
 
 def _served(entry: Entry) -> object:
     return entry.content, entry.folder, entry.files
+
+
+def check(catalog: str, sources: Sequence[Source]) -> CatalogCheck:
+    """What the sources give and leave out."""
+    merged = merge(sources)
+    tools = sum(entry.kind == "mcp" for entry in merged.entries.values())
+    return CatalogCheck(
+        catalog,
+        skills=len(merged.entries) - tools,
+        tools=tools,
+        sources={source.name: len(source.entries) for source in sources},
+        skipped=tuple(sorted(merged.skipped, key=lambda each: _WORST_FIRST.index(each.kind))),
+        prompt_tokens=savings(merged.entries.values(), sources),
+        for_host=any(source.prompt_tokens for source in sources),
+        warnings=merged.warnings(),
+    )

@@ -6,7 +6,7 @@ import numpy as np
 
 from turnstream.contract.skills import Alike, AlikePair, FetchAlike
 from turnstream.log.service import Outcome
-from turnstream.skills.catalog.library import Library
+from turnstream.skills.handlers.context import Context
 from turnstream.skills.ranking import Index
 from turnstream.skills.ranking.postings import Rows
 
@@ -17,9 +17,9 @@ _NEIGHBOURS = 10
 _LEAST_LIKENESS = 0.5
 
 
-async def alike(library: Library, event: FetchAlike) -> Outcome:
-    edition = await library.current(event.catalog)
-    index, uses = edition.index, edition.statistics.uses
+async def alike(context: Context, event: FetchAlike, *_: object) -> Outcome:
+    edition = await context.library.current(event.catalog)
+    index, uses = edition.index, edition.learning.uses
     among = np.flatnonzero(index.meanings.embedded)
     if event.name is None:
         most_used = sorted(among.tolist(), key=lambda row: -uses[index.keys[row]])

@@ -5,7 +5,8 @@ import logging
 import random
 
 from turnstream.contract.errors import Unavailable
-from turnstream.llm import Chat, ChatFailed
+from turnstream.llm import Chat
+from turnstream.llm.failures import ChatFailed
 from turnstream.settings import Settings
 from turnstream.skills.catalog.entries import Entry
 from turnstream.skills.catalog.item import Item

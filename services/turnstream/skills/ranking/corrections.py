@@ -1,12 +1,8 @@
 """What corrections say of a query: they apply to the request corrected, and to its rewordings."""
 
-from collections.abc import Iterable, Set
 from typing import NamedTuple
-from zlib import crc32
 
-import numpy as np
-
-from turnstream.contract.codec import encode
+from turnstream.corrections.held import Corrections
 from turnstream.skills.ranking.meaning import Vector
 
 # Between these likenesses to the corrected request, a correction grows from nothing to its full
@@ -21,14 +17,6 @@ SURE_LIFT = 0.2
 _NEAREST = 16
 
 
-class Corrected(NamedTuple):
-    time: int
-    # From `pack_query`.
-    vector: bytes
-    right: str | None
-    wrong: str | None
-
-
 class Verdict(NamedTuple):
     right: bool
     # Of the query to the request that was corrected.
@@ -41,48 +29,12 @@ class Verdict(NamedTuple):
         return (1 if self.right else -1) * max(_STRENGTH, best_relevance) * share**2
 
 
-class Corrections:
-    def __init__(self) -> None:
-        self._held: set[Corrected] = set()
-        self._table: tuple[list[Corrected], Vector] | None = None
-        # The same on every replica that holds the same corrections.
-        self.version = 0
-
-    def __len__(self) -> int:
-        return len(self._held)
-
-    def change(self, added: Set[Corrected], removed: Set[Corrected] = frozenset()) -> None:
-        self._held |= added
-        self._held -= removed
-        for corrected in added | removed:
-            self.version ^= crc32(encode(corrected))
-            self._table = None
-
-    def replace(self, corrections: Iterable[Corrected]) -> None:
-        now = set(corrections)
-        self.change(added=now - self._held, removed=self._held - now)
-
-    def _in_order(self) -> tuple[list[Corrected], Vector]:
-        if self._table is None:
-            ordered = sorted(self._held, key=lambda each: (each.time, each.vector))
-            joined = np.frombuffer(b"".join(each.vector for each in ordered), np.int8)
-            vectors = joined.reshape(len(ordered), -1).astype(np.float32)
-            self._table = ordered, vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1)
-        return self._table
-
-    def verdicts(self, query: Vector | None) -> dict[str, Verdict]:
-        """By item key. The nearest correction decides, and of equally near ones the latest."""
-        if query is None or not self._held:
-            return {}
-        ordered, vectors = self._in_order()
-        likeness = np.vecdot(vectors, query).round(3)
-        near = np.flatnonzero(likeness > _FAINT)
-        verdicts: dict[str, Verdict] = {}
-        answered = False
-        for place in near[likeness[near].argsort(kind="stable")][::-1][:_NEAREST].tolist():
-            corrected, alike = ordered[place], likeness.item(place)
-            if corrected.right and not answered and corrected.right not in verdicts:
-                verdicts[corrected.right], answered = Verdict(True, alike), True
-            if corrected.wrong:
-                verdicts.setdefault(corrected.wrong, Verdict(False, alike))
-        return verdicts
+def verdicts_on(query: Vector | None, corrections: Corrections) -> dict[str, Verdict]:
+    """By item key. The nearest correction decides, and only one item is right."""
+    verdicts: dict[str, Verdict] = {}
+    for stored, likeness in [] if query is None else corrections.near(query, _FAINT)[:_NEAREST]:
+        for kind, key in stored.parts:
+            right = kind == "skill"
+            if not (right and any(each.right for each in verdicts.values())):
+                verdicts.setdefault(str(key), Verdict(right, likeness))
+    return verdicts

@@ -1,6 +1,6 @@
 """Everything that a search reads about one catalogue."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
@@ -15,8 +15,6 @@ from turnstream.skills.prose import LONGEST_NAME, plain_name
 from turnstream.skills.ranking.access import writes
 from turnstream.skills.ranking.bigram import bigram_postings
 from turnstream.skills.ranking.bm25 import Bm25, word_postings
-from turnstream.skills.ranking.corrections import Corrections
-from turnstream.skills.ranking.learned import LearnedQueries
 from turnstream.skills.ranking.meaning import Meanings
 from turnstream.skills.ranking.postings import MOST_ROWS, Postings, Rows
 from turnstream.skills.ranking.terms import is_mostly_unspaced, stem
@@ -49,7 +47,6 @@ class Index:
         self.writes = [writes(self.items[key]) for key in self.keys]
         in_chinese = sum(is_mostly_unspaced(item.description) for item in items)
         self.is_chinese = in_chinese > len(self) / 2
-        self.corrections = Corrections()
 
         self.meanings = Meanings(len(self))
         moves = np.full(len(previous or ()), -1)
@@ -103,9 +100,9 @@ class Index:
         if key in self._rows:
             self.meanings.embed(self._rows[key], vectors)
 
-    def set_learned(self, key: str, learned: LearnedQueries) -> None:
+    def set_learned(self, key: str, queries: Counter[bytes]) -> None:
         if key in self._rows:
-            self.meanings.learn(self._rows[key], learned)
+            self.meanings.learn(self._rows[key], queries)
 
     def unembedded(self) -> list[Item]:
         return [self.items[self.keys[row]] for row in np.flatnonzero(~self.meanings.embedded)]

@@ -1,7 +1,6 @@
 """What the queries that led to loads of one item have taught about it: vectors, never text."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -22,20 +21,14 @@ def pack_query(vector: NDArray[np.floating]) -> bytes:
     return packed(vector).tobytes()
 
 
-class LearnedQueries(NamedTuple):
-    """The same in whatever order the queries came, so that replicas agree."""
+def digest(queries: Mapping[bytes, int]) -> NDArray[np.int8]:
+    """The mean of the queries, each as often as it was learned, and then a sample of them.
 
-    queries: int = 0
-    total: NDArray[np.int64] | None = None
-    sample: tuple[bytes, ...] = ()
-
-    @classmethod
-    def of(cls, queries: Mapping[bytes, int]) -> "LearnedQueries":
-        """From how often each query, as `pack_query` gave it, was learned."""
-        if not queries:
-            return cls()
-        total = np.array(list(queries.values())) @ _matrix(queries).astype(np.int64)
-        return cls(sum(queries.values()), total, tuple(_shuffled(queries)[:_SAMPLE_SIZE]))
+    It is the same in whatever order they came, so that replicas agree.
+    """
+    total = np.array(list(queries.values()), np.float32) @ _matrix(queries)
+    mean = packed(total / (np.linalg.norm(total) or 1))
+    return np.vstack([mean, _matrix(_shuffled(queries)[:_SAMPLE_SIZE])])
 
 
 def wants_query(held: int, *, missed: bool) -> bool:

@@ -1,5 +1,6 @@
 """The encoder's side of a search: items' vectors, and what past queries taught about them."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from turnstream.message.text import estimate_tokens, mainland_wording
 from turnstream.skills.catalog.item import Item
 from turnstream.skills.prose import clip, sentences
-from turnstream.skills.ranking.learned import PACKING_SCALE, LearnedQueries, packed
+from turnstream.skills.ranking.learned import PACKING_SCALE, digest, packed
 from turnstream.skills.ranking.postings import Rows, Scores
 from turnstream.skills.ranking.terms import humps, words
 
@@ -87,14 +88,13 @@ class Meanings:
             self.embedded[new_rows[old]] = True
             np.divide(self._vectors[:, 0], PACKING_SCALE, out=self._overview, dtype=np.float32)
 
-    def learn(self, row: int, learned: LearnedQueries) -> None:
-        self._trust[row] = learned.queries / (learned.queries + _HALF_TRUSTED_QUERIES)
-        if learned.total is None:
-            self._learned.pop(row, None)
+    def learn(self, row: int, queries: Counter[bytes]) -> None:
+        """From how often each query, as `pack_query` gave it, was learned."""
+        self._trust[row] = queries.total() / (queries.total() + _HALF_TRUSTED_QUERIES)
+        if queries:
+            self._learned[row] = digest(queries)
         else:
-            mean = packed(_unit(learned.total.astype(np.float32)))
-            vectors = np.frombuffer(b"".join([mean.tobytes(), *learned.sample]), np.int8)
-            self._learned[row] = vectors.reshape(-1, len(mean))
+            self._learned.pop(row, None)
         if self.embedded[row]:
             self._survey(row)
 

@@ -2,28 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from functools import lru_cache
 
-from turnstream.skills.catalog.item import Item
-from turnstream.skills.prose import clip
+from turnstream.skills.catalog.item import Item, summary
 from turnstream.skills.ranking.result import Hit, Ranking
 
-_SUMMARY_TOKENS = 42
-_SUMMARY_SOURCE = 400
 _SERVERS_NAMED = 30
 _HOW_TO_LOAD = (
     'To read one, call capability_load(name="<name>"). It gives a brief of a skill, or the '
     "arguments of a tool."
 )
-
-
-def summary(item: Item) -> str:
-    return _one_line((item.description or item.trigger)[:_SUMMARY_SOURCE]) or "(no description)"
-
-
-@lru_cache(maxsize=4096)
-def _one_line(text: str) -> str:
-    return clip(text, _SUMMARY_TOKENS)
 
 
 def render_search(

@@ -13,8 +13,7 @@ from turnstream.skills.ranking.names import named_in
 from turnstream.skills.ranking.postings import Rows
 from turnstream.skills.ranking.query import Options, Query, read_query
 from turnstream.skills.ranking.relevance import by_bigrams, by_words_and_meaning
-from turnstream.skills.ranking.rerank import Usage
-from turnstream.skills.ranking.result import Hit, Ranking, Situation
+from turnstream.skills.ranking.result import Hit, Ranking, Situation, Usage
 from turnstream.skills.ranking.standings import Standing, Standings
 
 _LATER_STEP_LENIENCE = 0.2

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from turnstream.skills.ranking.corrections import SURE_LIFT, Verdict
+from turnstream.skills.ranking.corrections import SURE_LIFT, Verdict, verdicts_on
 from turnstream.skills.ranking.index import Index
 from turnstream.skills.ranking.meaning import Vector
 from turnstream.skills.ranking.names import Named
 from turnstream.skills.ranking.postings import Rows
 from turnstream.skills.ranking.query import Query
 from turnstream.skills.ranking.relevance import Candidates, Ranker
-from turnstream.skills.ranking.rerank import usage_parts
 from turnstream.skills.ranking.result import Situation
 from turnstream.skills.state.topic import Topic
 
@@ -76,7 +75,7 @@ class Standings:
         self._index, self._query, topic = index, query, situation.topic
         inherits = needed is not None and not (query.is_closing or named.exactly)
         asked_for = {*named.rows, *(needed or ())}
-        verdicts = index.corrections.verdicts(vector)
+        verdicts = verdicts_on(vector, situation.corrections)
         known = index.rows_of([*(topic.leads if inherits else ()), *verdicts])
         kept = [*asked_for, *(row for row in known if row in allowed)]
         found = ranker(index, query, vector, allowed, kept)
@@ -94,7 +93,7 @@ class Standings:
             self._inherit(topic, barred)
         for each in self._all:
             if each.matches:
-                each.add(**usage_parts(each.key, each.total, situation.usage))
+                each.add(**situation.usage.parts(each.key, each.total))
 
     def ordered(self) -> list[Standing]:
         """The matches, best first."""

@@ -110,8 +110,7 @@ def counts(record: Record) -> Iterator[Count]:
 
 
 def _use_counts(record: Loaded | Used) -> Iterator[Count]:
-    catalog, key = record.catalog, record.key
-    failed = isinstance(record, Used) and not record.ok
+    catalog, key, failed = record.catalog, record.key, record.failed
     if record.agent_id and not failed:
         day = record.time // DAY_MS
         yield Count(agent_table(catalog, record.agent_id, day), f"{day}:{key}")

@@ -89,9 +89,13 @@ class Session(Struct, frozen=True):
         return not served or key in served or key in search.suggested
 
     def instead_of(self, search: Searched, key: str) -> str | None:
-        """The search's first match, unless that is this item or was wanted too."""
+        """What the model was shown first, unless that is this item or was wanted too.
+
+        Of the matches for a user's message, it is shown only the suggestions.
+        """
+        shown = [match.key for match in search.matches] if search.query_hash else search.suggested
         wanted = {key, *(pair.key for pair in self.following(search))}
-        return next((m.key for m in search.matches[:1] if m.key not in wanted), None)
+        return shown[0] if shown and shown[0] not in wanted else None
 
     def taken_for(self, search: Searched | None, key: str) -> tuple[str, ...]:
         """The items that were loaded in place of `key`, as it seemed until now."""
@@ -115,17 +119,12 @@ def fold(session: Session, record: Record) -> Session:
         totals = _one_more(totals, name)
     for name, key in funnel_moves(record):
         items[key] = _one_more(items.get(key, Funnel()), name)
-    searches, pairs = session.searches, session.pairs
+    session = structs.replace(session, totals=totals, items=items)
     if isinstance(record, Searched):
-        searches = (*searches, record)[-SEARCHES_KEPT:]
-    else:
-        pairs = _paired(session, record)[-2 * SEARCHES_KEPT :]
-    session = Session(totals, items, searches, pairs, session.opened)
-    if isinstance(record, Searched):
-        return session
-    failed = isinstance(record, Used) and not record.ok
-    taught = None if failed else record.vector or session.taught(record.catalog, record.key)
-    return _open(session, Opened(record.catalog, record.key, record.time, failed, taught))
+        return structs.replace(session, searches=(*session.searches, record)[-SEARCHES_KEPT:])
+    session = structs.replace(session, pairs=_paired(session, record)[-2 * SEARCHES_KEPT :])
+    taught = None if record.failed else record.vector or session.taught(record.catalog, record.key)
+    return _open(session, Opened(record.catalog, record.key, record.time, record.failed, taught))
 
 
 def _paired(session: Session, record: Loaded | Used) -> tuple[Pair, ...]:

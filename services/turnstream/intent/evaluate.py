@@ -1,25 +1,63 @@
 """How well a set of intents does on a user's labelled file, and at which threshold."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from heapq import nlargest
+from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
+from turnstream.contract.errors import InvalidInput
 from turnstream.contract.intent import RecentIntent
+from turnstream.inputs.conversations import Columns, Turn, read_turns
 from turnstream.intent.asking.prompt import Verdict
 from turnstream.intent.deciding.answer import RUNNERS_UP, Answer
 from turnstream.intent.deciding.choice import Evidence, by_llm, decide
 from turnstream.intent.deciding.classifier import Classifier
 from turnstream.intent.deciding.context import topic_of
-from turnstream.intent.evaluating.conversations import Labelled
+from turnstream.intent.file import intent_named
 from turnstream.intent.fold import RECENT
 from turnstream.intent.local import Rulebook
 
 _THRESHOLDS = [step / 50 for step in range(50)]
 _AFFORDABLE_LOSS = 0.01
 _CONFUSIONS = 10
+
+
+class Labelled(NamedTuple):
+    text: str
+    intent: str | None
+    opens: bool = True
+    """It starts its intent, rather than following up on an earlier turn."""
+    scored: bool = True
+    """False for an earlier turn that has no label, and only gives context."""
+
+
+def read_conversations(path: Path, intents: Collection[str] | None = None) -> list[list[Labelled]]:
+    """The user's turns of each conversation. With `intents`, every label must name one of them."""
+    conversations = read_turns(path, Columns("text", "intent", str))
+    try:
+        return [_labelled(turns, intents) for turns in conversations]
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error}") from None
+
+
+def _labelled(turns: Iterable[Turn], intents: Collection[str] | None) -> list[Labelled]:
+    found: list[Labelled] = []
+    topic: str | UnsetType | None = None
+    for turn in turns:
+        if turn.label is UNSET:
+            found.append(Labelled(turn.text, None, scored=False))
+            topic = UNSET
+            continue
+        intent = turn.label
+        if intent is not None and intents is not None:
+            intent = intent_named(intent, intents)
+        opens = topic not in (intent, UNSET) if turn.opens is None else turn.opens
+        found.append(Labelled(turn.text, intent, opens))
+        topic = intent or topic
+    return found
 
 
 class Tally(Struct, frozen=True):

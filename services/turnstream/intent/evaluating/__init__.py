@@ -1,1 +1,0 @@
-"""Measuring a set of intents on a labelled file."""
