@@ -22,6 +22,7 @@ from tests.benchmarks.intent_data import (
     report,
     rows_of,
 )
+from tests.benchmarks.pasted_logs import beside, real_pastes
 from tests.support.redis_server import RedisServer
 from tests.support.running import working
 from turnstream import Client
@@ -35,12 +36,6 @@ from turnstream.settings import Settings
 from turnstream.skills.worker import SkillsService
 
 SAMPLE = 1000
-LOG_LINES = (
-    "2025-03-0{n} 10:1{n}:07 INFO  worker-{n} accepted connection from 10.0.0.{n}",
-    "2025-03-0{n} 10:1{n}:09 ERROR payments.card timeout after {n}000 ms, order_id={n}81",
-    '  File "/srv/app/calendar/alarm.py", line {n}4, in run',
-    "    at com.shop.FlightService.book(FlightService.java:{n}2)",
-)
 
 
 def _classifier(data, name):
@@ -90,10 +85,10 @@ def inheritance(data, split):
 def untidy(data, split):
     chance = random.Random(0)
 
-    def after_a_log(text):
-        lines = range(chance.choice((3, 10, 50, 200)))
-        log = (chance.choice(LOG_LINES).format(n=chance.randint(1, 9)) for _ in lines)
-        return "\n".join((*log, text))
+    pastes = real_pastes(data, ["dev", "test"] if split == "test" else ["train"])
+
+    def beside_a_paste(text):
+        return beside(text, chance.choice(pastes), chance.random())
 
     def with_a_typo(text):
         word = max(re.findall("[a-z]+", text), key=len, default="")
@@ -110,7 +105,11 @@ def untidy(data, split):
     for name in SETS:
         classifier = _classifier(data, name)
         rows = chance.sample([row for row in rows_of(data, name, split) if row.intent], SAMPLE)
-        for what, change in {"as it is": str, "after a log": after_a_log, **changes[name]}.items():
+        for what, change in {
+            "as it is": str,
+            "beside a real paste": beside_a_paste,
+            **changes[name],
+        }.items():
             right = [answer(classifier, change(row.text)).intent == row.intent for row in rows]
             yield f"{name}, {what}", right
 

@@ -25,9 +25,10 @@ def test_gates_reports_the_workers_settings_rather_than_the_commands_own(stack):
 
 def test_a_spreadsheet_is_taught_in_one_command_and_can_be_withdrawn(stack, tmp_path):
     (file := tmp_path / "labelled.csv").write_text(
-        "text,intent,skill\n"
-        "file a bug about the dripping tap,,\n"
-        "write up what the crew got done,documents,release-notes\n"
+        "role,text,intent,skill\n"
+        "user,file a bug about the dripping tap,,\n"
+        "assistant,Which tap is it?,,\n"
+        "user,write up what the crew got done,documents,release-notes\n"
     )
     try:
         taught = stack.command("feedback", "teach", file, "--session", "taught-by-file")

@@ -88,6 +88,7 @@ class _Row(Struct):
     relevant: str | list[str] | None = None
     skill: str | None = None
     not_skill: str | None = None
+    role: str = "user"
 
     def __post_init__(self) -> None:
         if not (self.text or self.query or "").strip():
@@ -97,7 +98,8 @@ class _Row(Struct):
         """Of several right skills, the first is taught. A row with no right skill teaches none."""
         relevant = [self.relevant] if isinstance(self.relevant, str) else self.relevant or []
         skill = self.skill or next(iter(relevant), None)
-        if self.intent is UNSET and not (skill or self.not_skill):
+        says_nothing = self.intent is UNSET and not (skill or self.not_skill)
+        if says_nothing or self.role.casefold() != "user":
             return []
         text = self.text or self.query
         return [FeedbackBody(text, session_id, self.intent, skill, self.not_skill, catalog)]

@@ -19,11 +19,8 @@ class Synonyms:
                     rest = [other for other in group if other != member]
                     self._by_first_unit[units[0]].append((units, rest))
 
-    def __bool__(self) -> bool:
-        return bool(self._by_first_unit)
-
     def additions(self, query_words: list[str]) -> list[str]:
-        query = _units(query_words) if self else ()
+        query = _units(query_words) if self._by_first_unit else ()
         added: dict[str, None] = {}
         for start, unit in enumerate(query):
             for member, rest in self._by_first_unit.get(unit, ()):
