@@ -56,11 +56,11 @@ class Embedder:
         self.encoder: Encoder | None = None
         self.problem: str | None = None
 
-    async def encode(self, texts: Sequence[str]) -> Encoded:
+    async def encode(self, texts: Sequence[str], *, share: bool = False) -> Encoded:
         """A request and its steps. It has no vectors while there is no encoder."""
         if self.encoder is None or not texts:
             return Encoded()
-        return await self._for_queries.run(_encode, self.encoder, texts)
+        return await self._for_queries.run(_encode, self.encoder, texts, share)
 
     def expected_wait(self) -> float:
         return self._for_queries.expected_wait()
@@ -143,9 +143,10 @@ class Embedder:
             await self._library.storage.add(blobs)
 
 
-def _encode(encoder: Encoder, texts: Sequence[str]) -> Encoded:
+def _encode(encoder: Encoder, texts: Sequence[str], share: bool) -> Encoded:
     layers = [encoder.encode_with_middle(text) for text in texts]
-    return Encoded([last for last, _ in layers], encoder.share(texts[0], layers[0]))
+    shared = encoder.share(texts[0], layers[0]) if share else None
+    return Encoded([last for last, _ in layers], shared)
 
 
 def _set_vectors(edition: Edition, job: _Job, blob: bytes) -> None:

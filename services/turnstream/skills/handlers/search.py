@@ -88,7 +88,8 @@ async def _rank(
     embedder, options, learning = context.embedder, context.options, edition.learning
     query = await context.read(event.query, edition)
     by_meaning = options.ranker == "hybrid" and bool(edition.items)
-    vectors, shared = await embedder.encode([query.text] if by_meaning and not hurried else [])
+    texts = [query.text] if by_meaning and not hurried else []
+    vectors, shared = await embedder.encode(texts, share=event.context)
     usage = await learning.usage(asker.group, asker.warm)
     situation = Situation(usage, event.scope, event.exclude, topic, learning.held.corrections)
     ranking = rank(edition.index, query.whole, vectors, options, situation)
@@ -101,7 +102,7 @@ async def _rank(
         cached=False,
         degraded=by_meaning and not vectors,
         vector=pack_query(vectors[0]) if teaches and vectors else None,
-        shared=shared if event.context else None,
+        shared=shared,
     )
 
 
