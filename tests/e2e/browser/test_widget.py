@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import secrets
 import subprocess
 from importlib.resources import files
@@ -352,6 +353,7 @@ const ctx = { webServer, get() {}, effect: (run) => run(), inject: (_, run) => r
 
 def test_in_dsh_it_finds_the_token_of_up_by_itself(gateway, tmp_path):
     (tmp_path / "up.json").write_text(json.dumps({"gateway_url": gateway.url, "token": ADMIN}))
+    (tmp_path / "up.lock").write_text(str(os.getpid()))
     plugin = files("turnstream.hosts") / "dsh-widget.mjs"
     node = ["node", "--input-type=module", "-e", MINT_IN_DSH, plugin, gateway.url, tmp_path]
     assert json.loads(subprocess.check_output(node))["token"].startswith("tsr1.")
