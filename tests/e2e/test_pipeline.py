@@ -32,13 +32,13 @@ def test_a_turn_is_scored_and_folded_once_however_often_it_is_sent(stack):
     assert (record["length"], record["model"]) == (len(text), "builtin")
     assert score(stack, "once", "I am so sad.", event_id="e") == record
 
-    score(stack, "once", "")
+    score(stack, "once", "")  # A reply with no words is no part of the mood.
     score(stack, "once", "I am furious with you!", role="user")
     view = session(stack, "once")
-    assert (view["emotion"]["scores"]["pleasant"], view["emotion"]["turns"]) == (0.25, 2)
+    assert (view["emotion"]["scores"]["pleasant"], view["emotion"]["turns"]) == (0.25, 1)
     assert (view["emotion"]["dominant"], view["user_emotion"]["dominant"]) == ("pleasant", "angry")
     shown = stack.command("session", "show", "once").stdout
-    assert "assistant: pleasant after 2 turns" in shown and "██████··" in shown
+    assert "assistant: pleasant after 1 turn" in shown and "██████··" in shown
     assert "user: angry" in stack.command("session", "log", "once").stdout
 
 
@@ -83,7 +83,8 @@ async def test_a_bad_line_is_reported_by_its_number_and_the_rest_go_through(stac
     published = stack.command("publish", file)
     assert (published.returncode, published.stdout) == (1, "published 2 turns, refused 2 lines\n")
     assert [line[:7] for line in published.stderr.splitlines()] == ["line 3:", "line 4:"]
-    assert stack.command("publish", "-", stdin=good.decode()).returncode == 0
+    piped = stack.command("publish", "-", stdin=f"{good.decode()}\n" * 3)
+    assert piped.stdout == "published 1 turn, 2 had been published before\n"
     await eventually(lambda: session(stack, "file").get("emotion", {}).get("turns") == 3)
 
 

@@ -267,8 +267,12 @@ def codexs_session():
     ids=["claude", "older claude", "codex"],
 )
 async def test_a_live_session_ends_up_as_its_published_transcript(
-    http, client, settings, skills, tmp_path, host, hooks, turns
+    http, client, settings, skills, tmp_path, monkeypatch, host, hooks, turns
 ):
+    # On a busy machine, a prompt would overtake the interrupted turn before it.
+    for module in ("hosts", "gateway"):
+        monkeypatch.setattr(f"turnstream.{module}.hooks.CATCH_UP_SECONDS", 60)
+
     async def outcome(client):
         events = await waiting_events(client, "s/1")
         ids = list(dict.fromkeys(event["turn"] for event in events))

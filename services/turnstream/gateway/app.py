@@ -59,7 +59,7 @@ async def _lifespan(app: Litestar) -> AsyncIterator[None]:
         finally:
             sweeping.cancel()
             await app.state.hooks.close()
-            await asyncio.wait([sweeping])
+            await asyncio.wait([sweeping], timeout=1)  # A call to Redis may swallow the cancel.
 
 
 async def _sweep(client: Client) -> None:

@@ -97,6 +97,14 @@ def test_items_are_filtered_by_description_sorted_and_grouped(page):
     expect(page.get_by_role("link", name="Never found 0")).to_be_visible()
 
 
+def test_a_group_keeps_a_filter_whose_answer_has_not_come(page):
+    group = page.get_by_role("link", name="Never loaded")
+    expect(group).to_be_visible()
+    page.route("**/v1/catalog?*", lambda route: None)
+    page.get_by_role("searchbox").fill("tune")
+    expect(group).to_have_attribute("href", re.compile("containing=tune"))
+
+
 def test_the_items_that_are_taken_for_each_other_are_counted_paged_and_filtered(
     page, stack, catalog
 ):

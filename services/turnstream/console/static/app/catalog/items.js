@@ -35,8 +35,17 @@ export function itemControls() {
     groups,
   );
 
+  let drawn;
+
+  /** The links hold the filter, so they must not wait for the page that it asks for. */
+  function show(query) {
+    fields.forEach((field) => field.show(query));
+    draw(drawn, query.get("only") ?? undefined);
+  }
+
   /** Without a page, another view is showing. */
   function draw(page, only) {
+    drawn = page;
     element.hidden = !page;
     if (!page) return;
     const group = (name, text) => [text, changed({ only: name, offset: null }), name === only];
@@ -48,7 +57,7 @@ export function itemControls() {
       segments(say("Which items", "哪些条目"), [group(undefined, say("All", "全部")), ...counted]),
     );
   }
-  return { element, draw, show: (query) => fields.forEach((field) => field.show(query)) };
+  return { element, draw, show };
 }
 
 /** An item may stand in several rows, which `beside` tells apart. */
