@@ -143,3 +143,11 @@ async def test_up_keeps_its_data_through_a_kill_and_stops_everything_on_sigint(s
         second.process.send_signal(signal.SIGINT)
         assert second.process.wait() == 0
         all_gone(second, [second.url, *workers])
+
+
+def test_a_turn_is_not_answered_with_the_rating_that_has_its_id(stack):
+    event = {"session_id": "rated", "event_id": "e"}
+    assert stack.http.post("/v1/ratings", json={**event, "rating": "good"}).status_code == 202
+    refused = stack.http.post("/v1/turns?wait=true", json={**event, "text": "Done."})
+    assert refused.status_code == 409
+    assert "a rating of this session" in refused.json()["error"]["message"]

@@ -15,7 +15,7 @@ from turnstream.client.routes import EVENT_ROUTES, PATH_PARAMETER, EventRoute, R
 from turnstream.contract.agents import FetchPlan
 from turnstream.contract.catalog import DEFAULT_CATALOG
 from turnstream.contract.emotion import TurnScored, TurnStopped
-from turnstream.contract.errors import NotFound
+from turnstream.contract.errors import Conflict, NotFound
 from turnstream.contract.log import Accepted, Event, Request
 from turnstream.contract.models import ModelRequest, ModelsState
 from turnstream.contract.skills import Listing
@@ -35,7 +35,9 @@ async def publish_turn(client: Client, data: TurnStopped, wait: bool = False) ->
     if not wait:
         return Response(Accepted(await client.publish(data)))
     answer = await client.request(data)
-    return Response({"id": answer.id, **answer.record_as(dict)}, status_code=200)  # type: ignore[arg-type]
+    if (record := answer.record_as(dict))["type"] != "turn_scored":
+        raise Conflict("a rating of this session has that `event_id`; give the turn another")
+    return Response({"id": answer.id, **record}, status_code=200)  # type: ignore[arg-type]
 
 
 @get("/v1/listing")
