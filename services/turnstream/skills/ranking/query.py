@@ -1,5 +1,6 @@
 """A query as the rankers read it: all of its words, each with a weight, and the text to encode."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
@@ -92,7 +93,9 @@ def read_query(text: str, options: Options, mend: Callable[[str], str] = str) ->
 def _read(request: str, options: Options) -> Query:
     text, wanted = mainland_wording(request), blanked(request, refused_spans(request))
     query_words = words(text)
-    own = {term: _weight(term) for word in query_words for term in word_terms(word)}
+    counts = Counter(term for word in query_words for term in word_terms(word))
+    # A long task repeats its subject, which adds up to half a word's weight again.
+    own = {term: _weight(term) * 1.5 * times / (times + 0.5) for term, times in counts.items()}
     terms = dict.fromkeys(phrases(query_words), _PHRASE) | own
     if text != request:
         # A Traditional catalogue uses Taiwan's terms, and not the mainland's.
