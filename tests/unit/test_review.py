@@ -13,7 +13,7 @@ from turnstream.history.review import grouping, words
 from turnstream.history.review.findings import main_findings
 from turnstream.history.review.tables import breakdowns, over_time
 from turnstream.history.review.themes import Quote, Themes, find_themes, uncovered_in
-from turnstream.history.review.transcript import Exchange, Said
+from turnstream.history.review.transcript import Exchange, Said, _joined
 from turnstream.insight.chance import interval
 from turnstream.intent.file import read_intents
 
@@ -42,6 +42,11 @@ def test_every_text_is_in_one_group_and_no_group_mixes_topics(topics):
     assert sorted(chain(*groups)) == list(range(len(topics)))
     assert len(groups) == len(set(topics))
     assert all(len({topics[row] for row in rows}) == 1 for rows in groups)
+
+
+def test_two_texts_must_be_more_alike_than_three():
+    vectors = (np.eye(64)[:3] + 0.9 * np.eye(64)[3]).astype(np.float32)
+    assert [len(grouping.group(vectors[:count].copy())) for count in (2, 3)] == [2, 1]
 
 
 def test_texts_past_those_that_are_linked_join_their_groups(monkeypatch):
@@ -79,6 +84,7 @@ def test_only_a_new_request_with_no_intent_is_uncovered():
         ("Do it again", "Done.", {}),
         ("I need to find a dentist in Leeds", "Here are three.", {}),
         ("Write a sorting function", "Here.", {"intent": "coding"}),
+        ("merged", "Good.", {}),
         ("Off to the station now", "", {}),
     ]
     exchanges = [
@@ -86,6 +92,20 @@ def test_only_a_new_request_with_no_intent_is_uncovered():
         for n, (text, reply, more) in enumerate(turns)
     ]
     assert [each.turn for each in uncovered_in(exchanges)] == [0, 4]
+
+
+def test_a_turn_that_the_host_began_belongs_to_the_request_before():
+    failed = {"Bash": {"calls": 2, "errors": 1}}
+    asked, complained = Said("ship it", "ship it", "Started."), Said("it is down", "it is down")
+    first, second = _joined(
+        [
+            Exchange(1, 1, asked, failures=dict(failed), asked=True),
+            Exchange(2, 2, Said(reply="Shipped."), failures=failed),
+            Exchange(3, 3, complained, asked=True),
+        ]
+    )
+    assert (first.said.user, first.said.reply, second.turn) == ("ship it", "Shipped.", 3)
+    assert first.failures == {"Bash": {"calls": 4, "errors": 2}}
 
 
 def test_one_of_two_does_not_outrank_forty_of_two_hundred():
@@ -115,14 +135,14 @@ def test_findings_name_what_stands_out_and_not_what_is_only_busy():
             IntentRow(intent="status", **figures(20, 500, differs="lower")),
         ],
         tools=[
-            ToolRow(tool="shell", calls=2000, errors=40),
-            ToolRow(tool="pay", calls=30, errors=15),
+            ToolRow(tool="shell", calls=4000, errors=160),
+            ToolRow(tool="pay", calls=20, errors=10),
         ],
     )
     assert [finding.says for finding in main_findings(report, Themes(), words.Words("en"))] == [
         "The intent “refund” draws pushback on 40% of its requests (40 of 100), "
         "against 4% elsewhere.",
-        "The tool “pay” failed in 15 of 30 calls (50%), against 2% for the other tools.",
+        "The tool “pay” failed in 10 of 20 calls (50%), against 4% for the other tools.",
         "60 of 600 requests drew pushback (10%).",
     ]
 

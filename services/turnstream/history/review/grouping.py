@@ -10,6 +10,8 @@ _MOST_LINKED = 4000
 # The mean cosine within a group, once what all the texts share is taken out. Chosen on the dev
 # splits of CLINC150 and MASSIVE.
 _LIKENESS = 0.35
+# Among many texts, some two are that alike by chance.
+_PAIR_LIKENESS = 0.5
 # A few texts say little about what all such texts share.
 _FEW = 50
 
@@ -25,6 +27,9 @@ def group(vectors: Vectors) -> list[list[int]]:
         for row, alike in zip(rows, vectors[rows] @ means.T, strict=True):
             if alike.max() >= _LIKENESS:
                 groups[alike.argmax()].append(int(row))
+    for rows in list(groups):
+        if len(rows) == 2 and vectors[rows[0]] @ vectors[rows[1]] < _PAIR_LIKENESS:
+            groups.append([rows.pop()])
     return sorted((_typical_first(rows, vectors) for rows in groups), key=len, reverse=True)
 
 

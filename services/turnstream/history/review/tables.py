@@ -43,7 +43,7 @@ def breakdowns(report: Report) -> dict[Kind, list[Row]]:
 def failing_tools(report: Report) -> list[ToolRow]:
     """A tool that fails often and in many of its calls comes before one that is only busy."""
     failing = [row for row in report.tools if row.errors]
-    return sorted(failing, key=lambda row: -row.errors * interval(row.errors, row.calls)[0])
+    return sorted(failing, key=lambda row: -row.errors * interval(row.errors, row.calls)[0] ** 2)
 
 
 def over_time(days: Sequence[DayRow]) -> tuple[Step, list[Row]]:

@@ -46,10 +46,10 @@ def corrections_in(exchanges: Sequence[Exchange]) -> Iterator[Exchange]:
 
 
 def uncovered_in(exchanges: Sequence[Exchange]) -> Iterator[Exchange]:
-    """A reaction, a follow-up, an answer or a last word asks for nothing new."""
+    """A reaction, a follow-up, an answer, a lone word or a goodbye asks for nothing new."""
     for before, each in zip([None, *exchanges], exchanges, strict=False):
         request = each.said.request
-        if each.intent or each.signal or not request or is_closing(request):
+        if each.intent or each.signal or len(_words(request)) < 2 or is_closing(request):
             continue
         if before is None or (
             each.said.reply and not _ASKS.search(before.said.reply) and leaning(request) < _LEANS

@@ -1,5 +1,6 @@
 """A conversation as the page tells it: each turn's records, beside its words if we have them."""
 
+from collections import Counter
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -37,6 +38,8 @@ class Exchange:
     """The counts of each tool that had an error."""
     interrupted: bool = False
     rated_bad: bool = False
+    asked: bool = False
+    """False where the host began the turn."""
 
     @property
     def pushes_back(self) -> bool:
@@ -71,12 +74,29 @@ async def read_exchanges(client: Client, session_id: str, texts: Texts) -> list[
         exchange.time = min(exchange.time, time)
         exchange.signal = record.get("signal") or exchange.signal
         exchange.intent = record.get("intent") or exchange.intent
+        exchange.asked |= kind == "intent_routed" or record.get("role") == "user"
         exchange.interrupted |= record.get("interrupted", False)
         exchange.rated_bad |= record.get("rating") == "bad"
         tools = record.get("tools", {})
         exchange.failures |= {tool: counts for tool, counts in tools.items() if "errors" in counts}
     places = {turn: place for place, turn in enumerate(texts)}
-    return sorted(found.values(), key=lambda each: (places.get(each.turn, 0), each.time))
+    return _joined(sorted(found.values(), key=lambda each: (places.get(each.turn, 0), each.time)))
+
+
+def _joined(exchanges: list[Exchange]) -> list[Exchange]:
+    """A turn that the host began goes on with the work that the user last asked for."""
+    joined = exchanges[:1]
+    for each in exchanges[1:]:
+        last = joined[-1]
+        if each.asked or not last.asked:
+            joined.append(each)
+            continue
+        last.said = last.said._replace(reply=each.said.reply or last.said.reply)
+        last.interrupted |= each.interrupted
+        last.rated_bad |= each.rated_bad
+        for tool, counts in each.failures.items():
+            last.failures[tool] = Counter(last.failures.get(tool)) + Counter(counts)
+    return joined
 
 
 async def _records(client: Client, session_id: str) -> AsyncIterator[dict[str, Any]]:
