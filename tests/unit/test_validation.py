@@ -93,8 +93,8 @@ def test_a_missing_field_is_named():
 
 
 def test_times_are_read_as_people_type_them():
-    assert parse_time("--since", "2026-12-01T00:00Z") == 1_796_083_200_000
-    assert parse_time("--since", "1796083200000") == 1_796_083_200_000
-    assert abs(parse_time("--since", "1.5d") / 1000 - (time.time() - 36 * 3600)) < 60
+    for text in ("2026-12-01T00:00Z", "2026-12-01T08:00", "1796083200000"):
+        assert parse_time("--since", text, "Asia/Shanghai") == 1_796_083_200_000
+    assert abs(parse_time("--since", "1.5d", "UTC") / 1000 - (time.time() - 36 * 3600)) < 60
     with pytest.raises(InvalidInput, match="--since must be"):
-        parse_time("--since", "last week")
+        parse_time("--since", "last week", "UTC")

@@ -34,12 +34,13 @@ async def records(
     chosen = format or ("jsonl" if out == STANDARD else _ENDINGS.get(out.suffix.lower()))
     if chosen is None:
         raise InvalidInput("--out must end in .jsonl, .csv or .parquet; or else give --format")
-    start = parse_time("--since", since)
-    end = None if until is None else parse_time("--until", until)
-    if end is not None and end <= start:
-        raise InvalidInput("--since must be a time before --until")
     written = 0
     async with Client() as client:
+        zone = (await client.report(1)).timezone
+        start = parse_time("--since", since, zone)
+        end = None if until is None else parse_time("--until", until, zone)
+        if end is not None and end <= start:
+            raise InvalidInput("--since must be a time before --until")
         table = Table(client.specs)
         with replacing(out) as output, WRITERS[chosen](output, table.columns) as write:
             async for record in client.records_between(start, end):

@@ -60,6 +60,7 @@ async def list_sessions(
     """
     sessions: list[SessionSummary] = []
     async with Client() as client:
+        zone = (await client.report(1)).timezone
         while True:
             page = await client.find_sessions(
                 troubled=troubled,
@@ -74,8 +75,8 @@ async def list_sessions(
                 intent=intent,
                 skill=skill,
                 containing=containing,
-                since=parse_time("--since", since) if since else None,
-                until=parse_time("--until", until) if until else None,
+                since=parse_time("--since", since, zone) if since else None,
+                until=parse_time("--until", until, zone) if until else None,
                 after=after,
                 limit=min(limit - len(sessions), MAX_PAGE),
             )
