@@ -104,6 +104,18 @@ def test_a_signal_and_an_apology_are_found_in_a_long_turn(read):
     assert read(f"{REPORT} Sorry, I had the order wrong. {REPORT}").apology
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "That is a shame. Would you mind getting a human agent for me? Many thanks!",
+        "我上周买的鞋到现在还没发货，单号也查不到。请让人工客服跟我联系，谢谢。",
+    ],
+    ids=["en", "zh"],
+)
+def test_asking_for_a_person_is_heard_among_polite_sentences(read, text):
+    assert read(text, "user").signal == "wants_human"
+
+
 def test_only_a_plain_sentence_leaves_the_network_early(classifier):
     def leaves(text):
         ids = classifier.tokenize(text)

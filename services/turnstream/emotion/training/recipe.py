@@ -77,7 +77,9 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
     # The cues are cheap to train, so they see every row.
     everything = [goemotions + chinese + _turns(corpus, chance) for _ in range(3)]
     # Last, the two opinions learn together, on the turns that are easiest to mistake.
-    contrasts = corpus.signals.typed(WrittenSignals("contrasts").turns * 7, chance)
+    hard = WrittenSignals("contrasts").turns * 5
+    contrasts = corpus.signals.typed(hard, chance)
+    contrasts += corpus.signals.buried(corpus.signals.turns + hard, 400, chance)
     contrasts += _thinned(goemotions, 25, chance) + some(chinese, 400, chance)
     contrasts += some(_turns(corpus, chance), 9000, chance)
     contrasts += corpus.feelings.sentences * 2 + some(corpus.feelings.framed, 1500, chance)

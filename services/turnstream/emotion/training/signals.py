@@ -126,6 +126,28 @@ class WrittenSignals:
             made.append(Example(text, row.labels))
         return made
 
+    def buried(self, rows: list[Example], count: int, chance: random.Random) -> list[Example]:
+        """Asking for a person is often one sentence of several, and must be certain even so."""
+        asking = [row for row in rows if row.labels["signal:wants_human"]]
+        staying = [
+            row
+            for row in rows
+            if not row.labels["signal:wants_human"] + row.labels["signal:giving_up"]
+        ]
+        others = {
+            side: [r for r in staying if is_chinese(r.text) == side] for side in (False, True)
+        }
+        made = []
+        # More without than with, or several sentences would be taken for a sign by themselves.
+        for row in chance.choices(asking, k=count) + chance.choices(staying, k=2 * count):
+            parts = [row, *some(others[is_chinese(row.text)], chance.choice((1, 1, 2, 3)), chance)]
+            chance.shuffle(parts)
+            stop = "。" if is_chinese(row.text) else "."
+            text = together([part.text + stop * part.text[-1].isalnum() for part in parts])
+            labels = {name: row.labels[name] for name in ("signal:wants_human", "signal:giving_up")}
+            made.append(Example(text, labels, weight=2.0))
+        return made
+
     def quoted(self, count: int, chance: random.Random) -> list[Example]:
         """A signal that is only quoted is none."""
         frames = [frame for file in self._files for frame in file.quotations.splitlines()]
