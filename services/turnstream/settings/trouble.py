@@ -27,10 +27,10 @@ class TroubleSettings:
     trouble_anger: Share = 0.3
     trouble_repeated_apologies: Share = 0.35
     trouble_failed_use: Share = 0.22
-    trouble_repeated_calls: Share = 0.1
-    trouble_unrecovered_errors: Share = 0.1
-    trouble_interruptions: Share = 0.1
-    trouble_fade: Share = 0.9
+    trouble_repeated_calls: Share = 0.15
+    trouble_unrecovered_errors: Share = 0.06
+    trouble_interruptions: Share = 0.08
+    trouble_fade: Share = 0.95
 
     timezone: str | None = None
     session_url: SessionUrl | None = None
