@@ -17,7 +17,7 @@ patches:
 images:
   - name: turnstream
     newName: turnstream
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 configMapGenerator:
   # Any setting goes here. A change renames the ConfigMap, which restarts the pods.
