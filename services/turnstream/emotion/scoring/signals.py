@@ -13,7 +13,7 @@ LIKELY = 0.5
 # more than twice as likely straight after another.
 PUSHBACK = {"reply": 0.35, "after_pushback": 0.2}
 # One false `wants_human` or `giving_up` marks a session for good.
-CERTAIN = 0.75
+CERTAIN = 0.65
 
 # Where a text that the assistant wrote for the user begins.
 _DRAFT = re.compile(

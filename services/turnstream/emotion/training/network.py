@@ -72,8 +72,13 @@ class Network:
     def word_vectors(self) -> torch.Tensor:
         return self._base["embeddings.word_embeddings.weight"]
 
-    def load(self, path: Path) -> None:
-        self.adapter = {name: t.float().requires_grad_() for name, t in load_file(path).items()}
+    def load(self, *paths: Path) -> None:
+        """Of several adapters that were trained from one start, the mean."""
+        files = list(map(load_file, paths))
+        self.adapter = {
+            name: torch.stack([file[name].float() for file in files]).mean(0).requires_grad_()
+            for name in files[0]
+        }
 
     def dump(self) -> bytes:
         tensors = {name: tensor.detach().half() for name, tensor in self.adapter.items()}

@@ -17,6 +17,7 @@ from turnstream.emotion.training.signals import (
     WrittenSignals,
     plain_request,
     real_turns,
+    with_signal,
     without_signal,
 )
 
@@ -56,9 +57,11 @@ class Corpus:
         self.real_turns = real_turns(sessions)
         self.real_replies = _sentences_of([t.reply or "" for each in sessions for t in each.turns])
         self.feelings, self.signals = WrittenFeelings(), WrittenSignals()
+        self.contrasts = WrittenSignals("contrasts").turns
 
 
-def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
+def builtin_stages(corpus: Corpus, seed: int) -> list[list[Stage]]:
+    """The stages of one list start from the same adapter, and their results are averaged."""
     chance = random.Random(seed)
     labelled = [
         _thinned(corpus.goemotions, 800, chance)
@@ -70,19 +73,18 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
     goemotions, chinese = (
         list(map(without_signal, rows)) for rows in (corpus.goemotions, corpus.chinese)
     )
+    # A third pass overfits the real turns. The mean of two short runs is steadier than either.
     turns = [
         _thinned(goemotions, 50, chance) + some(chinese, 600, chance) + _turns(corpus, chance)
-        for _ in range(3)
+        for _ in range(4)
     ]
     # The cues are cheap to train, so they see every row.
     everything = [goemotions + chinese + _turns(corpus, chance) for _ in range(3)]
     # Last, the two opinions learn together, on the turns that are easiest to mistake.
-    hard = WrittenSignals("contrasts").turns * 5
-    contrasts = corpus.signals.typed(hard, chance)
-    contrasts += corpus.signals.buried(corpus.signals.turns + hard, 400, chance)
-    contrasts += _thinned(goemotions, 25, chance) + some(chinese, 400, chance)
-    contrasts += some(_turns(corpus, chance), 9000, chance)
-    contrasts += corpus.feelings.sentences * 2 + some(corpus.feelings.framed, 1500, chance)
+    hard = [
+        _thinned(goemotions, 25, chance) + some(chinese, 400, chance) + _contrasts(corpus, chance)
+        for _ in range(2)
+    ]
     read = [
         *map(Example, some(corpus.replies, 3000, chance) + some(corpus.real_replies, 2000, chance)),
         *some(goemotions, 1000, chance),
@@ -92,11 +94,14 @@ def builtin_stages(corpus: Corpus, seed: int) -> list[Stage]:
         *corpus.signals.replies * 2,
     ]
     return [
-        Stage("public", labelled, 1.5e-3),
-        Stage("turns", turns, 8e-4),
-        Stage("cues", everything, 2e-3, "cues"),
-        Stage("contrasts", [contrasts], 4e-4, "both"),
-        Stage("exit", [read], 2e-3, "exit"),
+        [Stage("public", labelled, 1.5e-3)],
+        [Stage("turns", turns[:2], 1e-3), Stage("turns again", turns[2:], 1e-3)],
+        [Stage("cues", everything, 2e-3, "cues")],
+        [
+            Stage("contrasts", hard[:1], 3e-4, "both"),
+            Stage("contrasts again", hard[1:], 3e-4, "both"),
+        ],
+        [Stage("exit", [read], 2e-3, "exit")],
     ]
 
 
@@ -107,18 +112,35 @@ def _turns(corpus: Corpus, chance: random.Random) -> list[Example]:
     short = [text for text in neutral if 20 <= len(text.encode()) <= 100]
     negative = some(list(filter(_NEGATIVE.search, corpus.real_replies)), 600, chance)
     reports = negative + some(corpus.real_replies, 300, chance)
+    # A short statement about the work is no complaint, though most written ones are.
+    brief = [text for text in corpus.real_replies if len(text.encode()) < 50]
+    remarks = [t for t in brief if not _NEGATIVE.search(t) and not _PERSONAL.search(t)]
     return [
         *corpus.real_turns,
+        *(with_signal(text, "none") for text in some(remarks, 600, chance)),
         *signals.alone(chance),
+        *signals.typed(corpus.contrasts, chance),
+        *signals.buried(signals.turns + corpus.contrasts, 130, chance),
         *signals.in_company(corpus.real_turns, 1200, chance),
         *signals.quoted(150, chance),
-        *signals.typed(some(corpus.requests, 2000, chance), chance),
+        *signals.typed(some(corpus.requests, 4000, chance), chance),
         *(without_signal(Example(text, dimensions=_COMPOSED)) for text in reports),
         *map(without_signal, some(corpus.plain, 600, chance)),
         *feelings.sentences,
         *some(feelings.framed, 800, chance),
         *feelings.in_company(short, 400, chance),
         *feelings.misleading(chance),
+    ]
+
+
+def _contrasts(corpus: Corpus, chance: random.Random) -> list[Example]:
+    feelings, signals = corpus.feelings, corpus.signals
+    return [
+        *signals.typed(corpus.contrasts * 5 + signals.furious() * 2, chance),
+        *signals.buried(signals.turns + corpus.contrasts, 200, chance),
+        *some(_turns(corpus, chance), 6000, chance),
+        *feelings.sentences,
+        *some(feelings.framed, 1000, chance),
     ]
 
 

@@ -40,7 +40,7 @@ def train_model(
     """Train on the public sets in `data`, or else start from the shipped adapter; then on `own`."""
     corpus = Corpus(data) if data else None
     stages = builtin_stages(corpus, seed) if corpus else []
-    stages += [own_stage(own, seed)] if own else []
+    stages += [[own_stage(own, seed)]] if own else []
     checkpoints = _claim(out)
 
     torch.set_num_threads(threads)
@@ -55,9 +55,11 @@ def train_model(
 
     if own:
         # The exit was trained on other labels, and would pass over texts that now have a feeling.
-        stages = [stage for stage in stages if stage.part != "exit"]
+        stages = [branches for branches in stages if branches[0].part != "exit"]
         network.adapter = {k: v for k, v in network.adapter.items() if not k.startswith("exit")}
-    for stage in stages:
+
+    def trained(stage: Stage, start: dict[str, torch.Tensor], seed: int) -> Path:
+        network.adapter = {name: t.detach().clone().requires_grad_() for name, t in start.items()}
         checkpoint = checkpoints / _checkpoint_name(network, stage, seed)
         if not checkpoint.exists():
             train = fit_exit if stage.part == "exit" else fit
@@ -66,8 +68,12 @@ def train_model(
             unfinished = checkpoint.with_suffix(".partial")
             unfinished.write_bytes(network.dump())
             unfinished.replace(checkpoint)
-        # Always through the file, so that a run that went on from it ends with the same numbers.
-        network.load(checkpoint)
+        return checkpoint
+
+    for branches in stages:
+        start = network.adapter
+        # Always through files, so that a run that went on from them ends with the same numbers.
+        network.load(*(trained(stage, start, seed + n) for n, stage in enumerate(branches)))
 
     # A worker may be using `out`, so each file there is replaced whole.
     with TemporaryDirectory(dir=checkpoints) as scratch:

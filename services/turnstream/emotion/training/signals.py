@@ -17,7 +17,7 @@ from turnstream.emotion.training.public import Session
 from turnstream.inputs.files import read_toml
 
 # Real turns are fewer than the written ones, and count for more.
-REAL_WEIGHT = 2.0
+REAL_WEIGHT = 3.0
 _UNPLEASANT = {"pleasant": 0.0, "anxious": 0.0, "unwell": 0.0}
 _CALM = _UNPLEASANT | {"angry": 0.15, "neutral": 0.6}
 _FEELINGS = {
@@ -87,6 +87,10 @@ def real_turns(sessions: list[Session]) -> list[Example]:
     ]
 
 
+def _is_leaving(row: Example) -> bool:
+    return bool(row.labels["signal:wants_human"] or row.labels["signal:giving_up"])
+
+
 class WrittenSignals:
     def __init__(self, folder: str = "signals") -> None:
         paths = sorted(SENTENCES.glob(f"{folder}/*.toml"))
@@ -107,6 +111,11 @@ class WrittenSignals:
         answers = [text for file in self._files for text in filled(file.frames, file.fillers)]
         turns = self.turns + list(map(plain_request, some(answers, 200, chance)))
         return self.typed(turns, chance) + self.replies
+
+    def furious(self) -> list[Example]:
+        """The real turns have almost none. Each is also shouted."""
+        rows = [row for row in self.turns if row.dimensions.get("angry") == 1]
+        return rows + [replace(row, text=f"{row.text.upper().rstrip('.!。！')}!!!") for row in rows]
 
     def in_company(self, real: list[Example], count: int, chance: random.Random) -> list[Example]:
         """Beside a pasted error, or another request, since real turns say several things."""
@@ -129,11 +138,7 @@ class WrittenSignals:
     def buried(self, rows: list[Example], count: int, chance: random.Random) -> list[Example]:
         """Asking for a person is often one sentence of several, and must be certain even so."""
         asking = [row for row in rows if row.labels["signal:wants_human"]]
-        staying = [
-            row
-            for row in rows
-            if not row.labels["signal:wants_human"] + row.labels["signal:giving_up"]
-        ]
+        staying = [row for row in rows if not _is_leaving(row)]
         others = {
             side: [r for r in staying if is_chinese(r.text) == side] for side in (False, True)
         }
