@@ -45,8 +45,9 @@ def test_every_text_is_in_one_group_and_no_group_mixes_topics(topics):
 
 
 def test_two_texts_must_be_more_alike_than_three():
-    vectors = (np.eye(64)[:3] + 0.9 * np.eye(64)[3]).astype(np.float32)
-    assert [len(grouping.group(vectors[:count].copy())) for count in (2, 3)] == [2, 1]
+    vectors = np.eye(200, dtype=np.float32)
+    vectors[:3, -1] = vectors[3:5, -2] = 0.9
+    assert [sorted(rows) for rows in grouping.group(vectors[:-2]) if rows[1:]] == [[0, 1, 2]]
 
 
 def test_texts_past_those_that_are_linked_join_their_groups(monkeypatch):

@@ -64,6 +64,7 @@ def test_the_examples_become_a_page_of_findings_and_nothing_else_is_left(browser
         failing = page.locator("#failing_tools tr").nth(1).locator("td").all_inner_texts()
         assert failing == ["create_return_label", "8 (67%)", "12", "0"]
         expect(page.locator("#corrections")).to_contain_text("store credit")
+        assert "store credit" in findings[1]
 
         worst = page.locator(".conversation", has_text="chat-110")
         said = [" ".join(text.split()) for text in worst.locator(".exchange p").all_inner_texts()]
@@ -76,7 +77,7 @@ def test_the_examples_become_a_page_of_findings_and_nothing_else_is_left(browser
     examples = [
         " ".join(each.examples) for each in read_intents(tmp_path / "intents.toml").values()
     ]
-    assert any("invoice" in each and "发票" in each and "address" not in each for each in examples)
+    assert any("address" in each and "地址" in each and "invoice" not in each for each in examples)
 
 
 def test_a_period_in_chinese_keeps_what_people_typed_as_text(browser, folder):

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from turnstream.contract.trouble import Report
+from turnstream.emotion.scoring.language import language_of
 from turnstream.history.review.tables import breakdowns, failing_tools
 from turnstream.history.review.themes import Theme, Themes
 from turnstream.history.review.transcript import clipped
@@ -83,5 +84,7 @@ def _failing_tool(report: Report, words: Words) -> Iterator[Finding]:
 
 def _theme(themes: Sequence[Theme], section: str, words: Words) -> Iterator[Finding]:
     if themes and themes[0].sessions >= _ENOUGH:
-        quote = clipped(" ".join(themes[0].quotes[0].text.split()), _QUOTED)
+        texts = [" ".join(each.text.split()) for each in themes[0].quotes]
+        readable = [text for text in texts if language_of(text) == words.language]
+        quote = clipped((readable or texts)[0], _QUOTED)
         yield Finding(words(f"found_{section}", sessions=themes[0].sessions, quote=quote), section)
