@@ -1,5 +1,6 @@
 """One call for a user's message."""
 
+import asyncio
 from dataclasses import replace
 
 import pytest
@@ -94,10 +95,15 @@ async def test_two_messages_of_one_turn_and_length_both_count_and_a_retry_does_n
     assert len(ids[0]) == 4 and len({*ids[0], *ids[1]}) == 3
 
 
-async def test_a_prompt_is_encoded_once_for_both_workers_and_no_vector_is_served(
+async def test_beside_another_a_prompt_is_encoded_once_and_no_vector_is_served(
     client, settings, monkeypatch
 ):
-    text, runs, outputs = "it still has not arrived", [], Network.outputs
+    text, lengths, outputs = "it still has not arrived", [], Network.outputs
+
+    def counted(network, feed, names):
+        lengths.append(feed["input_ids"].size)
+        return outputs(network, feed, names)
+
     await client.sync_intents(SHOP_EXAMPLES)
     await client.sync_catalog(EXAMPLES / "skills")
     async with (
@@ -107,9 +113,11 @@ async def test_a_prompt_is_encoded_once_for_both_workers_and_no_vector_is_served
     ):
         await settled(client, skills)
         alone = await client.intent(text)
-        monkeypatch.setattr(Network, "outputs", lambda *each: runs.append(1) or outputs(*each))
-        reply = await client.prompt("s", text, score=False)
-        assert len(runs) == 1
+        monkeypatch.setattr(Network, "outputs", counted)
+        _, reply = await asyncio.gather(
+            client.prompt("other", "socks", score=False), client.prompt("s", text, score=False)
+        )
+        assert lengths.count(max(lengths)) == 1
         found = await http.post("/v1/search", json={"query": text, "context": True})
     assert (alone.engine, alone.confidence) == ("examples", reply.intent.confidence)
     assert "matches" in found.json() and "encoding" not in found.json()

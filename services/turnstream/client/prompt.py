@@ -38,6 +38,7 @@ _MOST_LOOKED_UP, _LOOKUPS_KEPT = 100, 256
 _RESERVED_SHARE, _RESERVED_MS = 0.4, 150
 # The share of the time for which the intent waits for the search's encoding.
 _SEARCH_SHARE = 0.25
+_HEAD_START = 0.03
 _SHARED = ("session_id", *EventFields.__annotations__)
 
 
@@ -95,21 +96,24 @@ class PromptClient(IntentClient, SkillsClient):
             **shared,
         )
         crowded = not self.log.publisher.admission.has_time(seconds)
+        # Encoding the message is most of either part. Beside other prompts, the intent saves CPU by
+        # waiting for the search's encoding. Alone, it saves time by making its own.
+        patience = seconds * _SEARCH_SHARE
+        shares, head_start = (patience, 0.0) if self._parts else (0.0, min(patience, _HEAD_START))
         searching = self._start(self._search(search))
-        publishing = self._start(self.publish(spoken)) if body.score else None
+        publishing = (
+            self._start(self._publish_after(searching, head_start, spoken)) if body.score else None
+        )
         if crowded:  # Its search will be refused, and its intent would only slow those let in.
             routed = await self._intent_alone(_intent_body(body), await self._fallback.rulebook())
         else:
-            # Encoding the message is most of either part, so the intent takes the search's.
-            await asyncio.wait([searching], timeout=seconds * _SEARCH_SHARE)
+            await asyncio.wait([searching], timeout=shares)
             found = _result(searching)
             asked = _intent_body(body, deadline - clock())
             routed = await self._classify(asked, found.encoding if found else None)
         if body.timeout_ms is None:  # The LLM may have had time of its own.
             deadline = max(deadline, clock() + _RESERVED_MS / 1000)
-        naming = self._start(
-            self._capabilities(routed, body, _result(searching), deadline - clock())
-        )
+        naming = self._start(self._capabilities(routed, body, searching, deadline))
         parts: list[asyncio.Task[Any]] = [searching, naming, *filter(None, [publishing])]
         await asyncio.wait(parts, timeout=max(0, deadline - clock()))
 
@@ -137,11 +141,25 @@ class PromptClient(IntentClient, SkillsClient):
     async def _search(self, search: Search) -> SearchReply:
         return (await self.request(search)).reply_as(SearchReply)
 
+    async def _publish_after(
+        self, search: asyncio.Task[SearchReply], seconds: float, turn: TurnStopped
+    ) -> str:
+        """Nobody waits for the turn's score, and on shared cores its model slows the search's."""
+        await asyncio.wait([search], timeout=seconds)
+        return await self.publish(turn)
+
     async def _capabilities(
-        self, routed: IntentRouted, body: PromptBody, found: SearchReply | None, left: float
+        self,
+        routed: IntentRouted,
+        body: PromptBody,
+        search: asyncio.Task[SearchReply],
+        until: float,
     ) -> list[Match]:
         """The items that the intent names, as far as the catalogue has them."""
         names = routed.capabilities[:_MOST_LOOKED_UP]
+        clock = asyncio.get_running_loop().time
+        await asyncio.wait([search], timeout=(until - clock()) * _SEARCH_SHARE)
+        found, left = _result(search), until - clock()
         if not names or left < 0.001:
             return []
         if not (found.routed if found else (await self.routing()).mode == "routed"):
