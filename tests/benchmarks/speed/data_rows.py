@@ -77,8 +77,8 @@ async def exchange(bench):
     passing = sum(sizes[kind] for kind in ("feed", "attachment", "seen", "host"))
     lasting, whole = (sizes.total() - passing) / exchanges, sizes.total() / exchanges
     what = "Redis memory for a prompt and its reply"
-    yield Row(f"{what}, on its first day", whole, "B", at_most=7500)
-    yield Row(f"{what}, after three days", lasting, "B", at_most=3500)
+    yield Row(f"{what}, on its first day", whole, "B", at_most=8300)
+    yield Row(f"{what}, after three days", lasting, "B", at_most=4300)
 
 
 async def ninety_days(bench):

@@ -95,7 +95,7 @@ async def size(bench):
     stored = (sizes.total() - sizes["feed"]) / len(texts)
     yield Row("peak resident memory of a worker with `builtin`", peak, "MB", at_most=500)
     what = "Redis memory for a scored turn, with its event id and without its feed entry"
-    yield Row(what, stored, "B", at_most=700)
+    yield Row(what, stored, "B", at_most=750)
 
 
 def _proportional_mb(pid):

@@ -28,7 +28,7 @@ def train(
         CSV, TSV or JSON Lines of `text` and `label` or `labels`. Without --data, training
         starts from the built-in model.
     data
-        The folder of public sets that the built-in model is made from. This takes half an hour.
+        The folder of public sets that the built-in model is made from. This takes 45 minutes.
     out
         The folder for the model. A stopped run goes on from its last finished stage there.
     seed
