@@ -67,7 +67,7 @@ class History:
             # A correction also withdraws the one that it overrides.
             if not shown["type"].endswith("withdrawn"):
                 self.event_ids[place].append(
-                    shown.get("length", "") if is_chat else record.event_id
+                    shown.get("length", record.turn) if is_chat else record.event_id
                 )
             self.unseen.pop((*place, record.event_id), None)
             self.states[place] = spec.session.step(

@@ -168,7 +168,7 @@ class Chaos:
         """The whole conversation so far, which adds two turns and one intent."""
         intents = self.accepted[session_id, "intent"]
         messages = [each for n in range(len(intents) + 1) for each in traffic.exchange(n)]
-        intents.append("")
+        intents.append(len(intents) + 1)
         self.accepted[session_id, "emotion"] += [len(messages[n]["content"]) for n in (-4, -1)]
         return messages, {"session_id": session_id}
 

@@ -7,11 +7,14 @@ import time
 import pytest
 
 from tests.support import transcripts as t
-from tests.support.running import gateway, working
+from tests.support.running import eventually, gateway, working
 from tests.support.sent import Recording, committed, waiting_events
 from tests.support.skill_files import EXAMPLES
 from turnstream import Client
+from turnstream.contract.errors import Unavailable
+from turnstream.contract.intent import IntentRequest
 from turnstream.contract.log import Stream
+from turnstream.intent.worker import IntentService
 
 
 async def send(client, *texts, **more):
@@ -46,6 +49,30 @@ async def test_nothing_counts_twice_and_nothing_new_is_lost(client, lists, added
     counts = [await send(client, *texts.split()) for texts in lists]
     assert await texts_sent(client) == added.split()
     assert sum(counts) == len(added.split())
+
+
+async def test_a_retry_after_only_the_intent_got_through_asks_for_no_second_one(
+    client, settings, monkeypatch
+):
+    publish = client.publish
+
+    async def only_intents(event):
+        if not isinstance(event, IntentRequest):
+            raise Unavailable("Redis went down")
+        await publish(event)
+
+    async def routed():
+        return [r["turn"] for r in (await client.records("s")).records]
+
+    async with working(IntentService, settings):
+        with monkeypatch.context() as patched, pytest.raises(Unavailable):
+            patched.setattr(client, "publish", only_intents)
+            await send(client, "fix this bug", "Fixed.")
+        await eventually(lambda: client.sessions(1))
+        await send(client, "fix this bug", "Fixed.")
+        await client.intent("write a test", session_id="s", turn="last")
+    assert await routed() == [1, "last"]
+    assert [event["turn"] for event in await waiting_events(client, "s")] == [1, 1]
 
 
 @pytest.mark.parametrize("seed", range(5))

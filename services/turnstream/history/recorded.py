@@ -59,7 +59,13 @@ class Recorded:
             turns.setdefault(event.event_id, _as_record(event))
         rows = [*records, *turns.values()]
         self.event_ids: set[str | None] = {row.get("event_id") for row in rows}
-        self.turns: set[TurnId] = {row.get("turn") for row in rows}
+        # An intent is sent before its turn, which a retry must then give the same number.
+        self.turns: set[TurnId] = {
+            row.get("turn")
+            for row in rows
+            if row.get("type") != "intent_routed"
+            or not fingerprints.within(row.get("event_id", ""))
+        }
         self.routed = {each.get("turn") for each in records if each["type"] == "intent_routed"}
         self.messages = list(map(self._held, turns.values()))
         self.ratings = [
