@@ -101,7 +101,7 @@ def test_courtesy_that_brings_bad_news_is_more_than_courtesy():
         ({"giving_up": 0.99}, "first", None),
         ({"wants_human": 0.99}, "first", "wants_human"),
         ({"giving_up": 0.99}, "reply", "giving_up"),
-        ({"giving_up": 0.7}, "reply", "complaint"),
+        ({"giving_up": 0.6}, "reply", "complaint"),
         ({"giving_up": 0.45}, "reply", None),
     ],
 )

@@ -20,6 +20,9 @@ _SIGN_WEIGHTS = {
     r"^\W*(?:[A-Z][a-z]{2,}(?:ing|ed)|Successfully|Done|Found)\b.*[^.?!]$": 2.5,
     r"^[a-z][\w./\[\]-]*: |^\[[\w .:/-]+\] |\w=\S+ +\w+=|\S {3,}\S|\S\t+\S|\.\.\.$": 1.5,
     r"\b0x[0-9a-f]{4}|\b[0-9a-f]{12,}\b|\d ?[mµn]s\b": 1.5,
+    # A CI step's heading, and a test run's summary
+    r"^Run (?!th|it\b|all\b|again)[a-z./]\S*(?: [a-z-]\S*){0,2}$": 4.0,
+    r"^\W*\d+ (?:passed|failed)\b.*\bin \d[\d.]* ?s\b": 4.0,
     # Stack traces
     r'^\s*(?:at \S.*[):\d]$|File ".*", line \d|Traceback \(|Caused by:|goroutine \d|#\d+ )': 4.0,
     r"^\s*(?:Uncaught |Unhandled )?[\w.$]*(?:Error|Exception|Warning)(?::| in thread|$)": 4.0,
