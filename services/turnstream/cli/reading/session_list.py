@@ -60,7 +60,11 @@ async def list_sessions(
     """
     sessions: list[SessionSummary] = []
     async with Client() as client:
-        zone = (await client.report(1)).timezone
+        start = end = None
+        if since or until:
+            zone = (await client.report(1)).timezone
+            start = parse_time("--since", since, zone) if since else None
+            end = parse_time("--until", until, zone) if until else None
         while True:
             page = await client.find_sessions(
                 troubled=troubled,
@@ -75,8 +79,8 @@ async def list_sessions(
                 intent=intent,
                 skill=skill,
                 containing=containing,
-                since=parse_time("--since", since, zone) if since else None,
-                until=parse_time("--until", until, zone) if until else None,
+                since=start,
+                until=end,
                 after=after,
                 limit=min(limit - len(sessions), MAX_PAGE),
             )
